@@ -1,0 +1,1 @@
+"""Rowcall: human-in-the-loop labeling for tables."""

@@ -1,0 +1,1 @@
+"""The nouns, the settings and the errors. Imports nothing else of Rowcall."""

@@ -1,0 +1,33 @@
+"""How a file is read, and what is known about each of its columns."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class ReadOptions(BaseModel):
+    """How to read a file. Whatever is left out is detected."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    encoding: str | None = None
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    header_line: int | None = Field(None, ge=1, description="The line that names the columns")
+
+
+class ColumnKind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    TEXT = "text"
+    KEY = "key"
+
+
+class Column(BaseModel):
+    """Cells stay text. This says how models and pages interpret them."""
+
+    name: str
+    kind: ColumnKind
+    decimal_comma: bool = False
+    date_format: str | None = None
+    quantiles: list[float] = Field(default=[], description="Of a number column: 0, 5, …, 100%")

@@ -1,0 +1,1 @@
+"""Features, models, methods and the audit: arrays in, decisions out."""

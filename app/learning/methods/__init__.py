@@ -1,0 +1,1 @@
+"""The labeling methods. `registry` lists them."""

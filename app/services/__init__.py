@@ -1,0 +1,1 @@
+"""What a user can do, permission checks included. The caller commits."""

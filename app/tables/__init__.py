@@ -1,0 +1,1 @@
+"""Files to rows of text and back, and what kind each column is."""

@@ -1,0 +1,1 @@
+"""The web process: pages and the REST API, both thin over `services`."""

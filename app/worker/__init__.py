@@ -1,0 +1,1 @@
+"""Background jobs: load, call `learning`, save."""
