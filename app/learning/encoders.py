@@ -1,0 +1,168 @@
+"""One encoder for each kind of column.
+
+An encoder is fitted on a sample. `bind` then keeps a whole table in compact form and returns a
+reader, which expands only the rows asked for: a million one-hot rows would not fit in memory.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from app.learning.method import Floats, Ints
+
+Matrix = NDArray[np.float32]
+Reader = Callable[[Ints], Matrix]
+
+SKEW_LIMIT = 2.0
+OUTLIER_LIMIT = 10.0
+LARGEST_NUMBER = 1e30
+TEXT_SAMPLE = 5_000
+TEXT_CHARACTERS = 1_000
+
+
+class Encoder(Protocol):
+    def bind(self, frame: pd.DataFrame) -> Reader: ...
+
+
+class NumberEncoder:
+    """Standardised values, log-scaled when skewed, and a flag for blanks if there are any."""
+
+    def __init__(self, sample: Floats) -> None:
+        known = _bounded(sample[np.isfinite(sample)])
+        self._flags_blanks = len(known) < len(sample)
+        known = known if len(known) else np.zeros(1)
+        self._median = float(np.median(known))
+        offsets = np.abs(known - self._median)
+        # The typical distance from the median, so that the unit of measure does not matter.
+        self._log_unit = float(np.median(offsets[offsets > 0])) if _is_skewed(known) else None
+        scaled = self._unskewed(known)
+        self._mean, self._spread = scaled.mean(), scaled.std() or 1.0
+
+    def encode(self, values: Floats) -> list[Matrix]:
+        blank = ~np.isfinite(values)
+        scaled = self._unskewed(_bounded(np.where(blank, self._median, values)))
+        standard = np.clip((scaled - self._mean) / self._spread, -OUTLIER_LIMIT, OUTLIER_LIMIT)
+        columns = [standard, blank] if self._flags_blanks else [standard]
+        return [column.astype(np.float32) for column in columns]
+
+    def _unskewed(self, values: Floats) -> Floats:
+        centred = values - self._median
+        return centred if self._log_unit is None else np.arcsinh(centred / self._log_unit)
+
+
+def _bounded(values: Floats) -> Floats:
+    return np.clip(values, -LARGEST_NUMBER, LARGEST_NUMBER)
+
+
+def _is_skewed(values: Floats) -> bool:
+    centred = values - np.median(values)
+    centred -= centred.mean()
+    return bool(abs(np.mean(centred**3)) > SKEW_LIMIT * centred.std() ** 3 > 0)
+
+
+class Numbers:
+    """All number columns as one block, which keeps reading a wide table cheap."""
+
+    def __init__(self, sample: pd.DataFrame) -> None:
+        self._encoders = {name: NumberEncoder(_floats(sample[name])) for name in sample}
+
+    def bind(self, frame: pd.DataFrame) -> Reader:
+        encoded = [one.encode(_floats(frame[name])) for name, one in self._encoders.items()]
+        block = np.column_stack([column for columns in encoded for column in columns])
+        return lambda rows: block[rows]
+
+
+def _floats(column: pd.Series) -> Floats:
+    return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+class Dates:
+    """The moment itself, and its place in the day, the week and the year."""
+
+    PERIODS_IN_DAYS = (1.0, 7.0, 365.2425)
+
+    def __init__(self, sample: pd.Series) -> None:
+        self._name = sample.name
+        self._moment = NumberEncoder(_days(sample))
+
+    def bind(self, frame: pd.DataFrame) -> Reader:
+        days = _days(frame[self._name])
+
+        def read(rows: Ints) -> Matrix:
+            angles = 2 * np.pi * (days[rows, None] / self.PERIODS_IN_DAYS % 1)
+            cycles = np.nan_to_num(np.hstack([np.sin(angles), np.cos(angles)]))
+            return np.column_stack([*self._moment.encode(days[rows]), cycles]).astype(np.float32)
+
+        return read
+
+
+def _days(column: pd.Series) -> Floats:
+    moments = column.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+    return np.asarray((moments - np.datetime64(0, "s")) / np.timedelta64(1, "D"))
+
+
+class Categories:
+    """One column for each of the commonest values, one for all others and one for blanks."""
+
+    def __init__(self, sample: pd.Series, most: int) -> None:
+        self._name = sample.name
+        # Counted as plain values, so that the order of the dtype's categories does not matter.
+        counts = sample.astype(object).value_counts()
+        self._levels = pd.Index(counts.index[:most], dtype=object)
+        kept = [True] * len(self._levels) + [len(counts) > most, bool(sample.isna().any())]
+        self._one_hot = np.eye(len(kept), dtype=np.float32)[:, kept]
+
+    def bind(self, frame: pd.DataFrame) -> Reader:
+        column = frame[self._name].astype("category").cat
+        other, blank = len(self._levels), len(self._levels) + 1
+        places = self._levels.get_indexer(column.categories.astype(object))
+        # A blank has the code -1, which picks the last entry.
+        lookup = np.append(np.where(places < 0, other, places), blank).astype(np.int16)
+        codes = lookup[column.codes.to_numpy()]
+        return lambda rows: self._one_hot[codes[rows]]
+
+
+class Text:
+    """TF-IDF of words, reduced by SVD. Each distinct text is encoded once, when first read."""
+
+    def __init__(self, sample: pd.Series, width: int, seed: int) -> None:
+        self._name = sample.name
+        # The marker keeps the vocabulary from being empty when no cell holds a word.
+        texts = [*_shortened(sample.dropna().iloc[:TEXT_SAMPLE]), "_ __"]
+        self._words = TfidfVectorizer(
+            token_pattern=r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+",
+            sublinear_tf=True,
+            max_features=10_000,
+            dtype=np.float32,
+        )
+        weights = self._words.fit_transform(texts)
+        svd = TruncatedSVD(min(width, *weights.shape), n_iter=3, random_state=seed)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            svd.fit(weights)
+        # A text then weighs about as much as a few number columns.
+        self._projection = np.ascontiguousarray(3 * svd.components_.T, dtype=np.float32)
+
+    def bind(self, frame: pd.DataFrame) -> Reader:
+        codes, texts = pd.factorize(frame[self._name].astype("string").fillna(""))
+        vectors = np.zeros((len(texts), self._projection.shape[1]), dtype=np.float32)
+        ready = np.zeros(len(texts), dtype=bool)
+
+        def read(rows: Ints) -> Matrix:
+            wanted = codes[rows]
+            new = np.unique(wanted[~ready[wanted]])
+            if len(new):
+                # Two threads may both get here. They write the same values, so no lock is needed.
+                vectors[new] = self._words.transform(_shortened(texts[new])) @ self._projection
+                ready[new] = True
+            return np.asarray(vectors[wanted])
+
+        return read
+
+
+def _shortened(texts: pd.Series | pd.Index) -> list[str]:
+    return [str(text)[:TEXT_CHARACTERS] for text in texts.tolist()]
