@@ -31,3 +31,4 @@ class Column(BaseModel):
     decimal_comma: bool = False
     date_format: str | None = None
     quantiles: list[float] = Field(default=[], description="Of a number column: 0, 5, …, 100%")
+    note: str | None = Field(None, description="What was assumed where the cells read two ways")

@@ -1,0 +1,7 @@
+"""How large a table may be."""
+
+MAX_FILE_BYTES = 2 * 1024**3
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_CELL_BYTES = 1024**2
+MAX_ROW_BYTES = 32 * 1024**2

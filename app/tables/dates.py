@@ -1,0 +1,56 @@
+"""Finds how a column spells its dates."""
+
+import re
+from datetime import datetime
+
+# The name that pandas gives to every ISO 8601 spelling together.
+ISO = "ISO8601"
+
+_MONTH_FIRST = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y", "%m.%d.%Y"]
+_DAY_FIRST = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"]
+_OTHERS = [
+    *("%d.%m.%Y", "%d.%m.%y", "%d. %m. %Y", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y年%m月%d日"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d%b%Y", "%d/%b/%Y"),
+    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%A, %B %d, %Y", "%a, %d %b %Y"),
+    *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y"),
+]
+_TIMES = [" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z"]
+_DATE_LIKE = re.compile(r"\d[-/.年] ?\d|[A-Za-z]{3}[-/ ]?\d\d?\b|[A-Za-z]{3}[-/ ]?\d{4}")
+_ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
+_VERSION = re.compile(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d")
+_LEAST_SHARE = 0.9
+
+
+def date_formats(cells: list[str], *, day_first: bool) -> list[str]:
+    """The formats that read most of these distinct cells, the likeliest first."""
+    if sum(map(_is_date_like, cells[:20])) < _LEAST_SHARE * len(cells[:20]):
+        return []
+    days = _OTHERS + (_DAY_FIRST + _MONTH_FIRST if day_first else _MONTH_FIRST + _DAY_FIRST)
+    times = ["", *_TIMES] if any(":" in cell for cell in cells[:20]) else [""]
+    formats = [ISO, *(day + time for day in days for time in times)]
+    counts = {
+        format: sum(_parses(cell, format) for cell in cells)
+        for format in formats
+        if any(_parses(cell, format) for cell in cells[:3])
+    }
+    most = max(counts.values(), default=0)
+    if most < _LEAST_SHARE * len(cells):
+        return []
+    return [format for format, count in counts.items() if count == most]
+
+
+def swaps_day_and_month(formats: list[str]) -> bool:
+    return {format[:2] for format in formats} >= {"%d", "%m"}
+
+
+def _is_date_like(cell: str) -> bool:
+    return len(cell) <= 40 and bool(_DATE_LIKE.search(cell)) and not _VERSION.fullmatch(cell)
+
+
+def _parses(cell: str, format: str) -> bool:
+    try:
+        if format == ISO:
+            return bool(_ISO_START.match(cell) and datetime.fromisoformat(cell))
+        return bool(datetime.strptime(cell, format))
+    except ValueError:
+        return False

@@ -1,0 +1,175 @@
+"""Decides what each column is: number, category, date, text or key."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.domain.columns import Column, ColumnKind
+from app.tables.dates import date_formats, swaps_day_and_month
+from app.tables.numbers import MISSING, parse_numbers, spell_numbers
+
+_RUNS, _RUN_ROWS = 80, 25
+_DATE_CELLS = 200
+_KEY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key|pk|ref|sku|code|zip)([\W_]*$)|^id[\W_]|[\W_](no|nr|number)\.?$"
+    r"|^(#|no\.?|nr\.?|row|index|idx|unnamed: 0)$"
+    r"|^(row|user|customer|client|order|item|product|account|record|case)(id|num|number)$)"
+    r"|[a-z](Id|ID|No|Number)$"
+)
+_DATE_NAME = re.compile(r"date|datum|day|_at$|_on$", re.IGNORECASE)
+
+
+@dataclass
+class _Sample:
+    """Cells of one column that hold a value, trimmed, and the table's row count."""
+
+    name: str
+    cells: pa.Array
+    table_rows: int
+
+    def __post_init__(self) -> None:
+        self.distinct = pc.unique(self.cells)
+        self.with_point = _share(spell_numbers(self.cells, False))
+        self.with_comma = _share(spell_numbers(self.cells, True))
+
+    def matching(self, pattern: str) -> float:
+        return _share(pc.match_substring_regex(self.distinct, pattern))
+
+    @property
+    def numeric(self) -> bool:
+        # One typo must not turn a short column of numbers into categories.
+        forgiven = max(0.05, 1.01 / len(self.cells)) if len(self.distinct) >= 8 else 0.02
+        return max(self.with_point, self.with_comma) >= 1 - forgiven
+
+    @property
+    def unique(self) -> bool:
+        """True even with a few repeats, since real files hold some rows twice."""
+        return len(self.cells) > 1 and len(self.distinct) >= 0.95 * len(self.cells)
+
+
+def profile_columns(table: pa.Table) -> list[Column]:
+    spread = _spread(table)
+    samples = [_sample(name, table, spread) for name in table.column_names]
+    # Where a column's own cells read both ways, the file's other numbers decide.
+    votes = sum(np.sign(each.with_comma - each.with_point) for each in samples if each.numeric)
+    return [_profile(sample, comma_table=bool(votes > 0)) for sample in samples]
+
+
+def _spread(table: pa.Table) -> pa.Table:
+    if table.num_rows <= _RUNS * _RUN_ROWS:
+        return table
+    starts = np.linspace(0, table.num_rows - _RUN_ROWS, _RUNS).astype(int)
+    return pa.concat_tables(table.slice(start, _RUN_ROWS) for start in starts)
+
+
+def _sample(name: str, table: pa.Table, spread: pa.Table) -> _Sample:
+    cells = _values(spread[name])
+    if len(cells) < 50 and spread.num_rows < table.num_rows:  # Sparse: look at all of it.
+        cells = _spread(pa.table({name: _values(table[name])}))[name].combine_chunks()
+    return _Sample(name, cells, table.num_rows)
+
+
+def _values(column: pa.ChunkedArray) -> pa.Array:
+    cells = pc.utf8_trim_whitespace(column)
+    missing = pc.is_in(pc.ascii_lower(cells), pa.array(list(MISSING)))
+    return cells.filter(pc.invert(missing)).combine_chunks()
+
+
+def _share(flags: pa.Array) -> float:
+    return float(pc.sum(flags).as_py() / len(flags)) if len(flags) else 0.0
+
+
+def _profile(sample: _Sample, comma_table: bool) -> Column:
+    if sample.numeric:
+        return _numeric_column(sample, comma_table)
+    return _date_column(sample, comma_table) or Column(name=sample.name, kind=_word_kind(sample))
+
+
+def _numeric_column(sample: _Sample, comma_table: bool) -> Column:
+    if _DATE_NAME.search(sample.name) and sample.matching(r"^(19|20)\d\d[01]\d[0-3]\d$") == 1:
+        return Column(name=sample.name, kind=ColumnKind.DATE, date_format="%Y%m%d")
+    comma, note = _decimal_mark(sample, comma_table)
+    values = parse_numbers(sample.cells, comma).drop_null().to_numpy()
+    if not len(values) or _is_code(sample, values):
+        kind = ColumnKind.KEY if sample.unique else ColumnKind.CATEGORY
+        return Column(name=sample.name, kind=kind)
+    quantiles = np.quantile(values, np.linspace(0, 1, 21), method="nearest").tolist()
+    return Column(
+        name=sample.name,
+        kind=ColumnKind.NUMBER,
+        decimal_comma=comma,
+        quantiles=quantiles,
+        note=note,
+    )
+
+
+def _decimal_mark(sample: _Sample, comma_table: bool) -> tuple[bool, str | None]:
+    """Whether it is a comma, and a note if 1,234 or 1.234 had to be guessed."""
+    if sample.with_comma != sample.with_point:
+        return sample.with_comma > sample.with_point, None
+    marked = sample.distinct.filter(pc.match_substring_regex(sample.distinct, r"\d[.,]\d"))
+    if not len(marked):
+        return comma_table, None
+    example = marked[0].as_py()
+    # 950 beside 1.200 and 13.450 is grouping: three fixed decimals would give 950.000.
+    grouped = len(marked) >= 5 and sample.matching(r"^\D*[1-9]\d{1,2}\D*$") > 0
+    comma = "." in example if grouped else comma_table
+    role = "a decimal mark" if comma == ("," in example) else "a thousands separator"
+    return comma, f'The mark in "{example}" was read as {role}.'
+
+
+def _is_code(sample: _Sample, values: np.ndarray) -> bool:
+    """Whether these digits name things, rather than measure them."""
+    if sample.matching(r"^\d+(\.0)?$") < 0.95:
+        return False
+    if _KEY_NAME.search(sample.name) and (sample.unique or not _is_count_name(sample.name)):
+        return True
+    if sample.matching(r"^0\d{3,}$") > 0.05 or sample.matching(r"^\d{15,}$") > 0.9:
+        return True
+    return sample.unique and _counts_rows(values, sample.table_rows)
+
+
+def _is_count_name(name: str) -> bool:
+    return name.lower().rstrip(".").endswith(("no", "nr", "number", "index", "row"))
+
+
+def _counts_rows(values: np.ndarray, table_rows: int) -> bool:
+    steps = np.diff(values)
+    if len(values) >= 4 and values[0] in (0, 1) and (steps == 1).all():
+        return True
+    # A shuffled or thinned counter is unique in a range where measurements would repeat.
+    dense = np.ptp(values) < 2 * table_rows and len(np.unique(values)) == len(values)
+    years = values.min() >= 1800 and values.max() <= 2100
+    return bool(len(values) >= 25 and dense and not years)
+
+
+def _date_column(sample: _Sample, comma_table: bool) -> Column | None:
+    step = len(sample.distinct) // _DATE_CELLS + 1
+    formats = date_formats(sample.distinct[::step].to_pylist(), day_first=comma_table)
+    if not formats:
+        return None
+    column = Column(name=sample.name, kind=ColumnKind.DATE, date_format=formats[0])
+    if swaps_day_and_month(formats):
+        first = "day" if formats[0].startswith("%d") else "month"
+        column.note = f'"{sample.distinct[0]}" was read with the {first} first.'
+    return column
+
+
+def _word_kind(sample: _Sample) -> ColumnKind:
+    count = len(sample.distinct)
+    if not count:
+        return ColumnKind.CATEGORY
+    words = pc.mean(pc.count_substring(sample.distinct, " ")).as_py() + 1
+    if sample.unique and words < 3 and _KEY_NAME.search(sample.name):
+        return ColumnKind.KEY
+    if sample.unique and count >= 3 and sample.matching(r"^[!-~]*[0-9@][!-~]*$") >= 0.8:
+        return ColumnKind.KEY
+    varied = count > 0.5 * len(sample.cells)
+    # Chinese, Japanese and Thai sentences have no spaces to count.
+    phrases = words >= 3 or sample.matching(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}") > 0.5
+    if (phrases and (varied or count > 100)) or (varied and count > 50) or words >= 8:
+        return ColumnKind.TEXT
+    return ColumnKind.CATEGORY
