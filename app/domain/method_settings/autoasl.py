@@ -1,5 +1,40 @@
+from pydantic import Field, field_validator
+
 from app.domain.method_settings.base import MethodSettings
 
 
 class AutoAslSettings(MethodSettings):
-    pass
+    initial: int = Field(
+        25, ge=2, le=1_000_000, description="How many labels to collect before the first iteration."
+    )
+    budget: float | None = Field(
+        None,
+        ge=0,
+        description="Answers to ask for beyond the starting labels: a count, or below 1 a share "
+        "of the other rows; no limit if left out.",
+    )
+    tau: float = Field(
+        0.75, ge=0, lt=1, description="A model votes if its cross-validated accuracy is above this."
+    )
+    sigma: float = Field(
+        0.8, ge=0.5, lt=1, description="A confident row has a top probability above this."
+    )
+    rho: float = Field(
+        0.6,
+        ge=0.5,
+        le=1,
+        description="An uncertain row's top two probabilities differ by less than 2 × rho − 1.",
+    )
+    s: int = Field(15, ge=1, le=100_000, description="Rows to self-label in each iteration.")
+    o: int = Field(5, ge=1, le=100_000, description="Rows to ask about in each iteration.")
+    strict: bool = Field(
+        False, description="Follow the paper alone: stop at an abstention or the last iteration."
+    )
+    iterations: int = Field(5, ge=1, le=100, description="How many iterations a strict run has.")
+
+    @field_validator("budget")
+    @classmethod
+    def _is_count_or_share(cls, budget: float | None) -> float | None:
+        if budget is not None and budget > 1 and budget != int(budget):
+            raise ValueError("give a whole number of answers, or a share below 1")
+        return budget
