@@ -1,0 +1,74 @@
+"""Connections and transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+from app.config import Config
+
+SQLITE_FILE = "rowcall.db"
+
+
+def database_url(config: Config) -> URL:
+    if config.database_url is None:
+        return URL.create("sqlite", database=str(config.data_dir.resolve() / SQLITE_FILE))
+    url = make_url(config.database_url)
+    return (
+        url.set(drivername="postgresql+psycopg") if url.drivername.startswith("postgres") else url
+    )
+
+
+class Database:
+    def __init__(self, config: Config) -> None:
+        self.url = database_url(config)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._turn: AbstractContextManager[Any] = nullcontext()
+        # Parameters hold users' data, and errors end up in logs.
+        self.engine = create_engine(self.url, pool_size=10, max_overflow=35, hide_parameters=True)
+        if self.is_sqlite:
+            config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+            self._reader = self.engine
+            # SQLite makes writers poll with growing pauses. Within a process, a lock is quicker.
+            self._turn = threading.Lock()
+        else:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        self.writer = self.engine.execution_options(writes=True)
+
+    def read(self) -> Session:
+        """A session that sees one moment of the database."""
+        return Session(self._reader)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends. Keep it short, and never nest it."""
+        with (
+            self._turn,
+            Session(self.writer, expire_on_commit=False, info={"writes": True}) as session,
+            session.begin(),
+        ):
+            yield session
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # _begin_sqlite opens transactions, not the driver.
+    for pragma in (
+        "busy_timeout = 30000",
+        "journal_mode = WAL",
+        "synchronous = FULL",
+        "foreign_keys = ON",
+        "journal_size_limit = 16777216",
+    ):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A transaction that reads and then writes fails at once if another wrote in between.
+    writes = connection.get_execution_options().get("writes")
+    connection.connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -1,0 +1,51 @@
+"""Brings a database to this version's schema."""
+
+from sqlalchemy import Connection, inspect, text
+
+from app.config import Config
+from app.db.database import Database
+from app.domain.errors import Conflict
+from app.paths import MIGRATIONS
+
+_POSTGRES_LOCK = 7_260_001
+
+
+def open_database(config: Config) -> Database:
+    database = Database(config)
+    with database.engine.connect() as connection:
+        version = stored_version(connection)
+    known = known_versions()
+    if version is not None and version not in known:
+        raise Conflict(
+            f"This database was written by a newer Rowcall (format {version}; this one reads up "
+            f"to {known[-1]}). Upgrade Rowcall to open it. Nothing was changed."
+        )
+    if version != known[-1]:
+        _upgrade(database)
+    return database
+
+
+def known_versions() -> list[str]:
+    """From the files' names, which spares an ordinary start the import of Alembic."""
+    return sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("*_*.py"))
+
+
+def stored_version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return version
+
+
+def _upgrade(database: Database) -> None:
+    from alembic import command
+    from alembic.config import Config as AlembicConfig
+
+    settings = AlembicConfig()
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    # One transaction under a lock: of two processes that start together, one waits for the other.
+    with database.writer.begin() as connection:
+        if not database.is_sqlite:
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})"))
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, "head")

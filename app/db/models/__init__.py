@@ -1,0 +1,34 @@
+"""The schema. `migrations/` must agree with it, which a test checks."""
+
+from app.db.models.accounts import Credential, CredentialKind, Membership, User
+from app.db.models.base import Base
+from app.db.models.imports import Import, ImportState, Upload, UploadChunk
+from app.db.models.labeling import Answer, AnswerKind, Lease, QueueRow, RowLabel, Skip
+from app.db.models.learning import MethodState, PredictionChunk, PredictionSet, Round, Worker
+from app.db.models.projects import LabelClass, Project, RowChunk
+
+__all__ = [
+    "Answer",
+    "AnswerKind",
+    "Base",
+    "Credential",
+    "CredentialKind",
+    "Import",
+    "ImportState",
+    "LabelClass",
+    "Lease",
+    "Membership",
+    "MethodState",
+    "PredictionChunk",
+    "PredictionSet",
+    "Project",
+    "QueueRow",
+    "Round",
+    "RowChunk",
+    "RowLabel",
+    "Skip",
+    "Upload",
+    "UploadChunk",
+    "User",
+    "Worker",
+]

@@ -1,0 +1,63 @@
+import time
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db.models.base import NEVER_REUSE_IDS, Base, Id, ProjectKey, ProjectRef
+
+
+class Round(Base):
+    __tablename__ = "rounds"
+
+    project_id: Mapped[ProjectKey]
+    number: Mapped[int] = mapped_column(primary_key=True)
+    human_labels: Mapped[int]
+    report: Mapped[dict[str, Any]]
+    seconds: Mapped[float]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
+class MethodState(Base):
+    """The method's saved arrays after the last round, in NumPy's .npz format."""
+
+    __tablename__ = "method_states"
+
+    project_id: Mapped[ProjectKey]
+    arrays: Mapped[bytes]
+
+
+class PredictionSet(Base):
+    """One round's model labels for the whole table."""
+
+    __tablename__ = "prediction_sets"
+    __table_args__ = (Index(None, "project_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectRef]
+    round: Mapped[int]
+    class_ids: Mapped[list[int]]
+    """The class of each column of the probabilities."""
+    kept_until: Mapped[float] = mapped_column(default=0)
+    """Someone is walking through it."""
+
+
+class PredictionChunk(Base):
+    __tablename__ = "prediction_chunks"
+
+    set_id: Mapped[int] = mapped_column(
+        ForeignKey("prediction_sets.id", ondelete="CASCADE"), primary_key=True
+    )
+    first_row: Mapped[int] = mapped_column(primary_key=True)
+    last_row: Mapped[int]
+    labels: Mapped[bytes]
+    probabilities: Mapped[bytes]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    pid: Mapped[int]
+    seen_at: Mapped[float]

@@ -1,0 +1,68 @@
+import time
+from typing import Any
+
+from sqlalchemy import BigInteger, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.db.models.base import NEVER_REUSE_IDS, Base, Id, ProjectKey, ProjectRef
+from app.domain.nouns import State
+
+
+class Project(Base):
+    __tablename__ = "projects"
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    guidelines: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[float] = mapped_column(default=time.time)
+    state: Mapped[State] = mapped_column(default=State.IMPORTING)
+    detail: Mapped[str] = mapped_column(default="The file is being read.")
+
+    row_count: Mapped[int] = mapped_column(default=0)
+    """Rows past this belong to an import under way, and nothing may read them."""
+    column_names: Mapped[list[str]]
+    columns: Mapped[list[dict[str, Any]]] = mapped_column(default=list, deferred=True)
+    label_column: Mapped[str | None]
+    id_column: Mapped[str | None]
+
+    method: Mapped[str]
+    method_settings: Mapped[dict[str, Any]]
+    seed: Mapped[int] = mapped_column(BigInteger)
+    target_accuracy: Mapped[float | None]
+    audit: Mapped[bool]
+    overlap: Mapped[float]
+
+    revision: Mapped[int] = mapped_column(default=0)
+    """Grows with every change that the worker must see. The next two say how far it has got."""
+    learned_revision: Mapped[int] = mapped_column(default=0)
+    scored_revision: Mapped[int] = mapped_column(default=0)
+    round: Mapped[int] = mapped_column(default=0)
+    queue_size: Mapped[int] = mapped_column(default=0)
+    prediction_set_id: Mapped[int | None]
+
+    failure: Mapped[str | None]
+    failure_count: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[float | None] = mapped_column(default=0)
+    """When the worker may try again. Null once it has given up."""
+
+
+class LabelClass(Base):
+    __tablename__ = "classes"
+    __table_args__ = (Index(None, "project_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectRef]
+    position: Mapped[int]
+    name: Mapped[str]
+    description: Mapped[str] = mapped_column(default="")
+
+
+class RowChunk(Base):
+    """The cells of some hundred consecutive rows, as one Arrow batch of text."""
+
+    __tablename__ = "row_chunks"
+
+    project_id: Mapped[ProjectKey]
+    first_row: Mapped[int] = mapped_column(primary_key=True)
+    cells: Mapped[bytes]

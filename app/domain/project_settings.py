@@ -1,0 +1,56 @@
+"""What an owner chooses when making a project."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from app.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
+from app.domain.columns import ColumnKind, ReadOptions
+from app.domain.errors import InvalidInput, explain, listed
+from app.domain.method_settings import DEFAULT_METHOD
+from app.domain.texts import Name, Storable
+
+ClassName = Annotated[
+    Storable,
+    Field(max_length=MAX_CLASS_NAME, coerce_numbers_to_str=True),
+    AfterValidator(class_name),
+]
+
+
+class ProjectSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    classes: list[ClassName] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
+    label_column: Storable | None = None
+    id_column: Storable | None = None
+    method: Name = DEFAULT_METHOD
+    method_settings: dict[str, Any] = {}
+    target_accuracy: float | None = Field(None, gt=0, le=1)
+    audit: bool = True
+    overlap: float = Field(0, ge=0, le=1)
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    guidelines: Storable = ""
+    read: ReadOptions = ReadOptions()
+    column_kinds: dict[str, ColumnKind] = {}
+
+    @field_validator("classes")
+    @classmethod
+    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+        seen: set[str] = set()
+        for name in names or []:
+            if not name:
+                raise ValueError("a class needs a name")
+            if class_key(name) in seen:
+                raise ValueError(f"{listed([name])} is named twice (case does not count)")
+            seen.add(class_key(name))
+        return names
+
+
+def parse_settings(given: str | dict[str, Any]) -> ProjectSettings:
+    """From JSON text or from a form's values."""
+    try:
+        if isinstance(given, str):
+            return ProjectSettings.model_validate_json(given)
+        return ProjectSettings.model_validate(given)
+    except ValidationError as error:
+        raise InvalidInput(f"The settings are not valid. {explain(error.errors())}") from error

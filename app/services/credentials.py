@@ -1,0 +1,73 @@
+"""Secrets that stand for a user: API tokens, browser sessions and one-time links."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, delete, or_, select
+from sqlalchemy.orm import Session
+
+from app.db.models import Credential, CredentialKind, User
+from app.domain.errors import NotSignedIn
+
+SESSION_SECONDS = 14 * 24 * 3600
+_LIFETIMES = {CredentialKind.SESSION: SESSION_SECONDS, CredentialKind.SETUP: 24 * 3600}
+
+_MATCHES = (
+    Credential.digest == bindparam("digest"),
+    Credential.kind == bindparam("kind"),
+    or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")),
+)
+_HOLDER = select(User.id, User.name, User.is_admin).join(Credential).where(*_MATCHES)
+
+
+@dataclass(frozen=True)
+class Caller:
+    id: int
+    name: str
+    is_admin: bool
+
+
+def issue(session: Session, kind: CredentialKind, user_id: int | None, name: str = "") -> str:
+    secret = f"rc_{secrets.token_urlsafe(32)}"
+    expires_at = time.time() + _LIFETIMES[kind] if kind in _LIFETIMES else None
+    session.add(
+        Credential(
+            digest=_digest(secret), kind=kind, user_id=user_id, name=name, expires_at=expires_at
+        )
+    )
+    return secret
+
+
+def create_token(session: Session, user_id: int, name: str) -> str:
+    return issue(session, CredentialKind.TOKEN, user_id, name)
+
+
+def identify(session: Session, kind: CredentialKind, secret: str) -> Caller:
+    holder = session.connection().execute(_HOLDER, _lookup(kind, secret)).first()
+    if holder is None:
+        raise NotSignedIn(f"This {kind} is unknown or has expired. Sign in, or use another token.")
+    return Caller(*holder)
+
+
+def find(session: Session, kind: CredentialKind, secret: str) -> Credential | None:
+    query = select(Credential).where(*_MATCHES).with_for_update()
+    return session.scalar(query, _lookup(kind, secret))
+
+
+def sign_out(session: Session, secret: str) -> None:
+    session.execute(delete(Credential).where(Credential.digest == _digest(secret)))
+
+
+def forget_expired(session: Session) -> None:
+    session.execute(delete(Credential).where(Credential.expires_at < time.time()))
+
+
+def _lookup(kind: CredentialKind, secret: str) -> dict[str, object]:
+    return {"digest": _digest(secret), "kind": kind, "now": time.time()}
+
+
+def _digest(secret: str) -> str:
+    # The secrets are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

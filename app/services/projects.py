@@ -1,0 +1,82 @@
+"""A project as its members see it."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from app.db.models import Import, ImportState
+from app.domain.columns import Column
+from app.domain.nouns import Role, State
+from app.services import progress, queue
+from app.services.access import Access, Right
+from app.services.classes import Classes
+
+
+class ImportStatus(BaseModel):
+    filename: str
+    state: ImportState
+    progress: float
+    detail: str
+
+
+class ProjectStatus(BaseModel):
+    id: int
+    name: str
+    rows: int
+    classes: list[str]
+    state: State
+    detail: str = Field(description="Why it is in that state")
+    human_labels: int = Field(description="Rows that have an answer")
+    up_to_date: bool = Field(description="The queue and all labels reflect every stored answer")
+    certificate: None = None
+    failure: str | None = Field(description="What went wrong in the last job, if it failed")
+    last_import: ImportStatus
+    round: int
+    role: Role = Field(description="The caller's")
+    columns: list[str]
+    label_column: str | None
+    id_column: str | None
+    method: str
+    method_settings: dict[str, Any]
+    target_accuracy: float | None
+    audit: bool
+    overlap: float
+    seed: int
+    guidelines: str
+
+
+def status(access: Access) -> ProjectStatus:
+    session, project = access.session, access.project
+    state, detail = progress.standing(project)
+    last_import = session.scalars(
+        select(Import).filter_by(project_id=project.id).order_by(Import.id.desc()).limit(1)
+    ).one()
+    derived = {
+        "rows": project.row_count,
+        "classes": [each.name for each in Classes(session, project.id).active],
+        "state": state,
+        "detail": detail,
+        "human_labels": queue.count_human_labels(session, project),
+        # Imports run in order, so none is pending if the last is not.
+        "up_to_date": project.scored_revision == project.revision
+        and last_import.state != ImportState.PENDING,
+        "certificate": None,
+        "last_import": ImportStatus.model_validate(last_import, from_attributes=True),
+        "role": access.membership.role,
+        "columns": project.column_names,
+    }
+    stored = {
+        name: getattr(project, name) for name in ProjectStatus.model_fields if name not in derived
+    }
+    return ProjectStatus.model_validate(stored | derived)
+
+
+def columns(access: Access) -> list[Column]:
+    """Empty until the first import is done."""
+    return [Column.model_validate(each) for each in access.project.columns]
+
+
+def retry(access: Access) -> None:
+    access.require(Right.MANAGE)
+    progress.clear_failure(access.project)

@@ -1,0 +1,89 @@
+"""What routes ask FastAPI for. The async ones touch no database, and so need no thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Path, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from app.config import Config
+from app.db.database import Database
+from app.db.models import CredentialKind
+from app.domain.errors import NotSignedIn
+from app.domain.texts import MAX_ID
+from app.services import credentials
+from app.services.access import Access, open_project
+from app.services.credentials import Caller
+
+SESSION_COOKIE = "rowcall_session"
+
+
+async def _database(request: Request) -> Database:
+    database: Database = request.app.state.database
+    return database
+
+
+async def _config(request: Request) -> Config:
+    config: Config = request.app.state.config
+    return config
+
+
+Db = Annotated[Database, Depends(_database)]
+Settings = Annotated[Config, Depends(_config)]
+PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def _caller(request: Request, database: Db, bearer: _Bearer) -> Caller:
+    if bearer is not None:
+        kind, secret = CredentialKind.TOKEN, bearer.credentials
+    elif SESSION_COOKIE in request.cookies:
+        kind, secret = CredentialKind.SESSION, request.cookies[SESSION_COOKIE]
+    else:
+        raise NotSignedIn("Sign in, or send the header `Authorization: Bearer TOKEN`.")
+    with database.read() as session:
+        caller = credentials.identify(session, kind, secret)
+    request.state.caller = caller
+    return caller
+
+
+SignedIn = Annotated[Caller, Depends(_caller)]
+
+
+@dataclass(frozen=True)
+class ProjectVisit:
+    """The caller at the project in the path. A route commits before it replies."""
+
+    database: Database
+    caller: Caller
+    project_id: int
+
+    @contextmanager
+    def read(self) -> Iterator[Access]:
+        with self.database.read() as session:
+            yield open_project(session, self.caller, self.project_id)
+
+    @contextmanager
+    def write(self) -> Iterator[Access]:
+        with self.database.write() as session:
+            yield open_project(session, self.caller, self.project_id)
+
+
+async def _visit(database: Db, caller: SignedIn, project_id: PathId) -> ProjectVisit:
+    return ProjectVisit(database, caller, project_id)
+
+
+Visit = Annotated[ProjectVisit, Depends(_visit)]
+
+
+def set_session_cookie(request: Request, response: Response, secret: str) -> None:
+    response.set_cookie(
+        SESSION_COOKIE,
+        secret,
+        max_age=credentials.SESSION_SECONDS,
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
+    )
