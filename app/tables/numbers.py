@@ -15,7 +15,7 @@ MISSING = frozenset(
 
 _SPACES = " \u00a0\u202f\u2009"
 _GAP = f"[{_SPACES}]*"
-_MINUS = "-−–"
+_MINUS = r"\-−–"
 _CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|PLN|kr\.?|zł|Kč)"
 _NEGATIVE = f"[({_MINUS}]"
 
