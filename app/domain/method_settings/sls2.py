@@ -6,8 +6,8 @@ from app.domain.method_settings.base import MethodSettings
 
 
 class Sls2Settings(MethodSettings):
-    starting_labels: int = Field(
-        100, ge=1, description="Labels to collect before the stream starts."
+    initial: int = Field(
+        100, ge=1, le=1_000_000, description="Labels to collect before the stream starts."
     )
     budget: float = Field(
         0.3,
@@ -26,11 +26,11 @@ class Sls2Settings(MethodSettings):
     )
     bootstrap: bool = Field(True, description="Give each member its own sample of the labels.")
     fit_steps: int = Field(
-        300, ge=1, le=100_000, description="The most gradient steps of the first fit."
+        1_000, ge=1, le=100_000, description="The most gradient steps of the first fit."
     )
     fit_rate: float = Field(0.005, gt=0, le=0.1, description="The first fit's learning rate.")
     replay_rows: int = Field(
-        128,
+        384,
         ge=0,
         le=10_000,
         description="Earlier rows replayed with each answer; 0 replays every labeled row.",

@@ -10,6 +10,7 @@ from app.learning.methods.sls2.network import Networks
 from app.learning.methods.sls2.rules import RECENT_LABELS
 
 UNLABELED = -1
+OVERTURNED_FOR_REFIT = 0.05
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Ledger:
         now[answers.rows] = answers.labels
         fresh = answers.rows[before[answers.rows] != answers.labels]
         undone = self.answered_rows[now[self.answered_rows] == UNLABELED]
+        if (now[self.answered_rows] != self.answered_labels).mean() > OVERTURNED_FOR_REFIT:
+            self.fitted_for = no_rows()  # More than an update can make the networks forget.
         self.answered_rows, self.answered_labels = answers.rows, answers.labels
 
         waiting = np.concatenate([undone, self.questions])

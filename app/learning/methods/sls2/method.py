@@ -25,7 +25,7 @@ class Sls2:
 
     def step(self, brief: Brief) -> Step:
         answers = brief.answers
-        started = brief.state or len(answers.rows) >= self._settings.starting_labels
+        started = brief.state or len(answers.rows) >= self._settings.initial
         if not started or not len(answers.rows):
             return self._starting_step(brief)
         known_classes = int(np.count_nonzero(np.bincount(answers.labels)))
@@ -46,11 +46,11 @@ class Sls2:
         )
 
     def _starting_step(self, brief: Brief) -> Step:
-        answers, wanted = brief.answers, self._settings.starting_labels
+        answers, wanted = brief.answers, self._settings.initial
         count = min(brief.queue_size, self._budget_left(answers))
         have = len(answers.rows)
         return Step(
-            ask=covering_rows(self._task, brief.candidates, count),
+            ask=self._starting_rows(answers, count),
             scorer=_mean_support(self._trainer.fit(answers.rows, answers.labels)) if have else None,
             state={},
             report=RoundReport(
@@ -60,6 +60,13 @@ class Sls2:
             ),
             reason=AskReason.START,
         )
+
+    def _starting_rows(self, answers: Answers, count: int) -> Ints:
+        """The open part of one cover. Covering each batch anew would revisit the same clusters."""
+        settled = np.concatenate([answers.rows, answers.passed])
+        size = max(self._settings.initial, len(settled) + count)
+        cover = covering_rows(self._task, np.arange(len(self._task.pool)), size)
+        return cover[~np.isin(cover, settled)][:count]
 
     def _learn(self, brief: Brief, known_classes: int) -> tuple[Ledger, Networks]:
         """Bring the ledger and the networks up to date with the table and the answers."""
@@ -81,7 +88,7 @@ class Sls2:
         return ledger, networks
 
     def _budget_left(self, answers: Answers) -> int:
-        free = max(self._settings.starting_labels, answers.imported)
+        free = max(self._settings.initial, answers.imported)
         budget = budget_count(self._settings.budget, len(self._task.pool) - free)
         return max(free + budget - len(answers.rows), 0)
 

@@ -1,0 +1,48 @@
+"""What to simulate, and what came of it."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.domain.errors import InvalidInput
+from app.domain.method_settings import DEFAULT_METHOD, parse_method_settings
+from app.domain.method_settings.base import MethodSettings
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    method: str = DEFAULT_METHOD
+    settings: dict[str, Any] = {}
+    seed: int = Field(0, ge=0, lt=2**32)
+    initial: int | None = Field(None, ge=1)
+    budget: float | None = Field(None, ge=0)
+    test_share: float = Field(0, ge=0, lt=1)
+    target_accuracy: float | None = Field(None, gt=0, le=1)
+    batch: int | None = Field(None, ge=1)
+
+    def method_settings(self) -> MethodSettings:
+        """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
+        known = type(parse_method_settings(self.method, self.settings)).model_fields
+        shared = {"initial": self.initial, "budget": self.budget}
+        values = dict(self.settings)
+        for name, value in shared.items():
+            if value is not None and name in known:
+                if name in values:
+                    raise InvalidInput(f"{name} is given both as an option and as a setting.")
+                values[name] = value
+        return parse_method_settings(self.method, values)
+
+
+class Result(BaseModel):
+    method: str
+    seed: int
+    rows: int = Field(description="Rows to label, held-out rows excluded")
+    human_labels: int = Field(description="Starting labels included")
+    self_labels: int
+    wrong_self_labels: int
+    table_accuracy: float
+    test_balanced_accuracy: float | None
+    seconds: float
+    stopped: str
+    curve: list[tuple[int, float]] = Field(description="Human labels, and the table accuracy then")

@@ -1,0 +1,157 @@
+"""Replay a labeled table through the worker's loop, with its labels as the annotator."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.metrics import recall_score
+from sklearn.utils import resample
+
+from app.domain.classes import MAX_CLASSES
+from app.domain.errors import InvalidInput
+from app.domain.method_settings.sls2 import budget_count
+from app.learning.loop import Loop
+from app.learning.method import Answers, Ints, Step, Task, no_rows
+from app.learning.pool import Pool
+from app.simulation.plan import Plan, Result
+
+FIRST_BATCH = 20
+SMALLEST_QUEUE = 20
+STREAM_METHODS = {"sls2"}
+"""Published with an answer after every question, so that is how they run by default."""
+
+Progress = Callable[[int, int, float], None]
+"""Told the human labels so far, the most there can be, and the latest table accuracy."""
+
+
+def simulate(
+    frame: pd.DataFrame, labels: ArrayLike, plan: Plan, progress: Progress | None = None
+) -> Result:
+    """Run `plan` on a frame of typed features (see `Pool`) whose true classes are `labels`."""
+    began = time.perf_counter()
+    classes, truth = np.unique(np.asarray(labels), return_inverse=True)
+    _check_table(len(frame), len(truth), len(classes))
+    rows, held_out = _split(truth, plan)
+    pool = Pool(frame.iloc[rows].reset_index(drop=True), plan.seed)
+    replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan)
+    step, stopped = replay.run(progress or (lambda *_: None))
+    balanced_accuracy = None
+    if len(held_out) and step.scorer is not None:
+        predicted = step.scorer(pool.encode(frame.iloc[held_out])).argmax(axis=1)
+        tested = np.unique(truth[held_out])
+        balanced_accuracy = recall_score(truth[held_out], predicted, labels=tested, average="macro")
+    human_labels, table_accuracy = replay.curve[-1]
+    return Result(
+        method=plan.method,
+        seed=plan.seed,
+        rows=len(rows),
+        human_labels=human_labels,
+        self_labels=len(step.self_rows),
+        wrong_self_labels=int((truth[rows][step.self_rows] != step.self_labels).sum()),
+        table_accuracy=table_accuracy,
+        test_balanced_accuracy=balanced_accuracy,
+        seconds=round(time.perf_counter() - began, 3),
+        stopped=stopped,
+        curve=replay.curve,
+    )
+
+
+def next_batch(given: int) -> int:
+    return max(10, given // 10) if given else FIRST_BATCH
+
+
+class _Replay:
+    def __init__(self, task: Task, truth: Ints, plan: Plan) -> None:
+        settings = plan.method_settings()
+        self._loop = Loop(task, plan.method, settings)
+        self._truth, self._plan = truth, plan
+        self._answered = _stratified(truth, plan.initial or 0, plan.seed)
+        self._starting = plan.initial or int(getattr(settings, "initial", FIRST_BATCH))
+        budget = getattr(settings, "budget", None) if plan.budget is None else plan.budget
+        self._most = len(truth)
+        if budget is not None:
+            allowed = self._starting + budget_count(budget, len(truth) - self._starting)
+            self._most = min(allowed, len(truth))
+        self.curve: list[tuple[int, float]] = []
+
+    def run(self, progress: Progress) -> tuple[Step, str]:
+        """Answer until there is a reason to stop. Return the last step and that reason."""
+        step, next_measure, accuracy = None, 1, 0.0
+        while True:
+            given = len(self._answered)
+            batch, queue_size = self._batch_and_queue(given)
+            answers = Answers(self._answered, self._truth[self._answered], self._plan.initial or 0)
+            step = self._loop.advance(answers, step.state if step else {}, queue_size)
+            stopped = self._reason_to_stop(step, given)
+            # Scoring the table after every single answer would cost more than the method does.
+            if stopped or given >= next_measure:
+                accuracy, next_measure = self._table_accuracy(step), given + next_batch(given)
+                self.curve.append((given, accuracy))
+            progress(given, self._most, accuracy)
+            if accuracy >= (self._plan.target_accuracy or np.inf):
+                return step, "The target accuracy is reached."
+            if stopped:
+                return step, stopped
+            self._answered = np.append(self._answered, step.ask[: min(batch, self._most - given)])
+
+    def _batch_and_queue(self, given: int) -> tuple[int, int]:
+        if self._plan.batch:
+            return self._plan.batch, self._plan.batch
+        batch = next_batch(given)
+        if self._plan.method in STREAM_METHODS:
+            window = min(batch, max(self._starting - given, 1))
+            return window, window
+        return batch, max(batch, SMALLEST_QUEUE)
+
+    def _reason_to_stop(self, step: Step, given: int) -> str | None:
+        if step.ended:
+            return step.ended
+        if given >= self._most:
+            return "The budget of answers is spent."
+        return None if len(step.ask) else "The method asks for no more rows."
+
+    def _table_accuracy(self, step: Step) -> float:
+        labels = np.full(len(self._truth), -1)
+        for scores in self._loop.score(step):
+            labels[scores.first_row : scores.first_row + len(scores.labels)] = scores.labels
+        labels[self._answered] = self._truth[self._answered]
+        return float((labels == self._truth).mean())
+
+
+def _check_table(rows: int, labels: int, classes: int) -> None:
+    if not rows or rows != labels:
+        raise InvalidInput(f"There are {rows:,} rows and {labels:,} labels. Give one for each row.")
+    if classes > MAX_CLASSES:
+        raise InvalidInput(
+            f"The labels hold {classes:,} classes, and the most is {MAX_CLASSES}. "
+            "Check that the right column is named."
+        )
+
+
+def _split(truth: Ints, plan: Plan) -> tuple[Ints, Ints]:
+    """The rows to label and those held out. Shuffled, so that the file's order gives no hint."""
+    count = round(plan.test_share * len(truth))
+    if plan.test_share and not 0 < count < len(truth):
+        raise InvalidInput(
+            f"A test share of {plan.test_share} holds out {count:,} of {len(truth):,} rows. "
+            "Choose one that leaves rows on both sides."
+        )
+    if (plan.initial or 0) > len(truth) - count:
+        raise InvalidInput(
+            f"There are {len(truth) - count:,} rows to label, too few for "
+            f"{plan.initial:,} starting labels. Ask for fewer."
+        )
+    held_out = _stratified(truth, count, plan.seed)
+    rest = np.setdiff1d(np.arange(len(truth)), held_out)
+    return np.random.default_rng(plan.seed).permutation(rest), held_out
+
+
+def _stratified(truth: Ints, count: int, seed: int) -> Ints:
+    if not count:
+        return no_rows()
+    rows = np.arange(len(truth))
+    return np.asarray(
+        resample(rows, replace=False, n_samples=count, stratify=truth, random_state=seed)
+    )

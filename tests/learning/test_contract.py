@@ -1,0 +1,150 @@
+"""What the worker and the simulator rely on, checked for every registered method."""
+
+import io
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.domain.method_settings import PROJECT_METHODS
+from app.learning.loop import Loop
+from app.learning.method import Answers, Task, no_rows
+from app.learning.methods.registry import METHODS
+from app.learning.pool import Pool
+
+QUEUE, BATCH, STARTING = 12, 10, 20
+QUICK = {"sls2": {"initial": STARTING, "fit_steps": 25}}
+
+pytestmark = pytest.mark.parametrize("method", METHODS)
+
+
+def table(rows=240, classes=3):
+    rng = np.random.default_rng(0)
+    truth = np.arange(rows) % classes
+    frame = pd.DataFrame(
+        {
+            "x": rng.normal(4 * truth),
+            "y": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(4 * (truth == 1))),
+            "colour": pd.Categorical(rng.choice(["red", "blue"], rows)),
+        }
+    )
+    return frame, truth
+
+
+def new_loop(method, frame, classes=3, **settings):
+    settings = PROJECT_METHODS[method](**QUICK.get(method, {}), **settings)
+    return Loop(Task(Pool(frame, 7), classes, 7), method, settings)
+
+
+def play(loop, truth, rounds):
+    """Each round's answers, its step, and what that step showed at the time."""
+    rows, state, history = no_rows(), {}, []
+    for _ in range(rounds):
+        answers = Answers(rows, truth[rows])
+        step = loop.advance(answers, state, QUEUE)
+        history.append((answers, step, outcome(loop, step)))
+        if step.ended:
+            break
+        rows, state = np.append(rows, step.ask[:BATCH]), step.state
+    return history
+
+
+@cache
+def usual_run(method):
+    frame, truth = table()
+    loop = new_loop(method, frame)
+    return loop, play(loop, truth, rounds=5)
+
+
+def outcome(loop, step):
+    return {
+        "ask": step.ask.tolist(),
+        "self": (step.self_rows.tolist(), step.self_labels.tolist()),
+        "probabilities": [scores.probabilities.tolist() for scores in loop.score(step)],
+        "state": {name: array.tobytes() for name, array in step.state.items()},
+        "ended": step.ended,
+    }
+
+
+def through_disk(state):
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **state)
+    return dict(np.load(io.BytesIO(file.getvalue()), allow_pickle=False))
+
+
+def test_the_same_seed_gives_the_same_result(method):
+    frame, truth = table()
+    again = play(new_loop(method, frame), truth, rounds=5)
+    assert [shown for *_, shown in again] == [shown for *_, shown in usual_run(method)[1]]
+
+
+def test_no_answered_row_is_asked_again_or_self_labeled(method):
+    for answers, step, _ in usual_run(method)[1]:
+        for rows in (step.ask, step.self_rows):
+            assert len(set(rows)) == len(rows)
+            assert not set(rows) & set(answers.rows)
+        assert len(step.ask) <= QUEUE
+
+
+def test_it_fills_the_first_queue_and_then_learns(method):
+    loop, history = usual_run(method)
+    assert (len(history[0][1].ask), history[0][1].scorer) == (QUEUE, None)
+    (scores,) = loop.score(history[-1][1])
+    assert scores.probabilities.sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert (scores.labels == table()[1]).mean() > 0.9
+
+
+def test_resuming_from_saved_state_changes_nothing(method):
+    history = usual_run(method)[1]
+    for (_, before, _), (answers, _, shown) in pairwise(history):
+        fresh = new_loop(method, table()[0])
+        assert outcome(fresh, fresh.advance(answers, through_disk(before.state), QUEUE)) == shown
+
+
+def test_repeating_a_step_changes_nothing(method):
+    loop, history = usual_run(method)
+    for answers, step, shown in history[-3:]:
+        for worker in (loop, new_loop(method, table()[0])):
+            again = worker.advance(answers, through_disk(step.state), QUEUE)
+            assert outcome(worker, again) == shown
+
+
+def test_later_rounds_change_neither_an_earlier_scorer_nor_its_state(method):
+    loop, history = usual_run(method)
+    for _, step, shown in history:
+        assert outcome(loop, step) == shown
+
+
+def test_a_passed_row_is_not_asked_again(method):
+    loop, history = usual_run(method)
+    answers, step, _ = next(each for each in reversed(history) if len(each[1].ask))
+    later = loop.advance(replace(answers, passed=step.ask), step.state, QUEUE)
+    assert not set(later.ask) & set(step.ask)
+
+
+def test_the_budget_holds(method):
+    frame, truth = table()
+    loop = new_loop(method, frame, budget=7)
+    starting = PROJECT_METHODS[method](**QUICK.get(method, {})).initial
+    history = play(loop, truth, rounds=10)
+    assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 7
+    assert history[-1][1].ended
+
+
+@pytest.mark.parametrize("declared", [1, 3])
+def test_labels_of_one_class_are_no_crash(method, declared):
+    frame, truth = table(rows=80, classes=1)
+    loop = new_loop(method, frame, declared)
+    (scores,) = loop.score(play(loop, truth, rounds=5)[-1][1])
+    assert scores.probabilities.shape == (80, declared)
+    assert (scores.labels == 0).all()
+
+
+def test_a_table_of_three_rows_is_asked_whole_and_ends(method):
+    frame, truth = table(rows=3)
+    answers, step, _ = play(new_loop(method, frame), truth, rounds=3)[-1]
+    assert (sorted(answers.rows), len(step.ask)) == ([0, 1, 2], 0)
+    assert step.ended

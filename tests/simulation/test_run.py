@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.domain.errors import InvalidInput
+from app.learning.loop import Loop
+from app.simulation.plan import Plan
+from app.simulation.run import simulate
+
+QUICK = {"fit_steps": 25}
+
+
+def sorted_by_class(gap=3.0):
+    labels = np.repeat(["a", "b"], [300, 100])
+    points = np.random.default_rng(0).normal(size=(400, 2)) + gap * (labels == "b")[:, None]
+    return pd.DataFrame(points, columns=["x", "y"]), labels
+
+
+def run(gap=3.0, settings=None, **plan):
+    plan = Plan(method="sls2", settings=QUICK | (settings or {}), **plan)
+    return simulate(*sorted_by_class(gap), plan)
+
+
+@pytest.fixture
+def rounds(monkeypatch):
+    """The answers and the queue size that each round was given."""
+    seen, advance = [], Loop.advance
+
+    def watched(loop, answers, state, queue_size):
+        seen.append((answers, queue_size))
+        return advance(loop, answers, state, queue_size)
+
+    monkeypatch.setattr(Loop, "advance", watched)
+    return seen
+
+
+def test_a_file_sorted_by_class_is_learned_and_the_seed_repeats_the_run():
+    first, again, other = (run(initial=20, test_share=0.25, seed=seed) for seed in (1, 1, 2))
+    assert min(first.table_accuracy, first.test_balanced_accuracy) > 0.93
+    assert first.curve == again.curve != other.curve
+    assert first.curve[-1] == (first.human_labels, first.table_accuracy)
+
+
+@pytest.mark.parametrize(("budget", "labels"), [(0, 40), (1, 41), (15, 55), (0.1, 66)])
+def test_the_budget_comes_on_top_of_the_starting_labels(budget, labels):
+    result = run(gap=0.5, initial=40, budget=budget, test_share=0.25)
+    assert (result.rows, result.human_labels) == (300, labels)
+
+
+def test_starting_labels_are_stratified(rounds):
+    run(initial=40, budget=0)
+    assert np.bincount(rounds[0][0].labels).tolist() == [30, 10]
+
+
+def test_held_out_rows_are_not_learned_from():
+    result = run(gap=0, initial=200, test_share=0.5, settings={"fit_steps": 150})
+    assert result.table_accuracy == 1
+    assert result.test_balanced_accuracy < 0.6
+
+
+def test_a_stream_gets_its_starting_labels_in_batches_and_then_one_answer_at_a_time(rounds):
+    run(gap=0.5, budget=2, settings={"initial": 35})
+    assert [len(answers.rows) for answers, _ in rounds] == [0, 20, 30, 35, 36, 37]
+    assert rounds[-2][1] == 1
+
+
+def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, monkeypatch):
+    monkeypatch.setattr("app.simulation.run.STREAM_METHODS", set())
+    run(gap=0, budget=130, settings={"initial": 10})
+    given = [len(answers.rows) for answers, _ in rounds]
+    assert given == [0, *range(20, 111, 10), 121, 133, 140]
+
+
+def test_it_stops_at_the_target():
+    result = run(gap=1.5, initial=10, budget=390, batch=10, target_accuracy=0.92)
+    assert result.stopped == "The target accuracy is reached."
+    assert result.curve[-2][1] < 0.92 <= result.table_accuracy
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({"initial": 301, "test_share": 0.25}, "300 rows to label, too few for 301"),
+        ({"test_share": 0.001}, "holds out 0 of 400"),
+        ({"budget": 5, "settings": {"budget": 6}}, "both as an option and as a setting"),
+    ],
+)
+def test_an_impossible_plan_is_explained(plan, message):
+    with pytest.raises(InvalidInput, match=message):
+        run(**plan)
