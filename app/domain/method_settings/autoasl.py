@@ -4,8 +4,8 @@ from app.domain.method_settings.base import MethodSettings
 
 
 class AutoAslSettings(MethodSettings):
-    initial: int = Field(
-        25, ge=2, le=1_000_000, description="How many labels to collect before the first iteration."
+    starting_labels: int = Field(
+        25, ge=1, le=1_000_000, description="How many labels to collect before the first iteration."
     )
     budget: float | None = Field(
         None,

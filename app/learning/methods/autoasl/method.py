@@ -27,7 +27,7 @@ class AutoAsl:
 
     def step(self, brief: Brief) -> Step:
         answers = brief.answers
-        if len(answers.rows) < self._settings.initial or len(np.unique(answers.labels)) < 2:
+        if len(answers.rows) < self._settings.starting_labels or len(np.unique(answers.labels)) < 2:
             return self._start(brief)
         progress = self._resume(brief)
         run = Run(self._task, self._settings, brief, progress)
@@ -50,7 +50,7 @@ class AutoAsl:
         answers, progress = brief.answers, Progress()
         run = Run(self._task, self._settings, brief, progress)
         lead = run.leads.for_table if len(answers.rows) else None
-        room, missing = self._room(brief), self._settings.initial - len(answers.rows)
+        room, missing = self._room(brief), self._settings.starting_labels - len(answers.rows)
         if self._settings.strict and missing > 0:
             room = min(room, missing)
         others = covering_rows(self._task, brief.candidates, len(brief.candidates))
@@ -58,7 +58,7 @@ class AutoAsl:
             ask=first_distinct(room, _still_open(self._cover, answers), others),
             scorer=lead.scorer if lead else None,
             state=progress.save(),
-            report=starting_report(len(answers.rows), self._settings.initial, lead),
+            report=starting_report(len(answers.rows), self._settings.starting_labels, lead),
             reason=AskReason.START,
             ended=None if self._budget_left(answers) else BUDGET_SPENT,
         )
@@ -66,7 +66,9 @@ class AutoAsl:
     @cached_property
     def _cover(self) -> Ints:
         """Of the whole table: covering only the open rows would ask twice in the same places."""
-        return covering_rows(self._task, np.arange(len(self._task.pool)), self._settings.initial)
+        return covering_rows(
+            self._task, np.arange(len(self._task.pool)), self._settings.starting_labels
+        )
 
     def _resume(self, brief: Brief) -> Progress:
         """Load the progress. A person's answer replaces a self-label."""
@@ -118,7 +120,7 @@ class AutoAsl:
         return min(brief.queue_size, self._budget_left(brief.answers))
 
     def _starting_count(self, answers: Answers) -> int:
-        return max(self._settings.initial, answers.imported)
+        return max(self._settings.starting_labels, answers.imported)
 
     def _budget_left(self, answers: Answers) -> int:
         """How many more rows may be asked about, missing starting labels included."""
