@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import product
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -19,6 +20,7 @@ from app.services import credentials
 MIN_PASSWORD = 10
 
 _USER_NAME = re.compile(r"\w[\w.@+ '-]{0,79}")
+_IS_ADMIN_WITH_PASSWORD = (User.is_admin, User.password_hash.is_not(None))
 _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 
 
@@ -52,7 +54,7 @@ def ensure_user(session: Session, name: str, *, admin: bool = False) -> User:
 def offer_setup(session: Session) -> str | None:
     """The secret of a link that creates the admin, as long as no admin can sign in."""
     session.execute(delete(Credential).where(Credential.kind == CredentialKind.SETUP))
-    if session.scalar(select(exists().where(User.is_admin, User.password_hash.is_not(None)))):
+    if session.scalar(select(exists().where(*_IS_ADMIN_WITH_PASSWORD))):
         return None
     return credentials.issue(session, CredentialKind.SETUP, None)
 
@@ -73,13 +75,16 @@ def complete_setup(database: Database, secret: str, name: str, password: str) ->
         session.delete(check_setup(session, secret))
         user = ensure_user(session, name, admin=True)
         user.password_hash = password_hash
-        for project_id in session.scalars(_OWNERLESS).all():
-            session.merge(Membership(project_id=project_id, user_id=user.id, role=Role.OWNER))
+        adopt_ownerless(session)
         return credentials.issue(session, CredentialKind.SESSION, user.id)
 
 
-# Only the demo, which is made before anyone has an account.
-_OWNERLESS = select(Project.id).where(~exists().where(Membership.project_id == Project.id))
+def adopt_ownerless(session: Session) -> None:
+    """The demo is made by nobody. It goes to the admins who can sign in, once there are any."""
+    ownerless = select(Project.id).where(~exists().where(Membership.project_id == Project.id))
+    admins = session.scalars(select(User.id).where(*_IS_ADMIN_WITH_PASSWORD)).all()
+    for project_id, user_id in product(session.scalars(ownerless).all(), admins):
+        session.add(Membership(project_id=project_id, user_id=user_id, role=Role.OWNER))
 
 
 def sign_in(database: Database, name: str, password: str) -> str:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, delete, insert, select
 
 from app.db.models import Answer, AnswerKind, Lease, Project, QueueRow
+from app.db.parameters import PROJECT, ROWS, USER
 from app.domain.errors import Conflict, InvalidInput
 from app.domain.nouns import AskReason
 from app.domain.project_settings import ClassName
@@ -32,21 +33,19 @@ class OwnAnswer(BaseModel):
     label: str
 
 
-_ROWS = bindparam("rows", expanding=True)
-_PROJECT, _USER = bindparam("project"), bindparam("user")
 _USED_KEYS = select(Answer.key).where(
-    Answer.project_id == _PROJECT,
-    Answer.user_id == _USER,
+    Answer.project_id == PROJECT,
+    Answer.user_id == USER,
     Answer.key.in_(bindparam("keys", expanding=True)),
 )
 _DEQUEUE = (
     delete(QueueRow)
-    .where(QueueRow.project_id == _PROJECT, QueueRow.row.in_(_ROWS))
+    .where(QueueRow.project_id == PROJECT, QueueRow.row.in_(ROWS))
     .returning(QueueRow.row, QueueRow.reason)
 )
 _END_LEASES = (
     delete(Lease)
-    .where(Lease.project_id == _PROJECT, Lease.row.in_(_ROWS))
+    .where(Lease.project_id == PROJECT, Lease.row.in_(ROWS))
     .returning(Lease.row, Lease.reason)
 )
 _APPEND = insert(Answer)

@@ -22,13 +22,15 @@ from app.services.previews import Preview
 def create_from_file(
     database: Database,
     caller: Caller,
-    name: str,
+    name: str | None,
     settings: ProjectSettings,
     filename: str,
     file: BinaryIO,
 ) -> int:
     require_admin(caller)
-    project, classes = plan(name, settings, previews.look(file, settings.read))
+    project, classes = plan(
+        name or uploads.tidy_name(filename), settings, previews.look(file, settings.read)
+    )
     upload = uploads.stage(database, caller, filename, file)
     return store(database, project, classes, settings, upload)
 

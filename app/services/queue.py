@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, s
 from sqlalchemy.orm import Session
 
 from app.db.models import Lease, Membership, Project, QueueRow, RowLabel, Skip
+from app.db.parameters import NOW, PROJECT, USER
 from app.domain.nouns import AskReason, Source, State
 from app.services import cells, progress
 from app.services.access import Access, Right
@@ -29,21 +30,18 @@ class Leased(BaseModel):
     reason: str | None = Field(description="Why there are no rows")
 
 
-_PROJECT, _USER, _NOW = bindparam("project"), bindparam("user"), bindparam("now")
-_EXPIRE = delete(Lease).where(Lease.project_id == _PROJECT, Lease.expires_at <= _NOW)
+_EXPIRE = delete(Lease).where(Lease.project_id == PROJECT, Lease.expires_at <= NOW)
 _HELD = (
     select(Lease.row, Lease.position)
-    .where(Lease.project_id == _PROJECT, Lease.user_id == _USER)
+    .where(Lease.project_id == PROJECT, Lease.user_id == USER)
     .order_by(Lease.position)
 )
 _FREE = (
     select(QueueRow.row, QueueRow.reason)
     .where(
-        QueueRow.project_id == _PROJECT,
-        ~exists().where(Lease.project_id == _PROJECT, Lease.row == QueueRow.row),
-        ~exists().where(
-            Skip.project_id == _PROJECT, Skip.row == QueueRow.row, Skip.user_id == _USER
-        ),
+        QueueRow.project_id == PROJECT,
+        ~exists().where(Lease.project_id == PROJECT, Lease.row == QueueRow.row),
+        ~exists().where(Skip.project_id == PROJECT, Skip.row == QueueRow.row, Skip.user_id == USER),
     )
     .order_by(QueueRow.rank)
     .limit(bindparam("count"))

@@ -20,8 +20,12 @@ _CHUNK_BYTES = 2**21
 _KEPT_SECONDS = 24 * 3600
 
 
+def tidy_name(filename: str) -> str:
+    return filename.replace("\0", "")[:200]
+
+
 def stage(database: Database, caller: Caller | None, filename: str, file: BinaryIO) -> Upload:
-    upload = Upload(user_id=caller and caller.id, filename=filename.replace("\0", "")[:200])
+    upload = Upload(user_id=caller and caller.id, filename=tidy_name(filename))
     with database.write() as session:
         session.add(upload)
     file.seek(0)

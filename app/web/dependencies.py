@@ -33,23 +33,24 @@ async def _config(request: Request) -> Config:
 Db = Annotated[Database, Depends(_database)]
 Settings = Annotated[Config, Depends(_config)]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+bearer_scheme = HTTPBearer(auto_error=False)
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer_scheme)]
 
 
-def _caller(request: Request, database: Db, bearer: _Bearer) -> Caller:
+def identify(request: Request, bearer: _Bearer) -> Caller:
     if bearer is not None:
         kind, secret = CredentialKind.TOKEN, bearer.credentials
     elif SESSION_COOKIE in request.cookies:
         kind, secret = CredentialKind.SESSION, request.cookies[SESSION_COOKIE]
     else:
         raise NotSignedIn("Sign in, or send the header `Authorization: Bearer TOKEN`.")
-    with database.read() as session:
+    with request.app.state.database.read() as session:
         caller = credentials.identify(session, kind, secret)
     request.state.caller = caller
     return caller
 
 
-SignedIn = Annotated[Caller, Depends(_caller)]
+SignedIn = Annotated[Caller, Depends(identify)]
 
 
 @dataclass(frozen=True)

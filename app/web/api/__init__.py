@@ -1,1 +1,26 @@
 """The REST API."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request
+
+from app.web.api import labeling, labels, members, projects
+from app.web.dependencies import SignedIn
+from app.web.errors import PROBLEM_JSON, Problem
+
+PREFIX = "/api/v1"
+
+_PROBLEM = {"content": {PROBLEM_JSON: {"schema": Problem.model_json_schema()}}}
+_ERRORS: dict[int | str, dict[str, Any]] = {"4XX": _PROBLEM, "5XX": _PROBLEM}
+
+
+def install(app: FastAPI) -> None:
+    # Routes are tried in order, so the ones that annotators wait for go first.
+    for module in (labeling, projects, labels, members):
+        app.include_router(module.router, prefix=PREFIX, responses=_ERRORS)
+    app.add_api_route(f"{PREFIX}/openapi.json", describe, include_in_schema=False)
+
+
+def describe(request: Request, _: SignedIn) -> dict[str, Any]:
+    description: dict[str, Any] = request.app.openapi()
+    return description

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint bench
+
+run: $(VENV)/app-installed
+	$(BIN)/rowcall serve --demo
+
+test: lint
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+lint: $(VENV)/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/dev-installed
+	$(BIN)/python -m benchmarks.speed $(DATA)/adult.csv.gz
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rowcall needs Python 3.11 or later. Try: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/app-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Rowcall into $(VENV). The first time takes a few minutes."
+	$(INSTALL) --editable '.[all]'
+	touch $@
+
+$(VENV)/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[all,dev]'
+	touch $@ $(VENV)/app-installed

@@ -1,0 +1,64 @@
+"""Routes for annotators."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from app.domain.texts import Positive, Storable
+from app.services import answers, queue, skips
+from app.web.api.body import Body
+from app.web.dependencies import PathId, Settings, Visit
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["Labeling"])
+
+
+class LeaseRequest(Body):
+    count: int = Field(10, ge=1, le=1000)
+
+
+class GivenAnswers(Body):
+    answers: list[answers.GivenAnswer] = Field(max_length=answers.MAX_ANSWERS)
+
+
+class Stored(BaseModel):
+    stored: int = Field(description="Answers that changed something. A repeat does not")
+
+
+class SkipRequest(Body):
+    row: Positive
+    note: Storable | None = None
+    flag: bool = Field(False, description="Also bring the row to an owner's attention")
+
+
+@router.post("/queue")
+def lease_rows(visit: Visit, config: Settings, body: LeaseRequest | None = None) -> queue.Leased:
+    """Lease up to `count` rows, the caller's open leases first."""
+    with visit.write() as access:
+        return queue.lease(access, (body or LeaseRequest()).count, config.lease_seconds)
+
+
+@router.post("/answers")
+def give_answers(visit: Visit, body: GivenAnswers) -> Stored:
+    """All or nothing. They are on disk when the reply comes."""
+    with visit.write() as access:
+        return Stored(stored=answers.record(access, body.answers))
+
+
+@router.delete("/answers/{row}", status_code=204)
+def undo_answer(visit: Visit, config: Settings, row: PathId) -> None:
+    """Withdraw the caller's answer, and lease the row to them again."""
+    with visit.write() as access:
+        answers.undo(access, row, config.lease_seconds)
+
+
+@router.post("/skips", status_code=204)
+def skip_row(visit: Visit, body: SkipRequest) -> None:
+    """Pass a row on to someone else."""
+    with visit.write() as access:
+        skips.skip(access, body.row, body.note or "", flag=body.flag)
+
+
+@router.delete("/queue", status_code=204)
+def release_rows(visit: Visit) -> None:
+    """Release the caller's leases."""
+    with visit.write() as access:
+        queue.release(access)

@@ -1,0 +1,65 @@
+"""Routes that make and describe projects."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, UploadFile
+
+from app.domain.project_settings import parse_settings
+from app.domain.texts import Name
+from app.services import new_projects, overview, projects
+from app.services.access import open_project, open_projects
+from app.services.projects import ProjectStatus
+from app.web.dependencies import Db, SignedIn, Visit
+
+router = APIRouter(prefix="/projects", tags=["Projects"])
+
+
+@router.post("", status_code=201)
+def create_project(
+    database: Db,
+    caller: SignedIn,
+    file: UploadFile,
+    name: Annotated[Name | None, Form(description="Default: the file's name")] = None,
+    settings: Annotated[str, Form(description="A JSON object")] = "{}",
+) -> ProjectStatus:
+    """Check the settings and the start of the file. The import goes on in the background."""
+    project_id = new_projects.create_from_file(
+        database, caller, name, parse_settings(settings), file.filename or "table", file.file
+    )
+    with database.read() as session:
+        return projects.status(open_project(session, caller, project_id))
+
+
+@router.get("")
+def list_projects(database: Db, caller: SignedIn) -> list[ProjectStatus]:
+    with database.read() as session:
+        return [projects.status(access) for access in open_projects(session, caller)]
+
+
+@router.get("/{project_id}")
+def get_project(visit: Visit) -> ProjectStatus:
+    with visit.read() as access:
+        return projects.status(access)
+
+
+@router.get("/{project_id}/overview")
+def get_overview(visit: Visit) -> overview.Overview:
+    """Rows by source and by class."""
+    with visit.read() as access:
+        return overview.summarize(access)
+
+
+@router.get("/{project_id}/rounds")
+def list_rounds(
+    visit: Visit, limit: Annotated[int, Query(ge=1, le=1000)] = 20
+) -> list[overview.RoundSummary]:
+    """What the latest rounds did, newest first."""
+    with visit.read() as access:
+        return overview.rounds(access, limit)
+
+
+@router.post("/{project_id}/retry")
+def retry_failed_job(visit: Visit) -> ProjectStatus:
+    with visit.write() as access:
+        projects.retry(access)
+        return projects.status(access)

@@ -1,0 +1,35 @@
+"""Puts the web application together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+
+from app.config import Config
+from app.db.database import Database
+from app.paths import STATIC
+from app.web import api, errors, pages
+from app.web.dependencies import Db
+from app.web.security import Guard
+
+
+def create_app(config: Config, database: Database) -> FastAPI:
+    # FastAPI's own description and pages are open to all, and load scripts from a CDN.
+    app = FastAPI(title="Rowcall", version=version("rowcall"), openapi_url=None)
+    app.state.config, app.state.database = config, database
+    errors.install(app)
+    app.add_middleware(Guard)
+    api.install(app)
+    for router in pages.routers:
+        app.include_router(router, include_in_schema=False)
+    app.add_api_route("/healthz", healthz, tags=["Installation"])
+    app.mount("/static", StaticFiles(directory=STATIC), name="static")
+    return app
+
+
+def healthz(database: Db) -> dict[str, str]:
+    """Whether the web process can reach its database. Needs no token."""
+    with database.read() as session:
+        session.execute(select(1))
+    return {"status": "ok"}

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.support.project import Project, ok, refusal, upload
+from tests.support.tables import CLASSES, animals, to_csv
+
+TABLE = animals(40, labeled=20)[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "cause"),
+    [
+        (b"", {"classes": CLASSES}, "empty"),
+        (TABLE, {}, "at least two classes"),
+        (TABLE, {"classes": ["cat"]}, "classes: List should have at least 2"),
+        (TABLE, {"classes": ["cat", " CAT"]}, '"CAT" is named twice'),
+        (TABLE, {"label_column": "kind"}, 'no column "kind". Its columns are "tag"'),
+        (TABLE, {"label_column": "label", "classes": ["cat", "dog"]}, 'the label "fox"'),
+        (TABLE, {"label_column": "label", "id_column": "label"}, "different columns"),
+        (TABLE, {"classes": CLASSES, "method": "magic"}, 'no method "magic"'),
+        (TABLE, {"classes": CLASSES, "method": "sls2", "method_settings": {"tau": 7}}, "tau"),
+        (TABLE, {"classes": CLASSES, "target_accuracy": 95}, "target_accuracy"),
+        (TABLE, {"classes": CLASSES, "sead": 1}, "sead: there is no such setting"),
+        (b"label\ncat\ndog\n", {"label_column": "label"}, "no column to learn from"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause_and_changes_nothing(server, content, settings, cause):
+    api = server.client("hopeful", admin=True)
+
+    assert cause in refusal(upload(api, content, **settings), 422)
+    assert ok(api.get("/projects")).json() == []
+
+
+def test_settings_must_be_json(owner):
+    reply = owner.post("/projects", data={"settings": "{classes"}, files={"file": ("t.csv", TABLE)})
+
+    assert "Invalid JSON" in refusal(reply, 422)
+
+
+def test_a_fault_far_down_fails_the_import_and_leaves_no_rows(owner):
+    rows = [[n % 97, "cat" if n % 2 else "dog"] for n in range(9000)] + [[1, "owl"]]
+
+    project = Project.create(
+        owner, to_csv(["size", "label"], rows), label_column="label", classes=["cat", "dog"]
+    )
+
+    status = project.get()
+    assert (status["state"], status["rows"]) == ("failed", 0)
+    assert 'Data row 9001 has the label "owl"' in status["detail"]
+    assert project.labels() == []
+    assert ok(project.post("/queue", count=1)).json()["reason"] == status["detail"]
+
+
+def test_spellings_of_a_label_are_one_class(owner):
+    labels = ["Yes", "yes ", "Yes", "1", "1.0", "NA", "", "10", "2"]
+    content = to_csv(["size", "label"], [[n * n, label] for n, label in enumerate(labels)])
+
+    project = Project.create(owner, content, label_column="label", audit=False)
+
+    assert project.get()["classes"] == ["1", "2", "10", "Yes"]
+    given = [item["label"] for item in project.labels(source="imported")]
+    assert given == ["Yes", "Yes", "Yes", "1", "1", "10", "2"]

@@ -1,0 +1,62 @@
+import pytest
+
+from tests.support.project import Project, ok, refusal
+from tests.support.tables import CLASSES, animals, to_csv
+
+
+@pytest.fixture
+def learned(owner):
+    return Project.create(owner, animals(labeled=40)[0], label_column="label", audit=False)
+
+
+def test_a_cursor_walk_stays_in_one_round(learned):
+    before = learned.labels()
+    page = learned.get("/labels", limit=100)
+    for flipped in ("fox", "cat"):
+        learned.answer(dict.fromkeys(range(1, 61), flipped))
+        learned.settle()
+
+    rest = learned.get("/labels", limit=1000, cursor=page["next_cursor"])
+
+    assert (rest["round"], rest["next_cursor"]) == (page["round"], None)
+    assert rest["items"] == before[100:] != learned.labels()[100:]
+
+
+def test_filters_hold_across_pages(learned):
+    sure = [i for i in learned.labels() if i["source"] == "predicted" and i["confidence"] >= 0.7]
+    wanted = {"source": "predicted", "min_confidence": 0.7}
+
+    first = learned.get("/labels", limit=7, **wanted)
+    rest = learned.get("/labels", cursor=first["next_cursor"], **wanted)
+
+    assert len(first["items"]) == 7
+    assert first["items"] + rest["items"] == sure
+
+
+def test_the_etag_changes_with_an_answer(learned):
+    known = {"If-None-Match": ok(learned.request("GET", "/labels")).headers["ETag"]}
+    assert learned.request("GET", "/labels", headers=known).status_code == 304
+
+    learned.answer({100: "cat"})
+
+    assert learned.request("GET", "/labels", headers=known).status_code == 200
+
+
+def test_a_bad_cursor_is_named(learned):
+    assert "not a cursor" in refusal(learned.request("GET", "/labels?cursor=x"), 422)
+    assert "expired" in refusal(learned.request("GET", "/labels?cursor=99999999-5"), 409)
+
+
+def test_an_export_keeps_text_as_text(owner):
+    notes = ["=1+1", "-12.5", "00123", "NA", 'a "b",\nc']
+    content = to_csv(["note", "rowcall_label"], [[note, "old"] for note in notes])
+    project = Project.create(owner, content, 'a"b/c', classes=["=cmd", *CLASSES], audit=False)
+    project.answer({1: "=cmd"})
+
+    safe, raw = project.export(), project.export(raw=True)
+
+    assert [row["note"] for row in raw] == notes
+    assert [row["note"] for row in safe] == ["'=1+1", *notes[1:]]
+    assert (safe[0]["rowcall_label"], safe[0]["rowcall_label_uploaded"]) == ("'=cmd", "old")
+    disposition = project.request("GET", "/export").headers["content-disposition"]
+    assert disposition == "attachment; filename*=UTF-8''a%22b%2Fc.csv"

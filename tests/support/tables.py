@@ -1,0 +1,31 @@
+"""Small generated tables with known labels."""
+
+import csv
+import io
+import random
+
+CLASSES = ["cat", "dog", "fox"]
+
+
+def to_csv(header, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *rows])
+    return text.getvalue().encode()
+
+
+def animals(count=300, *, labeled=None, spread=0.8, seed=0, first_id=0):
+    """A CSV with numbers, a category and blanks, and its true labels.
+
+    With `labeled`, it has a `label` column that is filled in for that many rows.
+    """
+    rng = random.Random(seed)
+    truth = [rng.choice(CLASSES) for _ in range(count)]
+    rows = []
+    for position, label in enumerate(truth):
+        centre = 3 * CLASSES.index(label)
+        weight = f"{rng.gauss(centre, spread):.3f}"
+        height = "" if rng.random() < 0.05 else f"{rng.gauss(-centre, 2 * spread):.3f}"
+        row = [f"A-{first_id + position:05}", weight, height, rng.choice(["brown", "grey", ""])]
+        rows.append(row if labeled is None else [*row, label if position < labeled else ""])
+    header = ["tag", "weight", "height", "coat"] + ["label"] * (labeled is not None)
+    return to_csv(header, rows), truth
