@@ -24,7 +24,7 @@ class Plan(BaseModel):
     def method_settings(self) -> MethodSettings:
         """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
         known = type(parse_method_settings(self.method, self.settings)).model_fields
-        shared = {"initial": self.initial, "budget": self.budget}
+        shared = {"starting_labels": self.initial, "budget": self.budget}
         values = dict(self.settings)
         for name, value in shared.items():
             if value is not None and name in known:

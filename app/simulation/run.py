@@ -68,7 +68,7 @@ class _Replay:
         self._loop = Loop(task, plan.method, settings)
         self._truth, self._plan = truth, plan
         self._answered = _stratified(truth, plan.initial or 0, plan.seed)
-        self._starting = plan.initial or int(getattr(settings, "initial", FIRST_BATCH))
+        self._starting = plan.initial or int(getattr(settings, "starting_labels", FIRST_BATCH))
         budget = getattr(settings, "budget", None) if plan.budget is None else plan.budget
         self._most = len(truth)
         if budget is not None:

@@ -16,7 +16,7 @@ from app.learning.methods.registry import METHODS
 from app.learning.pool import Pool
 
 QUEUE, BATCH, STARTING = 12, 10, 20
-QUICK = {"sls2": {"initial": STARTING, "fit_steps": 25}}
+QUICK = {"sls2": {"starting_labels": STARTING, "fit_steps": 25}}
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -128,7 +128,7 @@ def test_a_passed_row_is_not_asked_again(method):
 def test_the_budget_holds(method):
     frame, truth = table()
     loop = new_loop(method, frame, budget=7)
-    starting = PROJECT_METHODS[method](**QUICK.get(method, {})).initial
+    starting = PROJECT_METHODS[method](**QUICK.get(method, {})).starting_labels
     history = play(loop, truth, rounds=10)
     assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 7
     assert history[-1][1].ended

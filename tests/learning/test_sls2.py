@@ -19,7 +19,7 @@ class Project:
         points = np.random.default_rng(0).normal(size=(rows, 3))
         points[np.arange(rows), self.truth] += gap
         self.frame = pd.DataFrame(points, columns=list("abc"))
-        self.settings = Sls2Settings(**{"initial": 30, "fit_steps": 25, **settings})
+        self.settings = Sls2Settings(**{"starting_labels": 30, "fit_steps": 25, **settings})
         self.task = Task(Pool(self.frame, 0), declared or classes, 0)
         self.answers, self.passed, self.imported, self.state = {}, [], 0, {}
 

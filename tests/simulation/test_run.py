@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from app.domain.errors import InvalidInput
+from app.domain.method_settings import PROJECT_METHODS
 from app.learning.loop import Loop
 from app.simulation.plan import Plan
 from app.simulation.run import simulate
@@ -59,14 +60,14 @@ def test_held_out_rows_are_not_learned_from():
 
 
 def test_a_stream_gets_its_starting_labels_in_batches_and_then_one_answer_at_a_time(rounds):
-    run(gap=0.5, budget=2, settings={"initial": 35})
+    run(gap=0.5, budget=2, settings={"starting_labels": 35})
     assert [len(answers.rows) for answers, _ in rounds] == [0, 20, 30, 35, 36, 37]
     assert rounds[-2][1] == 1
 
 
 def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, monkeypatch):
     monkeypatch.setattr("app.simulation.run.STREAM_METHODS", set())
-    run(gap=0, budget=130, settings={"initial": 10})
+    run(gap=0, budget=130, settings={"starting_labels": 10})
     given = [len(answers.rows) for answers, _ in rounds]
     assert given == [0, *range(20, 111, 10), 121, 133, 140]
 
@@ -88,3 +89,9 @@ def test_it_stops_at_the_target():
 def test_an_impossible_plan_is_explained(plan, message):
     with pytest.raises(InvalidInput, match=message):
         run(**plan)
+
+
+@pytest.mark.parametrize("method", PROJECT_METHODS)
+def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
+    plan = Plan(method=method, budget=3, settings={"starting_labels": 26})
+    assert simulate(*sorted_by_class(gap=2), plan).human_labels == 29

@@ -6,7 +6,7 @@ from app.domain.method_settings.base import MethodSettings
 
 
 class Sls2Settings(MethodSettings):
-    initial: int = Field(
+    starting_labels: int = Field(
         100, ge=1, le=1_000_000, description="Labels to collect before the stream starts."
     )
     budget: float = Field(

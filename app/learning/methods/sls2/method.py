@@ -25,7 +25,7 @@ class Sls2:
 
     def step(self, brief: Brief) -> Step:
         answers = brief.answers
-        started = brief.state or len(answers.rows) >= self._settings.initial
+        started = brief.state or len(answers.rows) >= self._settings.starting_labels
         if not started or not len(answers.rows):
             return self._starting_step(brief)
         known_classes = int(np.count_nonzero(np.bincount(answers.labels)))
@@ -46,7 +46,7 @@ class Sls2:
         )
 
     def _starting_step(self, brief: Brief) -> Step:
-        answers, wanted = brief.answers, self._settings.initial
+        answers, wanted = brief.answers, self._settings.starting_labels
         count = min(brief.queue_size, self._budget_left(answers))
         have = len(answers.rows)
         return Step(
@@ -64,7 +64,7 @@ class Sls2:
     def _starting_rows(self, answers: Answers, count: int) -> Ints:
         """The open part of one cover. Covering each batch anew would revisit the same clusters."""
         settled = np.concatenate([answers.rows, answers.passed])
-        size = max(self._settings.initial, len(settled) + count)
+        size = max(self._settings.starting_labels, len(settled) + count)
         cover = covering_rows(self._task, np.arange(len(self._task.pool)), size)
         return cover[~np.isin(cover, settled)][:count]
 
@@ -88,7 +88,7 @@ class Sls2:
         return ledger, networks
 
     def _budget_left(self, answers: Answers) -> int:
-        free = max(self._settings.initial, answers.imported)
+        free = max(self._settings.starting_labels, answers.imported)
         budget = budget_count(self._settings.budget, len(self._task.pool) - free)
         return max(free + budget - len(answers.rows), 0)
 
