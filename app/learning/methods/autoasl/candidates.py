@@ -77,7 +77,7 @@ def _neighbours(examples: Examples, seed: int) -> Classifier:
 def _adaboost(examples: Examples, seed: int) -> Classifier:
     # A stump names two classes at most, so more classes need deeper trees.
     depth = int(np.ceil(np.log2(max(2, examples.class_count))))
-    tree = DecisionTreeClassifier(max_depth=depth, max_features="sqrt")
+    tree = DecisionTreeClassifier(max_depth=depth, max_features=min(12, examples.points.shape[1]))
     return AdaBoostClassifier(tree, n_estimators=20, random_state=seed)
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
@@ -36,10 +37,10 @@ class Progress:
 
     @classmethod
     def load(cls, state: SavedState) -> "Progress":
-        names = [one.name for one in fields(cls) if one.name in state]
-        return cls(
-            **{name: state[name] if state[name].ndim else state[name].item() for name in names}
-        )
+        values: dict[str, Any] = {
+            name: array if array.ndim else array.item() for name, array in state.items()
+        }
+        return cls(**values)
 
     def save(self) -> SavedState:
         return {one.name: np.asarray(getattr(self, one.name)) for one in fields(self)}

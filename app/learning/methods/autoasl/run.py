@@ -7,6 +7,7 @@ from app.learning.ensemble import Ensemble, calibrated_temperature
 from app.learning.lead import Leads
 from app.learning.method import Brief, Floats, Ints, Task, no_rows
 from app.learning.methods.autoasl import selection, sets
+from app.learning.methods.autoasl.candidates import Candidate
 from app.learning.methods.autoasl.progress import Progress
 from app.learning.training import gather_examples
 
@@ -36,7 +37,7 @@ class Run:
         return self._leads
 
     @property
-    def members(self) -> list[selection.Candidate]:
+    def members(self) -> list[Candidate]:
         return selection.members(self._progress.scores, self._settings.tau)
 
     def select(self) -> None:

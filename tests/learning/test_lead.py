@@ -1,0 +1,165 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.domain.method_settings.autoasl import AutoAslSettings
+from app.learning.ensemble import Ensemble, calibrated_temperature
+from app.learning.lead import ENSEMBLE, TABPFN, Leads
+from app.learning.method import Answers, Brief, Task
+from app.learning.methods.autoasl import AutoAsl
+from app.learning.pool import Pool
+from app.learning.tabpfn_weights import FILE_NAME, fetch_weights
+from app.learning.training import gather_examples
+from tests.learning.tiny_tabpfn import tiny_checkpoint
+
+
+@pytest.fixture(autouse=True)
+def no_weights(monkeypatch, tmp_path):
+    monkeypatch.setenv("ROWCALL_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("ROWCALL_DOWNLOAD_MODELS", "true")
+    monkeypatch.delenv("ROWCALL_TABPFN_CHECKPOINT", raising=False)
+
+
+@pytest.fixture(scope="session")
+def checkpoint(pytestconfig):
+    return tiny_checkpoint(pytestconfig.cache.mkdir("tabpfn"))
+
+
+@pytest.fixture
+def weights(monkeypatch, checkpoint):
+    monkeypatch.setenv("ROWCALL_TABPFN_CHECKPOINT", str(checkpoint))
+
+
+def clusters(size=200, classes=2, columns=3):
+    truth = np.arange(size) % classes
+    points = np.random.default_rng(0).normal(size=(size, columns)) + 3.0 * truth[:, None]
+    return Task(Pool(pd.DataFrame(points), 0), classes, 0), truth
+
+
+def leads(task, labels):
+    examples = gather_examples(task, (np.arange(len(labels)), labels))
+    return Leads(task, examples, len(labels), temperature=1.0)
+
+
+def accuracy(scorer, task, truth):
+    return (scorer(task.pool.features(np.arange(len(truth)))).argmax(axis=1) == truth).mean()
+
+
+def first_iteration(method, truth):
+    answers = Answers(np.arange(25), truth[:25])
+    return method.step(Brief(answers, np.arange(25, len(truth)), 10, {}))
+
+
+def test_tabpfn_leads_an_iteration_and_labels_a_small_table(weights):
+    task, truth = clusters()
+    step = first_iteration(AutoAsl(task, AutoAslSettings()), truth)
+    assert step.report.lead == TABPFN
+    assert "Built with PriorLabs-TabPFN" in step.report.lead_reason
+    assert len(step.self_rows) == 15
+    assert (step.self_labels == truth[step.self_rows]).all()
+    assert not isinstance(step.scorer, Ensemble)
+    assert accuracy(step.scorer, task, truth) > 0.9
+
+
+def test_tabpfn_learns_from_its_context(weights):
+    task, truth = clusters()
+    swapped = leads(task, 1 - truth[:40]).for_sample
+    assert swapped.name == TABPFN
+    assert accuracy(swapped.scorer, task, truth) < 0.1
+
+
+def test_on_a_cpu_tabpfn_sees_a_sample_and_the_ensemble_predicts_the_table(weights, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    task, truth = clusters(size=2_000)
+    step = first_iteration(AutoAsl(task, AutoAslSettings()), truth)
+    assert step.report.lead == TABPFN
+    assert sum(step.report.sets[n] for n in ("confident", "uncertain", "disagreement")) == 500
+    assert isinstance(step.scorer, Ensemble)
+
+
+@pytest.mark.parametrize(
+    ("table", "labeled", "reason"),
+    [
+        ({"classes": 11}, 44, "at most 10 classes, and there are 11"),
+        ({"columns": 501}, 20, "at most 500 features, and there are 501"),
+        ({"size": 1_100}, 1_001, "at most 1,000 labels on a CPU"),
+        ({"columns": 0}, 20, "rows that differ"),
+        ({}, 1, "two classes"),
+    ],
+)
+def test_past_a_limit_the_ensemble_leads(weights, monkeypatch, table, labeled, reason):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    task, truth = clusters(**table)
+    lead = leads(task, truth[:labeled]).for_sample
+    assert lead.name == ENSEMBLE
+    assert reason in lead.reason
+
+
+@pytest.mark.parametrize(("content", "reason"), [(b"junk", "damaged"), (None, "name a file")])
+def test_a_bad_checkpoint_falls_back(monkeypatch, tmp_path, content, reason):
+    if content:
+        (tmp_path / "bad.ckpt").write_bytes(content)
+    monkeypatch.setenv("ROWCALL_TABPFN_CHECKPOINT", str(tmp_path / "bad.ckpt"))
+    task, truth = clusters()
+    step = first_iteration(AutoAsl(task, AutoAslSettings()), truth)
+    assert step.report.lead == ENSEMBLE
+    assert reason in step.report.lead_reason
+    assert accuracy(step.scorer, task, truth) > 0.9
+
+
+def test_a_refused_download_is_the_leads_reason(monkeypatch):
+    def refuse(*_, **__):
+        refusal = OSError("https://name:secret@proxy")
+        refusal.response = SimpleNamespace(status_code=403)
+        raise FileNotFoundError from refusal
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    outcome = fetch_weights()
+    assert "could not be downloaded (the model hub answered 403)" in outcome
+    assert "secret" not in outcome
+    task, truth = clusters()
+    assert first_iteration(AutoAsl(task, AutoAslSettings()), truth).report.lead_reason == outcome
+
+
+def test_the_next_round_picks_up_downloaded_weights(monkeypatch, checkpoint):
+    def download(repository, name, local_dir):
+        local_dir.mkdir()
+        (local_dir / name).write_bytes(checkpoint.read_bytes())
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    task, truth = clusters()
+    method = AutoAsl(task, AutoAslSettings())
+    assert first_iteration(method, truth).report.lead == ENSEMBLE
+    assert FILE_NAME in fetch_weights()
+    assert first_iteration(method, truth).report.lead == TABPFN
+
+
+def test_nothing_is_downloaded_when_downloads_are_off(monkeypatch):
+    calls = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *args, **_: calls.append(args))
+    monkeypatch.setenv("ROWCALL_DOWNLOAD_MODELS", "false")
+    assert "ROWCALL_DOWNLOAD_MODELS is off" in fetch_weights()
+    assert calls == []
+
+
+def test_without_weights_a_round_loads_neither_torch_nor_the_hub(pytestconfig):
+    script = """
+import sys
+from tests.learning.test_lead import *
+task, truth = clusters()
+print(first_iteration(AutoAsl(task, AutoAslSettings()), truth).report.lead)
+print({"torch", "tabpfn", "huggingface_hub"} & set(sys.modules))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath)
+    assert printed.decode().splitlines() == [ENSEMBLE, "set()"]
+
+
+def test_calibration_sharpens_a_good_ensemble_and_softens_one_that_guesses():
+    task, truth = clusters()
+    noise = np.random.default_rng(1).permutation(truth)
+    assert calibrated_temperature(task, leads(task, truth).examples) < 1
+    assert calibrated_temperature(task, leads(task, noise).examples) > 2
