@@ -1,0 +1,72 @@
+"""The Label screen, and the rows that it loads ahead. Its answers go to the REST API."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from app.domain.errors import NotFound, NotSignedIn
+from app.services import answers, cells, projects, queue
+from app.services.access import Access
+from app.services.classes import Classes
+from app.web.dependencies import PathId, Settings, Visit
+from app.web.pages.row_cards import RowCard, row_cards
+from app.web.rendering import render
+
+router = APIRouter(prefix="/projects/{project_id}/label", include_in_schema=False)
+
+_RECENT_ANSWERS = 8
+_DIGIT_KEYS = list("1234567890")
+
+
+@router.get("")
+def label_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        recent = answers.latest(access, _RECENT_ANSWERS)
+        gists = {card.row: card.gist for card in _cards(access, [each.row for each in recent])}
+        project = projects.status(access)
+        context = {
+            "project": project,
+            "classes": Classes(access.session, project.id).active,
+            "keys": _keys(project.classes),
+            "recent": [each.model_dump() | {"gist": gists[each.row]} for each in recent],
+        }
+    return render(request, "label/page.html", context)
+
+
+@router.post("/deck")
+def deck(
+    request: Request,
+    visit: Visit,
+    config: Settings,
+    user: int,
+    count: Annotated[int, Query(ge=1, le=1000)],
+) -> Response:
+    if user != visit.caller.id:  # Or a tab left open would answer in the next person's name.
+        raise NotSignedIn("Someone else has signed in on this browser. Sign in again.")
+    with visit.write() as access:
+        leased = queue.lease(access, count, config.lease_seconds)
+        project, columns = projects.status(access), projects.columns(access)
+    cards = row_cards({each.row: each.cells for each in leased.rows}, columns, project.label_column)
+    context = {"project": project, "cards": cards, "reason": leased.reason}
+    return render(request, "label/deck.html", context)
+
+
+@router.get("/answered/{row}")
+def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
+    """For changing an answer from before the page was loaded."""
+    with visit.read() as access:
+        if all(each.row != row for each in answers.latest(access, 100)):
+            raise NotFound(f"Row {row} is not among your last answers.")
+        return render(request, "label/cards.html", {"cards": _cards(access, [row])})
+
+
+def _cards(access: Access, rows: list[int]) -> list[RowCard]:
+    found = cells.read_rows(access.session, access.project, rows)
+    return row_cards(found, projects.columns(access), access.project.label_column)
+
+
+def _keys(classes: list[str]) -> list[str]:
+    """Each class's key, or none where there are too many. A digit is its own key."""
+    if len(classes) > len(_DIGIT_KEYS):
+        return []
+    return classes if set(classes) <= set(_DIGIT_KEYS) else _DIGIT_KEYS[: len(classes)]

@@ -1,0 +1,65 @@
+"""The list of projects, and a project's Overview."""
+
+from typing import Any
+from zlib import crc32
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from app.services import overview, projects
+from app.services.access import open_projects
+from app.web.dependencies import Db, ProjectVisit, SignedIn, Visit
+from app.web.rendering import render
+
+router = APIRouter(include_in_schema=False)
+
+_ROUNDS_AT_A_TIME = 8
+_MOST_ROUNDS = 1000
+
+
+@router.get("/")
+def project_list(request: Request, database: Db, caller: SignedIn) -> Response:
+    with database.read() as session:
+        found = [projects.status(access) for access in open_projects(session, caller)]
+    return render(request, "projects.html", {"projects": found})
+
+
+@router.get("/projects/{project_id}")
+def overview_page(request: Request, visit: Visit, rounds: int = _ROUNDS_AT_A_TIME) -> Response:
+    return render(request, "overview/page.html", _overview(visit, rounds))
+
+
+@router.get("/projects/{project_id}/live")
+def overview_changes(
+    request: Request, visit: Visit, rounds: int, seen: str = "", keep: int | None = None
+) -> Response:
+    """Counting labels reads every row, so a poll that would bring no news ends before that."""
+    with visit.read() as access:
+        if seen == _version(projects.status(access), access.project.revision):
+            return Response(status_code=204)
+    return render(request, "overview/live.html", _overview(visit, rounds, keep))
+
+
+@router.post("/projects/{project_id}/retry")
+def retry(visit: Visit) -> Response:
+    with visit.write() as access:
+        projects.retry(access)
+    return RedirectResponse(f"/projects/{visit.project_id}", 303)
+
+
+def _overview(visit: ProjectVisit, rounds: int, keep: int | None = None) -> dict[str, Any]:
+    """The last `rounds` rounds, and back to round `keep`, which someone is reading."""
+    with visit.read() as access:
+        project = projects.status(access)
+        count = max(1, rounds, project.round - (keep or project.round) + 1)
+        return {
+            "project": project,
+            "version": _version(project, access.project.revision),
+            "summary": overview.summarize(access) if project.rows else None,
+            "rounds": overview.rounds(access, min(count, _MOST_ROUNDS)),
+            "round_count": rounds,
+        }
+
+
+def _version(project: projects.ProjectStatus, revision: int) -> str:
+    return f"{revision}-{crc32(project.model_dump_json().encode())}"

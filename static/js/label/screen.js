@@ -1,0 +1,157 @@
+// The Label screen: what each key and button does. Nothing here waits for a save.
+
+import { Deck, rowOf } from "./deck.js";
+import { Outbox } from "./outbox.js";
+import { Picker } from "./picker.js";
+import { Server } from "./server.js";
+import { Sync } from "./sync.js";
+import { byId, drawNews, drawRecent, drawRow, drawSaving } from "./view.js";
+
+const UNDO_DEPTH = 100;
+
+const page = byId("work").dataset;
+const server = new Server(page.user, page.project);
+const outbox = new Outbox(page.user, page.project);
+const deck = new Deck();
+const sync = new Sync({ server, outbox, deck, onChange: draw, onRefused });
+const picker = new Picker(JSON.parse(page.classes), (label) => settle({ kind: "answer", label }));
+
+/** Answers and skips that can be undone, oldest first. A changed answer has `was`, its old label. */
+let history = JSON.parse(page.recent).reverse();
+/** The earlier answer that is on the screen in place of the deck. */
+let changing = null;
+let isFetchingCard = false;
+
+const shownCard = () => (isFetchingCard ? undefined : (changing?.card ?? deck.top));
+
+function draw() {
+  // An import can bring classes that the page was drawn without.
+  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return location.reload();
+  drawRow(changing?.card ?? deck.top, changing);
+  drawNews(sync.news, sync.trouble);
+  drawSaving(outbox, sync.trouble);
+  drawRecent(history, outbox, change);
+}
+
+function submit(action) {
+  outbox.add(action);
+  byId("refused").textContent = "";
+  draw();
+  sync.run();
+}
+
+/** Answer or skip the row on the screen. Returns whether there was one. */
+function settle(action) {
+  const card = shownCard();
+  if (!card || (changing && action.kind === "skip")) return false;
+  const row = rowOf(card);
+  history.push({ ...action, row, card, gist: card.dataset.gist, was: changing?.label });
+  history = history.slice(-UNDO_DEPTH);
+  if (changing) changing = null;
+  else deck.take();
+  submit({ ...action, row });
+  return true;
+}
+
+async function undo() {
+  if (changing) return keep();
+  const entry = history.at(-1);
+  if (!entry || !(entry.card || (await fetchCard(entry)))) return;
+  history.pop();
+  if (entry.was) return submit({ kind: "answer", row: entry.row, label: entry.was });
+  deck.putBack(entry.card);
+  submit({ kind: "undo", row: entry.row });
+}
+
+async function change(entry) {
+  if (!(entry.card || (await fetchCard(entry)))) return;
+  if (entry.label) {
+    changing = entry;
+  } else {
+    history = history.filter((other) => other !== entry);
+    deck.putBack(entry.card);
+  }
+  draw();
+}
+
+function keep() {
+  changing = null;
+  draw();
+}
+
+/** An answer from before the page was loaded has no card yet. Keys wait until it is here. */
+async function fetchCard(entry) {
+  if (isFetchingCard) return false;
+  isFetchingCard = true;
+  try {
+    entry.card = await server.answeredCard(entry.row);
+  } catch (error) {
+    byId("refused").textContent = `Row ${entry.row} cannot be shown. ${error.message}`;
+  }
+  isFetchingCard = false;
+  return Boolean(entry.card);
+}
+
+function onRefused(action, cause) {
+  history = history.filter(({ row, label }) => row !== action.row || label !== action.label);
+  byId("refused").textContent = `Row ${action.row} was not saved. ${cause}`;
+}
+
+/** What an earlier visit left unsent belongs among the last answers. */
+function recallUnsent() {
+  for (const action of outbox.actions) {
+    history = history.filter(({ row }) => row !== action.row);
+    if (action.kind === "answer") history.push({ ...action });
+  }
+}
+
+const commands = {
+  undo,
+  keep,
+  skip: () => settle({ kind: "skip", note: "", flag: false }),
+  flag: () => shownCard() && !changing && byId("flag").showModal(),
+  help: () => byId("help").showModal(),
+};
+const SIGN_KEYS = { ArrowLeft: "undo", ArrowRight: "skip", "!": "flag", "?": "help", Escape: "keep" };
+const LETTER_KEYS = { u: "undo", s: "skip", f: "flag" };
+
+function actionFor(event) {
+  const letter = event.key.toLowerCase();
+  if (event.ctrlKey || event.metaKey || event.altKey) {
+    return letter === "z" && !event.shiftKey && !event.altKey && !picker.isTyping ? undo : undefined;
+  }
+  const command = SIGN_KEYS[event.key] ?? (picker.filter ? undefined : LETTER_KEYS[letter]);
+  return command && !picker.isTyping ? commands[command] : picker.actionFor(event);
+}
+
+addEventListener("keydown", (event) => {
+  if (event.isComposing || document.querySelector("dialog[open]")) return;
+  // A held key acts once, and so does Enter on a button that has the focus.
+  if (event.repeat && event.key === "Enter") return event.preventDefault();
+  const action = actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || ["ArrowUp", "ArrowDown"].includes(event.key)) action();
+});
+
+addEventListener("click", ({ target, detail: byPointer }) => {
+  // Or a later Space would press the clicked button again.
+  if (byPointer) target.closest("#answer button")?.blur();
+  commands[target.closest("[data-do]")?.dataset.do]?.();
+});
+
+byId("flag").addEventListener("submit", ({ target: form, submitter }) => {
+  if (submitter.value) settle({ kind: "skip", note: form.elements.note.value, flag: true });
+  form.reset();
+});
+
+addEventListener("online", () => sync.run());
+document.addEventListener("visibilitychange", () => document.hidden || sync.resume());
+addEventListener("beforeunload", (event) => {
+  if (!outbox.durable && outbox.actions.length) event.preventDefault();
+});
+addEventListener("pagehide", () => sync.leave());
+
+recallUnsent();
+draw();
+sync.run();

@@ -1,0 +1,69 @@
+import { OFFLINE, problemIn } from "../problems.js";
+
+const PATIENCE_MS = 15_000;
+
+/** A request that failed. Its status is 0 if no reply came. */
+export class Failure extends Error {
+  constructor(status, cause) {
+    super(cause);
+    this.status = status;
+  }
+}
+
+/** The requests of the Label screen. */
+export class Server {
+  constructor(user, project) {
+    this.user = user;
+    this.page = `/projects/${project}/label`;
+    this.api = `/api/v1/projects/${project}`;
+  }
+
+  async lease(count) {
+    const deck = parse(await call("POST", `${this.page}/deck?user=${this.user}&count=${count}`));
+    return { ...deck.dataset, cards: [...deck.children] };
+  }
+
+  async answeredCard(row) {
+    return parse(await call("GET", `${this.page}/answered/${row}`));
+  }
+
+  send(actions) {
+    const [{ kind, row, note, flag }] = actions;
+    if (kind === "undo") return call("DELETE", `${this.api}/answers/${row}`);
+    if (kind === "skip") return call("POST", `${this.api}/skips`, { row, note, flag });
+    const answers = actions.map(({ row, label, key }) => ({ row, label, key }));
+    return call("POST", `${this.api}/answers`, { answers });
+  }
+
+  release() {
+    return call("DELETE", `${this.api}/queue`);
+  }
+}
+
+async function call(method, url, json) {
+  let reply, text;
+  try {
+    reply = await fetch(url, {
+      method,
+      body: json && JSON.stringify(json),
+      headers: json && { "Content-Type": "application/json" },
+      keepalive: url.startsWith("/api/"), // These should arrive even if the page is closing.
+      redirect: "manual",
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    text = await reply.text();
+  } catch {
+    throw new Failure(0, OFFLINE);
+  }
+  if (reply.status === 401 || reply.type === "opaqueredirect") {
+    throw new Failure(401, "Your login has expired.");
+  }
+  if (reply.ok) return text;
+  throw new Failure(reply.status, problemIn(reply.status, reply.headers.get("Content-Type"), text));
+}
+
+function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content.firstElementChild;
+}

@@ -1,0 +1,75 @@
+// Draws the Label screen from its state. Users' text only ever goes into `textContent`.
+
+export const byId = (id) => document.getElementById(id);
+
+const LISTED_ANSWERS = 8;
+const counted = (count) => `${count} ${count === 1 ? "change" : "changes"}`;
+
+function write(id, text) {
+  // A screen reader repeats a live region whenever it is written to.
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+export function drawRow(card, changing) {
+  const stage = byId("stage");
+  if (card && stage.firstElementChild !== card) {
+    stage.replaceChildren(card);
+    if (stage.getBoundingClientRect().top < 0) scrollTo(0, 0);
+  }
+  if (!card) stage.replaceChildren();
+  stage.hidden = !card;
+  byId("waiting").hidden = Boolean(card);
+  byId("changing").hidden = !changing;
+  write("changing-label", changing?.label ?? "");
+}
+
+export function drawNews(news, trouble) {
+  if (!news) return;
+  const isOver = ["finished", "certified", "failed"].includes(news.state);
+  write("answered", Number(news.answered).toLocaleString("en"));
+  write("reason", trouble ? "The loaded rows are used up." : news.reason || "Fetching rows…");
+  byId("import").hidden = news.state !== "importing";
+  byId("import").value = news.progress;
+  byId("refills").hidden = isOver;
+  byId("to-overview").hidden = !isOver;
+}
+
+export function drawSaving(outbox, trouble) {
+  const unsaved = outbox.actions.length;
+  write("saving", !unsaved ? "All saved" : trouble ? `${counted(unsaved)} not saved` : "Saving…");
+  byId("saving").className = !unsaved ? "saved" : trouble ? "unsaved" : "muted";
+  byId("trouble").hidden = !trouble;
+  byId("sign-in").hidden = trouble?.status !== 401;
+  if (!trouble) return;
+  const where = outbox.durable ? "kept in this browser" : "kept while this page is open";
+  const kept = unsaved ? ` Not saved yet: ${counted(unsaved)}, ${where} and sent as soon as possible.` : "";
+  write("trouble-text", trouble.message + kept);
+}
+
+const items = new WeakMap();
+
+/** `history` is oldest first. An entry keeps its element, so that a redraw cannot spoil a click. */
+export function drawRecent(history, outbox, onChoose) {
+  const unsaved = new Set(outbox.actions.map((action) => action.row));
+  const newest = history.filter((entry) => history.findLast(({ row }) => row === entry.row) === entry);
+  const listed = newest.slice(-LISTED_ANSWERS).reverse().map((entry) => {
+    if (!items.has(entry)) items.set(entry, recentItem(entry, onChoose));
+    const mark = items.get(entry).querySelector(".mark");
+    mark.className = `mark ${unsaved.has(entry.row) ? "muted" : "saved"}`;
+    mark.textContent = unsaved.has(entry.row) ? "unsaved" : "saved";
+    return items.get(entry);
+  });
+  const list = byId("recent");
+  if (listed.length !== list.children.length || listed.some((item, at) => item !== list.children[at])) {
+    list.replaceChildren(...listed);
+  }
+}
+
+function recentItem(entry, onChoose) {
+  const item = byId("recent-answer").content.firstElementChild.cloneNode(true);
+  const [gist, label] = item.firstElementChild.children;
+  gist.textContent = entry.gist || `Row ${entry.row}`;
+  label.textContent = entry.label ?? (entry.flag ? "(flagged)" : "(skipped)");
+  item.addEventListener("click", () => onChoose(entry));
+  return item;
+}
