@@ -1,5 +1,8 @@
 """Text cells to the typed columns that models learn from."""
 
+import unicodedata
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,15 +29,28 @@ def _typed(chunks: pa.ChunkedArray, column: Column) -> pd.Series:
         numbers = parse_numbers(cells, column.decimal_comma)
         return pd.Series(numbers.to_numpy(zero_copy_only=False), dtype="float64", copy=True)
     encoded = pc.dictionary_encode(cells)
-    distinct = _trimmed(encoded.dictionary).to_pandas()
-    is_date = column.kind is ColumnKind.DATE
-    values = _dates(distinct, column.date_format) if is_date else pd.Categorical(distinct)
-    return pd.Series(values.take(encoded.indices.to_numpy()))
+    distinct, codes = _trimmed(encoded.dictionary), encoded.indices.to_numpy()
+    if column.kind is ColumnKind.DATE:
+        return pd.Series(_dates(distinct.to_pandas(), column.date_format).take(codes))
+    return pd.Series(_categories(distinct.to_pylist(), np.bincount(codes)).take(codes))
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _categories(spellings: list[str | None], counts: np.ndarray) -> pd.Categorical:
+    """Spellings of one word become the commonest of them."""
+    keys = [spelling and _category_key(spelling) for spelling in spellings]
+    commonest = {keys[index]: spellings[index] for index in np.argsort(counts, kind="stable")}
+    return pd.Categorical([commonest[key] for key in keys])
+
+
+def _category_key(spelling: str) -> str:
+    word = unicodedata.normalize("NFKC", spelling)
+    # In a short code, such as m and M, case may be all that tells two values apart.
+    return word.casefold() if len(word) >= 3 else word
 
 
 def _dates(cells: pd.Series, format: str | None) -> pd.arrays.DatetimeArray:

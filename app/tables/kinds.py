@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.columns import Column, ColumnKind
+from app.domain.errors import listed
 from app.tables.dates import date_formats, swaps_day_and_month
 from app.tables.numbers import MISSING, parse_numbers, spell_numbers
 
@@ -53,9 +54,22 @@ class _Sample:
 def profile_columns(table: pa.Table) -> list[Column]:
     spread = _spread(table)
     samples = [_sample(name, table, spread) for name in table.column_names]
-    # Where a column's own cells read both ways, the file's other numbers decide.
-    votes = sum(np.sign(each.with_comma - each.with_point) for each in samples if each.numeric)
-    return [_profile(sample, comma_table=bool(votes > 0)) for sample in samples]
+    comma_table = _has_decimal_commas([sample for sample in samples if sample.numeric])
+    return [_profile(sample, comma_table) for sample in samples]
+
+
+def _has_decimal_commas(samples: list[_Sample]) -> bool:
+    """Where a column's own cells read both ways, the file's other numbers decide."""
+    votes = sum(np.sign(sample.with_comma - sample.with_point) for sample in samples)
+    return bool(votes > 0) if votes else any(map(_groups_with_points, samples))
+
+
+def _groups_with_points(sample: _Sample) -> bool:
+    """950 beside 1.200 is grouping: as decimals they would be 950.000, or 1.2."""
+    if sample.with_comma != sample.with_point or not sample.matching(r"^\D*\d{1,3}\D*$"):
+        return False
+    pointed = sample.matching(r"\.\d{3}") * len(sample.distinct)
+    return pointed >= 30 or sample.matching(r"\.\d\d0") > 0
 
 
 def _spread(table: pa.Table) -> pa.Table:
@@ -102,7 +116,7 @@ def _numeric_column(sample: _Sample, comma_table: bool) -> Column:
         kind=ColumnKind.NUMBER,
         decimal_comma=comma,
         quantiles=quantiles,
-        note=note,
+        note=note or _stray_note(sample, comma),
     )
 
 
@@ -114,11 +128,15 @@ def _decimal_mark(sample: _Sample, comma_table: bool) -> tuple[bool, str | None]
     if not len(marked):
         return comma_table, None
     example = marked[0].as_py()
-    # 950 beside 1.200 and 13.450 is grouping: three fixed decimals would give 950.000.
-    grouped = len(marked) >= 5 and sample.matching(r"^\D*[1-9]\d{1,2}\D*$") > 0
-    comma = "." in example if grouped else comma_table
-    role = "a decimal mark" if comma == ("," in example) else "a thousands separator"
-    return comma, f'The mark in "{example}" was read as {role}.'
+    role = "a decimal mark" if comma_table == ("," in example) else "a thousands separator"
+    return comma_table, f'The mark in "{example}" was read as {role}.'
+
+
+def _stray_note(sample: _Sample, comma: bool) -> str | None:
+    strays = sample.distinct.filter(pc.invert(spell_numbers(sample.distinct, comma)))
+    if not len(strays):
+        return None
+    return f"Cells that are not numbers count as missing: {listed(strays.to_pylist(), 3)}."
 
 
 def _is_code(sample: _Sample, values: np.ndarray) -> bool:
@@ -148,7 +166,10 @@ def _counts_rows(values: np.ndarray, table_rows: int) -> bool:
 
 def _date_column(sample: _Sample, comma_table: bool) -> Column | None:
     step = len(sample.distinct) // _DATE_CELLS + 1
-    formats = date_formats(sample.distinct[::step].to_pylist(), day_first=comma_table)
+    # A number above 12 can only be the day, so such cells must not be stepped over.
+    past_twelve = pc.match_substring_regex(sample.distinct, r"^(\d\d?\D)?(1[3-9]|[23]\d)[-/.]")
+    cells = pa.concat_arrays([sample.distinct[::step], sample.distinct.filter(past_twelve)[:5]])
+    formats = date_formats(cells.to_pylist(), day_first=comma_table)
     if not formats:
         return None
     column = Column(name=sample.name, kind=ColumnKind.DATE, date_format=formats[0])

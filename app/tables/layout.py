@@ -3,7 +3,8 @@
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput
@@ -15,6 +16,7 @@ _SEPARATORS = "\t;,|"
 _HEAD_RECORDS = 300
 _HEAD_BYTES = 4 * 1024**2
 _MOST_TITLE_ROWS = 30
+_MOST_LINES_ABOVE = 100_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\s*', re.IGNORECASE)
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)[\s>]", re.IGNORECASE)
@@ -38,6 +40,9 @@ def find_layout(text: io.TextIOWrapper, options: ReadOptions) -> Layout:
     if given in ('"', "\r"):
         raise InvalidInput(f"{given!r} cannot separate cells. Try a comma, a semicolon or a tab.")
 
+    if first_line > _MOST_LINES_ABOVE:
+        raise InvalidInput(f"The header must be within the first {_MOST_LINES_ABOVE:,} lines.")
+
     def layout(separator: str) -> Layout:
         head = _head(text, _dialect(text, separator, first_line), first_line)
         at = 0 if options.header_line else _header_index(head, separator)
@@ -56,7 +61,9 @@ def find_layout(text: io.TextIOWrapper, options: ReadOptions) -> Layout:
     tables = [found for found in layouts if _is_table(found)]
     if faults and not tables:
         raise faults[0]
-    return max(tables, key=_fit) if tables else layout(ONE_COLUMN)
+    # A separator that only stands inside quoted cells leaves their quotes misplaced.
+    sound = [found for found in tables if _quotes_hold(text, found.dialect, found.header_line)]
+    return max(sound or tables, key=_fit) if tables else layout(ONE_COLUMN)
 
 
 def used_width(cells: list[str]) -> int:
@@ -85,11 +92,12 @@ def _head(
     text: io.TextIOWrapper, dialect: Dialect, first_line: int, *, strict: bool = False
 ) -> list[Record]:
     head, total = [], 0
-    for record in read_records(text, dialect, first_line=first_line, strict=strict):
-        total += record[1]
+    records = read_records(text, dialect, first_line=first_line, strict=strict)
+    for record in islice(records, _MOST_LINES_ABOVE):
         if not is_empty(record[2]):
             head.append(record)
-        if len(head) == _HEAD_RECORDS or (total > _HEAD_BYTES and len(head) != 1):
+        total += record[1]
+        if len(head) == _HEAD_RECORDS or total > _HEAD_BYTES + (head[0][1] if head else 0):
             break
     if not head:
         where = f" from line {first_line} on" if first_line > 1 else ""
@@ -97,16 +105,35 @@ def _head(
     return head
 
 
+def _quotes_hold(text: io.TextIOWrapper, dialect: Dialect, first_line: int) -> bool:
+    try:
+        _head(text, replace(dialect, quoted=True), first_line, strict=True)
+    except InvalidInput:
+        return False
+    return True
+
+
 def _dialect(text: io.TextIOWrapper, separator: str, first_line: int) -> Dialect:
+    usual = Dialect(separator)
+    if separator not in ("\t", ONE_COLUMN):
+        return replace(usual, spaced=_has_spaced_quotes(_head(text, usual, first_line)))
+    if _quotes_hold(text, usual, first_line):
+        return usual
+    plain = replace(usual, quoted=False)
+    return plain if _is_unquoted(_head(text, plain, first_line)) else usual
+
+
+def _has_spaced_quotes(head: list[Record]) -> bool:
+    """In `name, "Smith, Jo"` the quote only counts once the space before it is passed over."""
+    later = [cell for _, _, cells in head for cell in cells[1:] if cell]
+    spaced = len(head[0][2]) > 1 and all(cell.startswith(" ") for cell in later[-40:])
+    return spaced and any(cell.startswith(' "') for cell in later)
+
+
+def _is_unquoted(head: list[Record]) -> bool:
     """Tab-separated files and plain lists are often written with no quoting at all."""
-    if separator in ("\t", ONE_COLUMN):
-        try:
-            _head(text, Dialect(separator), first_line, strict=True)
-        except InvalidInput:
-            plain = Dialect(separator, quoted=False)
-            if len({len(cells) for _, _, cells in _head(text, plain, first_line)}) == 1:
-                return plain
-    return Dialect(separator)
+    closed = [cell.endswith('"') for _, _, cells in head for cell in cells if cell.startswith('"')]
+    return len({len(cells) for _, _, cells in head}) == 1 and 2 * sum(closed) <= len(closed)
 
 
 def _header_index(head: list[Record], separator: str) -> int:
@@ -123,15 +150,29 @@ def _header_index(head: list[Record], separator: str) -> int:
 
 def _is_title(head: list[Record], width: int) -> bool:
     """Whether the first record stands above a table that is `width` cells wide."""
-    (line, _, cells), (next_line, _, following) = head[:2]
-    filled = sum(bool(cell.strip()) for cell in cells)
-    if used_width(cells) < width:
-        if next_line > line + 1 and len(cells) < width and not any(map(is_number, following)):
-            return True
-        if len(cells) == len(following) and filled > 1 and any(map(is_number, following)):
-            return False  # A header whose last names are blank, right above its numbers.
-        return filled * 2 <= width
-    return cells[0].startswith("# ") and _names_numbers(head[1:])
+    cells, following = head[0][2], head[1][2]
+    if used_width(cells) >= width:
+        return cells[0].startswith("# ") and _names_numbers(head[1:])
+    if len(cells) < width and _gap_between(head[0], head[1]) and not _is_row(head[1:]):
+        return True
+    if len(cells) == used_width(following) and _is_row(head[1:]):
+        return False  # A header whose last names are blank.
+    return 2 * sum(bool(cell.strip()) for cell in cells) <= width
+
+
+def _is_row(head: list[Record]) -> bool:
+    """Whether the first record has a cell that comes again below it, or a decimal number."""
+    cells = head[0][2]
+    pairs = (pair for _, _, below in head[1:] for pair in zip(cells, below, strict=False))
+    repeats = {cell for cell, other in pairs if cell == other and cell.strip()}
+    if any(cells == below for _, _, below in head[1:]) and not any(map(is_number, cells)):
+        return False  # The header comes again in files that were joined.
+    return bool(repeats) or any(is_number(cell) and not cell.strip().isdigit() for cell in cells)
+
+
+def _gap_between(upper: Record, lower: Record) -> bool:
+    breaks = len(re.findall(r"\r\n?|\n", " ".join(upper[2])))
+    return lower[0] > upper[0] + breaks + 1
 
 
 def _names_numbers(head: list[Record]) -> bool:
@@ -143,9 +184,8 @@ def _names_numbers(head: list[Record]) -> bool:
 def _list_header_index(head: list[Record]) -> int:
     """In one column, a title shows only as a phrase, then a gap, then a single word."""
     for index in range(1, min(len(head) - 1, 4)):
-        line, _, cells = head[index]
-        if line > head[index - 1][0] + 1:
-            titled = " " in head[0][2][0].strip() and cells[0].strip().isidentifier()
+        if _gap_between(head[index - 1], head[index]):
+            titled = " " in head[0][2][0].strip() and head[index][2][0].strip().isidentifier()
             return index if titled else 0
     return 0
 
@@ -161,7 +201,9 @@ def _is_table(layout: Layout) -> bool:
         prose = all(cell.startswith(" ") for cell in layout.header[1:])
         if len(layout.header) <= 4 and (prose or all(map(is_number, layout.header))):
             return False
-    return _fit(layout)[0] > 0.6 * (len(layout.rows) + len(layout.titles))
+        if len(layout.header) == 2 and title[0].isidentifier() and title[0].islower():
+            return False
+    return _fit(layout)[0] > 0.6 * len(layout.rows) + 0.3 * len(layout.titles)
 
 
 def _fit(layout: Layout) -> tuple[float, int]:

@@ -1,6 +1,7 @@
 """The one way in: a file becomes named columns and batches of text cells."""
 
 import io
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from app.tables.shape import Shape
 
 BATCH_ROWS = 512
 BATCH_BYTES = 256 * 1024
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 class TableReader(ABC):
@@ -109,6 +112,7 @@ class _DelimitedReader(TableReader):
         records = read_records(self._text, layout.dialect, first_line=layout.header_line)
         next(records)
         empty, short = _Tally("Empty rows were skipped"), _Tally("Short rows got blank last cells")
+        last_row: list[str] = []
         for count, (line, size, cells) in enumerate(records, start=1):
             if not (cells and cells[0].strip()) and is_empty(cells):
                 empty.add(line)
@@ -119,10 +123,14 @@ class _DelimitedReader(TableReader):
                 short.add(line)
             if shape.start or len(cells) != shape.end:
                 cells = shape.fit(line, cells)
+            last_row = cells
             yield size, cells
-        self.notes += [
-            str(tally) for tally in (empty, short) if tally.count and str(tally) not in self.notes
-        ]
+        found = [str(tally) for tally in (empty, short) if tally.count]
+        if last_row and _TOTAL.fullmatch(last_row[0].strip()):
+            found.append(
+                "The last row looks like totals. It was kept; remove it if it is not a row."
+            )
+        self.notes += [note for note in found if note not in self.notes]
 
 
 class _Tally:

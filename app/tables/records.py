@@ -21,6 +21,7 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_BYTES))
 class Dialect:
     separator: str
     quoted: bool = True
+    spaced: bool = False
 
 
 def read_records(
@@ -47,6 +48,7 @@ def read_records(
         lines(),
         delimiter="\0" if dialect.separator == ONE_COLUMN else dialect.separator,
         quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        skipinitialspace=dialect.spaced,
         strict=strict,
     )
     try:

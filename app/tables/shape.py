@@ -32,6 +32,12 @@ class Shape:
                 "If it is a row, add a header above it."
             )
 
+        if self._starts_with_units():
+            self.notes.append(
+                "The first row looks like a second header "
+                "or a row of units. It was kept as a row; remove it if it is not one."
+            )
+
     def fit(self, line: int, cells: list[str]) -> list[str]:
         """Drop stray separators, and fill in blank cells that were left off the end."""
         if used_width(cells) > self.end or any(cell.strip() for cell in cells[: self.start]):
@@ -45,6 +51,16 @@ class Shape:
                 "separators, put quotes around a cell that holds a line break, or remove the line."
             )
         return (cells + [""] * (self.end - len(cells)))[self.start : self.end]
+
+    def _starts_with_units(self) -> bool:
+        if len(self._rows) < 5 or any(map(is_number, self._rows[0])):
+            return False
+        if all(map(_could_be_number, self._rows[0])):
+            return True  # Nothing but dashes and blanks.
+        columns = zip(*self._rows[:5], strict=False)
+        return any(
+            not _could_be_number(top) and all(map(is_number, rest)) for top, *rest in columns
+        )
 
     def _only_lacks_its_end(self, cells: list[str]) -> bool:
         """A cell lost in the middle shifts the rest into columns where they do not belong."""

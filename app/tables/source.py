@@ -62,7 +62,7 @@ def unpack(file: BinaryIO, *, preview: bool) -> tuple[BinaryIO, int]:
 
 
 def detect_encoding(stream: BinaryIO, size: int) -> str:
-    data = stream.read(size)
+    data = stream.read(size + 1)  # The extra byte tells chardet that a preview is cut short.
     found = chardet.detect(
         data, max_bytes=max(size, 1), include_encodings=_USUAL_ENCODINGS, compat_names=False
     )

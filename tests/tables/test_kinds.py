@@ -1,0 +1,127 @@
+import random
+import uuid
+from datetime import date, timedelta
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.tables.frame import typed_frame
+from app.tables.kinds import profile_columns
+from app.tables.numbers import parse_number, parse_numbers
+
+
+def typed(**cells):
+    table = pa.table({name: [str(cell) for cell in column] for name, column in cells.items()})
+    columns = profile_columns(table)
+    return columns[0], typed_frame(table, columns)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("customer", ["7590-VHVEG", "5575-GNVDE", "3668-QPYBK"], "key"),
+        ("x", [uuid.UUID(int=7**40 + n) for n in range(5)], "key"),
+        ("x", range(1, 7), "key"),
+        ("x", range(5000, 15000), "key"),
+        ("x", random.Random(0).sample(range(300), 300), "key"),
+        ("orderId", [907, 15, 4412], "key"),
+        ("x", ["00123", "04410", "98000"], "key"),
+        ("store_id", [4, 9, 4, 9, 4], "category"),
+        ("paid", [907, 15, 4412], "number"),
+        ("age", [31, 32, 33, 34], "number"),
+        ("year", range(1980, 2020), "number"),
+        ("income", random.Random(0).sample(range(20_000, 90_000), 500), "number"),
+        ("x", [""] * 5001 + ["1.5"] + [""] * 5000, "number"),
+        ("x", ["red", "green", "blue"], "category"),
+        ("x", ["1", "2", "3", "4+"] * 5, "category"),
+        ("x", ["1.2.10", "1.3.11", "1.2.10"], "category"),
+        ("x", ["", "", ""], "category"),
+        ("x", ["Where is my card?", "I lost 20 pounds", "Please close it"], "text"),
+        ("x", ["我的卡还没有寄到", "请帮我关闭账户", "为什么要收手续费"], "text"),
+    ],
+)
+def test_kinds(name, cells, kind):
+    assert typed(**{name: cells})[0].kind == kind
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1234.5", "-12", "0.25"],
+        [" 1234.50 ", " -12", "+.25"],
+        ["1,234.5", "−12", "2.5e-1"],
+        ["1234,5", "-12", "0,25"],
+        ["1.234,50 €", "-12,00 €", "0,25 €"],
+        ["1\u00a0234,5", "12-", ",25"],
+        ["$1,234.50", "($12.00)", "$0.25"],
+        ["CHF 1'234.50", "CHF -12", "CHF 0.25"],
+        ["1234.5%", "-12 %", "0.25%"],
+    ],
+)
+def test_number_spellings(cells):
+    column, frame = typed(x=[*cells, "NA", "?", "", "inf", "#DIV/0!"])
+    assert frame.x[:3].tolist() == [1234.5, -12, 0.25]
+    assert frame.x[3:].isna().all()
+    assert column.quantiles[::10] == [-12, 0.25, 1234.5]
+
+
+def test_an_ambiguous_mark_follows_the_file_and_is_noted():
+    column, frame = typed(x=["1.234", "5.678"])
+    assert frame.x.tolist() == [1.234, 5.678]
+    assert "decimal mark" in column.note
+    assert typed(x=["1.234", "5.678"], y=["1,5", "2"])[1].x.tolist() == [1234, 5678]
+    assert typed(x=["1,234", "5,678"])[1].x.tolist() == [1234, 5678]
+    assert typed(x=["1.200", "950"])[1].x.tolist() == [1200, 950]
+
+
+def test_a_typo_among_numbers_is_missing_and_noted():
+    column, frame = typed(x=["x1", *range(10, 100, 7)])
+    assert frame.x.isna().tolist() == [True] + [False] * 13
+    assert '"x1"' in column.note
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(st.text("0123456789" * 2 + ".,-+e$%() −x\u00a0", max_size=7), st.booleans())
+def test_one_cell_parses_as_its_column_does(text, comma):
+    assert parse_numbers(pa.array([text]), comma).to_pylist() == [parse_number(text, comma)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%d", "%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d.%m.%y"),
+        *("%d-%b-%y", "%B %d, %Y", "%m/%d/%Y 12:00 AM", "%Y%m%d"),
+    ],
+)
+def test_date_spellings(spelling):
+    days = [date(2023, 1, 2) + timedelta(17 * step) for step in range(30)]
+    column, frame = typed(date=[*(day.strftime(spelling) for day in days), ""])
+    assert frame.date[:-1].dt.date.tolist() == days
+    assert pd.isna(frame.date.iloc[-1])
+    assert column.note is None
+
+
+def test_one_rare_date_settles_day_and_month():
+    months = [f"01/{month:02}/{year}" for year in range(1990, 2020) for month in range(1, 13)]
+    assert "month first" in typed(x=months)[0].note
+    assert typed(x=[months[0], "25/01/1990", *months])[0].date_format == "%d/%m/%Y"
+
+
+def test_spellings_of_a_category_are_one():
+    _, frame = typed(x=["Café", "Café", " CAFÉ", "Cafe\u0301", "m", "M", "NA", " "])
+    assert frame.x[:-1].tolist() == ["Café"] * 4 + ["m", "M", "NA"]
+    assert frame.x.dtype == "category"
+    assert pd.isna(frame.x.iloc[-1])
+
+
+def test_keys_are_dropped_and_rows_kept():
+    assert typed(id=["a1", "b2", "c3"])[1].shape == (3, 0)
+
+
+def test_text_is_a_string_column_with_blanks_missing():
+    _, frame = typed(x=["one two three", "", "four five six"])
+    assert isinstance(frame.x.dtype, pd.StringDtype)
+    assert frame.x.isna().tolist() == [False, True, False]
