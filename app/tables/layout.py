@@ -62,7 +62,7 @@ def find_layout(text: io.TextIOWrapper, options: ReadOptions) -> Layout:
     if faults and not tables:
         raise faults[0]
     # A separator that only stands inside quoted cells leaves their quotes misplaced.
-    sound = [found for found in tables if _quotes_hold(text, found.dialect, found.header_line)]
+    sound = [found for found in tables if _quotes_hold(text, found.dialect, first_line)]
     return max(sound or tables, key=_fit) if tables else layout(ONE_COLUMN)
 
 
@@ -153,7 +153,8 @@ def _is_title(head: list[Record], width: int) -> bool:
     cells, following = head[0][2], head[1][2]
     if used_width(cells) >= width:
         return cells[0].startswith("# ") and _names_numbers(head[1:])
-    if len(cells) < width and _gap_between(head[0], head[1]) and not _is_row(head[1:]):
+    table = next((at for at, record in enumerate(head) if len(record[2]) >= width), 0)
+    if table and _gap_between(head[table - 1], head[table]) and not _is_row(head[table:]):
         return True
     if len(cells) == used_width(following) and _is_row(head[1:]):
         return False  # A header whose last names are blank.

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import pyarrow as pa
 
@@ -91,7 +91,7 @@ class _DelimitedReader(TableReader):
         text.seek(0)
 
     def progress(self) -> float:
-        return min(self._text.buffer.tell() / self._size, 1.0)
+        return min(cast(BinaryIO, self._text.buffer).tell() / self._size, 1.0)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         schema = self.schema
