@@ -1,4 +1,4 @@
-"""Placeholders for statements that are built once, since building one costs more than running it."""
+"""Placeholders for statements that are built once: building one costs more than running it."""
 
 from sqlalchemy import BindParameter, bindparam
 

@@ -54,7 +54,8 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
 def _load(session: Session, project_id: int) -> _Inputs:
     project = session.get_one(Project, project_id, options=[undefer(Project.columns)])
     class_ids = sorted(Classes(session, project_id).names)
-    rows, given_ids, is_human = labels.given_labels(session, project_id, 1, project.row_count).T
+    given = labels.given_labels(session, project_id, 1, project.row_count)
+    rows, given_ids, is_human = given[np.argsort(given[:, 2], kind="stable")].T  # Imported first.
     passed = np.setdiff1d(np.array(skips.passed_rows(session, project_id), dtype=np.int64), rows)
     answers = Answers(
         rows=rows - 1,

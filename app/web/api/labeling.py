@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from app.domain.texts import Positive, Storable
 from app.services import answers, queue, skips
+from app.services.answers import MAX_ANSWERS, GivenAnswer
 from app.web.api.body import Body
 from app.web.dependencies import PathId, Settings, Visit
 
@@ -16,7 +17,7 @@ class LeaseRequest(Body):
 
 
 class GivenAnswers(Body):
-    answers: list[answers.GivenAnswer] = Field(max_length=answers.MAX_ANSWERS)
+    answers: list[GivenAnswer] = Field(max_length=MAX_ANSWERS)
 
 
 class Stored(BaseModel):
