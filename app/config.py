@@ -15,4 +15,5 @@ class Config(BaseSettings):
     port: int = Field(8000, ge=1, le=65535)
     lease_seconds: float = Field(600, gt=0)
     tabpfn_checkpoint: Path | None = None
+    text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     download_models: bool = True

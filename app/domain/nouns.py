@@ -30,4 +30,5 @@ class AskReason(StrEnum):
 
     START = "start"
     DOUBT = "doubt"
+    AUDIT = "audit"
     UNASKED = "unasked"

@@ -11,7 +11,7 @@ from sklearn.utils import resample
 
 from app.domain.classes import MAX_CLASSES
 from app.domain.errors import InvalidInput
-from app.domain.method_settings.sls2 import budget_count
+from app.domain.method_settings.base import budget_count
 from app.learning.loop import Loop
 from app.learning.method import Answers, Ints, Step, Task, no_rows
 from app.learning.pool import Pool

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.domain.method_settings.sls2 import budget_count
+from app.domain.method_settings.base import budget_count
 from app.learning.methods.sls2.network import Networks
 from app.learning.methods.sls2.rules import (
     PriorFilter,

@@ -1,5 +1,3 @@
-from fractions import Fraction
-
 from pydantic import Field
 
 from app.domain.method_settings.base import MethodSettings
@@ -40,8 +38,3 @@ class Sls2Settings(MethodSettings):
         ge=0,
         description="Added labels between updates; 0 updates at each answer or 5% more labels.",
     )
-
-
-def budget_count(budget: float, rows: int) -> int:
-    """A count as it is, or a share of the rows. As floats, 0.29 × 100 would round down to 28."""
-    return int(budget if budget >= 1 else Fraction(str(budget)) * max(rows, 0))

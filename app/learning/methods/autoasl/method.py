@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from app.domain.method_settings.autoasl import AutoAslSettings
+from app.domain.method_settings.base import budget_count
 from app.domain.nouns import AskReason
 from app.learning.method import Answers, Brief, Ints, Scorer, Step, Task
 from app.learning.methods.autoasl.progress import Progress
@@ -128,9 +129,7 @@ class AutoAsl:
         if budget is None:
             return size
         start = self._starting_count(answers)
-        # Rounded first, or 0.29 of 100 rows would be 28.
-        count = int(round(budget * max(0, size - start), 6) if budget < 1 else budget)
-        return max(0, start + count - len(answers.rows))
+        return max(0, start + budget_count(budget, size - start) - len(answers.rows))
 
     def _why_ended(self, progress: Progress, answers: Answers) -> str | None:
         if self._settings.strict and not len(progress.oracle):

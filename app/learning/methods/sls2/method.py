@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from app.domain.method_settings.sls2 import Sls2Settings, budget_count
+from app.domain.method_settings.base import budget_count
+from app.domain.method_settings.sls2 import Sls2Settings
 from app.domain.nouns import AskReason
 from app.domain.rounds import RoundReport
 from app.learning.method import Answers, Brief, Floats, Ints, Scorer, Step, Task, no_rows

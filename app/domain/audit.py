@@ -1,0 +1,48 @@
+"""What an owner wants proved, how far off that is, and the proof."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+
+@dataclass(frozen=True)
+class Goal:
+    target_accuracy: float | None = None
+    """None is the default target, which is stricter when one class dominates."""
+    automatic: bool = False
+    """Whether the audit starts by itself."""
+    requests: int = 0
+    """How many times an owner has asked for an audit."""
+    generation: int = 0
+    """Rises with each change that voids frozen labels, such as merging classes."""
+
+
+class Outlook(BaseModel):
+    """Estimates, never promises."""
+
+    estimated_accuracy: float | None = None
+    target_accuracy: float | None = Field(None, description="The owner's, or the default")
+    answers_left: int | None = Field(None, description="Roughly, until a certificate")
+    audited_rows: int = Field(0, description="Answers that count in the running audit")
+    withdrawn: str | None = Field(None, description="Why the last certificate no longer holds")
+
+
+class AuditedClass(BaseModel):
+    position: int = Field(description="Among the project's classes, oldest first")
+    rows: int = Field(description="With this label in the table")
+    audited: int = Field(description="Audited rows that people put in this class")
+    wrong: int = Field(description="Of those, the ones that the model had labeled otherwise")
+    turned_up: bool = Field(description="Whether anyone gave any row this label")
+
+
+class Certificate(BaseModel):
+    accuracy_at_least: float
+    confidence: float
+    audited_rows: int
+    rows: int = Field(description="It covers rows 1 to this")
+    model_labeled_rows: int
+    model_accuracy_at_least: float = Field(description="The bound for those rows alone")
+    errors_found: int
+    classes: list[AuditedClass]
+    method: str = Field(description="How it was proved, in words")
+    limits: list[str] = Field(description="What it does not promise")
