@@ -12,7 +12,7 @@ from app.services import accounts, credentials
 from app.web.dependencies import SESSION_COOKIE, Db, SignedIn, set_session_cookie
 from app.web.rendering import render
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 Typed = Annotated[str, Form()]
 

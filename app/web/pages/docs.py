@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from app.web.dependencies import SignedIn
 from app.web.rendering import render
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 
 @router.get("/docs")

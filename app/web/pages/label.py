@@ -12,7 +12,7 @@ from app.web.dependencies import PathId, Settings, Visit
 from app.web.pages.row_cards import RowCard, row_cards
 from app.web.rendering import render
 
-router = APIRouter(prefix="/projects/{project_id}/label", include_in_schema=False)
+router = APIRouter(prefix="/projects/{project_id}/label")
 
 _RECENT_ANSWERS = 8
 _DIGIT_KEYS = list("1234567890")

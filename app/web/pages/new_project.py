@@ -13,7 +13,7 @@ from app.web.dependencies import Db, PathId, SignedIn
 from app.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, ProjectForm
 from app.web.rendering import render
 
-router = APIRouter(prefix="/projects/new", include_in_schema=False)
+router = APIRouter(prefix="/projects/new")
 
 _PREVIEW_ROWS = 5
 

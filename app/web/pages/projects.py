@@ -1,5 +1,6 @@
 """The list of projects, and a project's Overview."""
 
+from itertools import groupby
 from typing import Any
 from zlib import crc32
 
@@ -11,7 +12,7 @@ from app.services.access import open_projects
 from app.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from app.web.rendering import render
 
-router = APIRouter(include_in_schema=False)
+router = APIRouter()
 
 _ROUNDS_AT_A_TIME = 8
 _MOST_ROUNDS = 1000
@@ -47,18 +48,26 @@ def retry(visit: Visit) -> Response:
     return RedirectResponse(f"/projects/{visit.project_id}", 303)
 
 
-def _overview(visit: ProjectVisit, rounds: int, keep: int | None = None) -> dict[str, Any]:
-    """The last `rounds` rounds, and back to round `keep`, which someone is reading."""
+def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[str, Any]:
+    """With the last `count` rounds, and back to round `keep`, which someone is reading."""
     with visit.read() as access:
         project = projects.status(access)
-        count = max(1, rounds, project.round - (keep or project.round) + 1)
+        count = max(1, min(count, _MOST_ROUNDS))
+        rounds = _telling(overview.rounds(access, min(20 * count, _MOST_ROUNDS)))
+        shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
         return {
             "project": project,
             "version": _version(project, access.project.revision),
             "summary": overview.summarize(access) if project.rows else None,
-            "rounds": overview.rounds(access, min(count, _MOST_ROUNDS)),
-            "round_count": rounds,
+            "rounds": rounds[:shown],
+            "round_count": count,
+            "has_older_rounds": len(rounds) > shown,
         }
+
+
+def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]:
+    """Rounds within one iteration repeat its report. The newest stands for them all."""
+    return [next(alike) for _, alike in groupby(rounds, key=lambda each: each.report)]
 
 
 def _version(project: projects.ProjectStatus, revision: int) -> str:

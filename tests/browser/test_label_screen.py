@@ -1,0 +1,163 @@
+import pytest
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from app.db.models import Lease, Skip
+from tests.browser.screens import fits_the_window, press, shown_row, sign_in, wait_until_saved
+from tests.support.project import Project
+from tests.support.server import wait_for
+from tests.support.tables import CLASSES, animals, to_csv
+
+API = "**/api/v1/**"
+
+
+def open_labeling(page, api, content=None, classes=CLASSES):
+    project = Project.create(api, content or animals(60)[0], classes=classes)
+    page.goto(f"{project.path}/label")
+    shown_row(page)
+    return project
+
+
+@pytest.fixture
+def project(page, api):
+    return open_labeling(page, api)
+
+
+def answers_of(project):
+    return {item["row"]: item["label"] for item in project.labels(source="human")}
+
+
+def stored(server, project, *columns):
+    with server.database.read() as session:
+        return session.execute(select(*columns).filter_by(project_id=project.id)).all()
+
+
+def test_undo_brings_rows_back_in_order_also_after_a_reload(page, project):
+    first, second, third = press(page, "1"), press(page, "2"), press(page, "3")
+    page.keyboard.press("u")
+    assert shown_row(page) == third
+    wait_until_saved(page)
+    assert answers_of(project) == {first: "cat", second: "dog"}
+
+    page.reload()
+    press(page, "u")
+    expect(page.locator("#stage .row-card")).to_have_attribute("data-row", str(second))
+    press(page, "3")
+    wait_until_saved(page)
+    assert answers_of(project) == {first: "cat", second: "fox"}
+
+
+def test_a_last_answer_can_be_changed_and_the_change_undone(page, project):
+    first, second, waiting = press(page, "1"), press(page, "1"), shown_row(page)
+    page.locator("#recent button").last.click()
+    assert press(page, "2") == first
+    assert shown_row(page) == waiting
+    wait_until_saved(page)
+    assert answers_of(project) == {first: "dog", second: "cat"}
+    press(page, "u")
+    wait_until_saved(page)
+    assert answers_of(project) == {first: "cat", second: "cat"}
+
+
+def test_skip_and_flag(page, project, server):
+    skipped, flagged = press(page, "s"), press(page, "f")
+    page.keyboard.type("1 is a fuss")
+    page.keyboard.press("Enter")
+    assert shown_row(page) not in (skipped, flagged)
+    wait_until_saved(page)
+    found = stored(server, project, Skip.row, Skip.note, Skip.flagged)
+    assert set(found) == {(skipped, "", False), (flagged, "1 is a fuss", True)}
+    assert answers_of(project) == {}
+
+
+def test_a_held_key_labels_one_row_and_leaving_releases_the_rest(page, project, server):
+    row = shown_row(page)
+    for _ in range(4):
+        page.keyboard.down("2")
+    page.keyboard.up("2")
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "dog"}
+    assert stored(server, project, Lease.row)
+    page.get_by_role("link", name="Overview", exact=True).click()
+    wait_for(lambda: not stored(server, project, Lease.row), "the leases to end", 20)
+
+
+def test_answers_outlast_a_dropped_connection_and_a_reload(page, project):
+    page.context.route(API, lambda route: route.abort())
+    first, second = press(page, "1"), press(page, "2")
+    page.keyboard.press("u")
+    assert press(page, "3") == second
+    expect(page.locator("#trouble")).to_contain_text("Not saved yet: 4 changes")
+    page.reload()
+    expect(page.locator("#saving")).to_have_text("4 changes not saved")
+    assert shown_row(page) not in (first, second)
+    assert answers_of(project) == {}
+
+    page.context.unroute(API)
+    wait_until_saved(page)
+    assert answers_of(project) == {first: "cat", second: "fox"}
+
+
+def test_answers_outlast_an_expired_login(page, project, admin):
+    page.context.clear_cookies()
+    row = press(page, "2")
+    expect(page.locator("#trouble")).to_contain_text("Your login has expired. Not saved yet: 1")
+    page.get_by_role("link", name="Sign in").click()
+    sign_in(page, admin)
+    shown_row(page)
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "dog"}
+
+
+def test_markup_in_cells_columns_and_classes_stays_text(page, api):
+    markup = "<b class='x'>\"bold\" & </b>"
+    content = to_csv([markup, "n"], [[f"{markup} שלום {n}", n] for n in range(30)])
+    project = open_labeling(page, api, content, [markup, "plain"])
+    for place in ("#stage dt", "#stage dd", "#classes button"):
+        expect(page.locator(place).first).to_contain_text(markup)
+    row = press(page, "1")
+    expect(page.locator("#recent strong")).to_have_text(markup)
+    wait_until_saved(page)
+    assert answers_of(project) == {row: markup}
+    assert page.locator("b").count() == 0
+    page.goto(project.path)
+    expect(page.locator("#class-shares")).to_contain_text(markup)
+    assert page.locator("b").count() == 0
+
+
+def test_many_classes_and_many_columns(page, api):
+    page.set_viewport_size({"width": 1440, "height": 900})
+    # Routing turns the cache off, so that every file counts towards the page's weight.
+    page.route("**/static/**", lambda route: route.continue_())
+    cells = [[(row * column) % 17 + 0.5 for column in range(1, 61)] for row in range(40)]
+    classes = [f"sort {number}" for number in range(76, -1, -1)]
+    project = open_labeling(page, api, to_csv([f"c{n}" for n in range(60)], cells), classes)
+    expect(page.locator("#stage dd").nth(59)).to_be_in_viewport(ratio=1)
+    loaded = "performance.getEntries().reduce((sum, one) => sum + (one.decodedBodySize ?? 0), 0)"
+    assert 20_000 < page.evaluate(loaded) < 200_000
+
+    page.keyboard.press("Enter")
+    page.keyboard.type("sort 7")
+    row = press(page, "Enter")
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "sort 7"}
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert fits_the_window(page)
+    expect(page.get_by_label("Find a class")).to_be_in_viewport()
+
+
+def test_digit_classes_are_their_own_keys(page, api):
+    project = open_labeling(page, api, classes=["0", "1", "2"])
+    row = press(page, "1")
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "1"}
+
+
+def test_an_empty_queue_says_why_and_fills_again(page, api, server):
+    project = Project.create(api, animals(12)[0], classes=CLASSES)
+    colleague = project.join(server, "browser-colleague")
+    assert len(colleague.lease(12)) == 12
+    page.goto(f"{project.path}/label")
+    expect(page.locator("#reason")).to_have_text("Colleagues hold the remaining rows.")
+    colleague.request("DELETE", "/queue")
+    assert 1 <= shown_row(page) <= 12

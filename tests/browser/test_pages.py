@@ -1,0 +1,152 @@
+import pytest
+from playwright.sync_api import expect
+
+from app.domain.columns import Column
+from app.services import progress
+from app.services.access import lock_project
+from app.web.pages.row_cards import Cell
+from tests.browser.screens import choose_file, fits_the_window, shown_row, sign_in
+from tests.support.project import Project, ok
+from tests.support.tables import CLASSES, animals
+
+
+def test_bad_uploads_and_settings_are_explained_in_place(page, api):
+    page.goto("/projects/new")
+    choose_file(page, b"")
+    expect(page.locator("#read-problem")).to_contain_text("empty")
+    expect(page.locator("#start")).to_be_disabled()
+
+    choose_file(page, animals(40)[0], "animals.csv")
+    expect(page.get_by_label("Project name")).to_have_value("animals")
+    page.locator("#start").click()
+    expect(page.locator("#start-problem")).to_contain_text("at least two classes")
+    page.locator("#class-names").fill("cat\ndog")
+    page.get_by_text("Advanced settings of AutoASL").click()
+    page.locator("[name='autoasl.tau']").fill("7")
+    page.locator("#start").click()
+    expect(page.locator("#start-problem")).to_contain_text("tau: Input should be less than 1")
+    expect(page.locator("#class-names")).to_have_value("cat\ndog")
+    assert ok(api.get("/projects")).json() == []
+
+
+def test_the_owner_changes_how_a_file_is_read(page, api):
+    lines = ["city;size;label", *(f"Köln;{n};{CLASSES[n] if n < 3 else ''}" for n in range(30))]
+    page.goto("/projects/new")
+    choose_file(page, "\n".join(lines).encode())
+    page.get_by_label("Project name").fill("Cities")
+    page.locator("#label_column").select_option("label")
+    page.get_by_label("Kind of size").select_option("Text")
+    page.get_by_role("radio", name="SLS2").check()
+    page.get_by_label("Encoding").select_option("cp1252")
+    expect(page.locator(".preview tbody td").first).to_have_text("KÃ¶ln")
+    page.locator("#start").click()
+
+    shown_row(page)
+    assert page.locator("#stage dt").all_inner_texts() == ["city", "size"]
+    expect(page.locator("#stage dd").first).to_have_text("KÃ¶ln")
+    expect(page.locator("#stage .wide dt")).to_have_text("size")
+    (made,) = ok(api.get("/projects")).json()
+    assert (made["name"], made["method"], made["classes"]) == ("Cities", "sls2", CLASSES)
+
+
+def test_the_overview_updates_without_disturbing_the_reader(page, api):
+    content, truth = animals(60)
+    project = Project.create(api, content, classes=CLASSES)
+    project.work(1, truth)
+    project.settle()
+    page.set_viewport_size({"width": 390, "height": 500})
+    page.goto(f"{project.path}?rounds=2")
+    page.locator("#summary-1").click()
+    assert fits_the_window(page)
+
+    for _ in range(2):
+        project.work(1, truth)
+    expect(page.locator("#rounds h2")).to_have_text(f"Round {project.settle()['round']}")
+    expect(page.locator("#round-1")).to_have_attribute("open", "")
+    expect(page.locator("#summary-1")).to_be_focused()
+    expect(page.locator("#summary-1")).to_be_in_viewport()
+
+
+def test_a_failure_is_explained_and_can_be_retried(page, api, server):
+    project = Project.create(api, animals(30)[0], classes=CLASSES)
+    page.goto(project.path)
+    with server.database.write() as session:
+        for _ in range(progress.MAX_FAILURES):
+            progress.record_failure(lock_project(session, project.id), "The disk is full.")
+    expect(page.locator("h1")).to_contain_text("The disk is full.")
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator(".badge")).to_have_text("Labeling")
+
+
+def test_a_fault_far_down_a_file_is_explained(page, api):
+    lines = ["n,label", *(f"{n},{CLASSES[n % 3]}" for n in range(150_000)), "7,wolf"]
+    content = "\n".join(lines).encode()
+    project = Project.create(api, content, classes=CLASSES, label_column="label")
+    page.goto(f"{project.path}/label")
+    expect(page.locator("#reason")).to_contain_text("wolf")
+    page.get_by_role("link", name="See the overview").click()
+    expect(page.locator("h1")).to_contain_text("wolf")
+    expect(page.get_by_role("link", name="Upload another file")).to_be_visible()
+
+
+def test_the_pandas_snippet_runs(page, api, monkeypatch):
+    page.goto(Project.create(api, animals(30)[0], classes=CLASSES).path)
+    monkeypatch.setenv("ROWCALL_TOKEN", api.headers["Authorization"].removeprefix("Bearer "))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    names = {}
+    exec(page.locator("#pandas").inner_text(), names)
+    assert names["table"].shape == (30, 7)
+
+
+@pytest.mark.parametrize(
+    ("role", "offered", "withheld"),
+    [("annotator", "Label rows", "Export CSV"), ("reader", "Export CSV", "Label")],
+)
+def test_a_role_sees_only_what_it_may_use(visitor, api, new_user, role, offered, withheld):
+    project, name = Project.create(api, animals(30)[0], classes=CLASSES), new_user()
+    ok(project.request("PUT", f"/members/{name}", json={"role": role}))
+    visitor.goto(project.path)
+    sign_in(visitor, name)
+    expect(visitor.get_by_role("link", name=offered)).to_be_visible()
+    assert visitor.get_by_role("link", name=withheld).count() == 0
+    visitor.goto("/")
+    assert visitor.get_by_role("link", name="New project").count() == 0
+
+
+def test_signing_in_stays_on_this_site_and_signing_out_ends_it(visitor, admin, server):
+    same_server = server.url.removeprefix("http://")
+    visitor.goto(f"/login?next=/%5C{same_server}/account")
+    sign_in(visitor, admin, "not the password")
+    expect(visitor.get_by_role("alert")).to_have_text("The name or the password is wrong.")
+    sign_in(visitor, admin)
+    assert visitor.url == f"{server.url}/"
+    visitor.get_by_role("button", name="Sign out").click()
+    visitor.wait_for_url("**/login")
+    visitor.goto("/account")
+    assert visitor.url == f"{server.url}/login?next=/account"
+
+
+def test_a_new_token_works_and_is_shown_once(page, server):
+    page.goto("/account")
+    page.get_by_label("What is it for?").fill("Nightly export")
+    page.get_by_role("button", name="Create token").click()
+    token = page.locator("#token").inner_text()
+    ok(server.client_with(token).get("/projects"))
+    page.reload()
+    assert token not in page.content()
+
+
+def test_the_api_reference_needs_no_other_host(page, server):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto("/docs")
+    expect(page.locator(".opblock-summary-path", has_text="/export")).to_be_visible()
+    assert all(url.startswith((server.url, "data:")) for url in requested)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"), [("0", 0), ("1,5", 62), ("3", 75), ("99", 100), ("-4", 0), ("NA", None)]
+)
+def test_where_a_number_lies_in_its_column(text, place):
+    column = Column(name="n", kind="number", decimal_comma=True, quantiles=[0, 0, 0, 3, 9])
+    assert Cell(column, text).percentile == place
