@@ -1,4 +1,4 @@
-"""One encoder for each kind of column.
+"""Encoders for numbers, dates and categories. Text has its own module.
 
 An encoder is fitted on a sample. `bind` then keeps a whole table in compact form and returns a
 reader, which expands only the rows asked for: a million one-hot rows would not fit in memory.
@@ -10,8 +10,6 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from app.learning.method import Floats, Ints
 
@@ -21,8 +19,6 @@ Reader = Callable[[Ints], Matrix]
 SKEW_LIMIT = 2.0
 OUTLIER_LIMIT = 10.0
 LARGEST_NUMBER = 1e30
-TEXT_SAMPLE = 5_000
-TEXT_CHARACTERS = 1_000
 
 
 class Encoder(Protocol):
@@ -125,44 +121,3 @@ class Categories:
         lookup = np.append(np.where(places < 0, other, places), blank).astype(np.int16)
         codes = lookup[column.codes.to_numpy()]
         return lambda rows: self._one_hot[codes[rows]]
-
-
-class Text:
-    """TF-IDF of words, reduced by SVD. Each distinct text is encoded once, when first read."""
-
-    def __init__(self, sample: pd.Series, width: int, seed: int) -> None:
-        self._name = sample.name
-        # The marker keeps the vocabulary from being empty when no cell holds a word.
-        texts = [*_shortened(sample.dropna().iloc[:TEXT_SAMPLE]), "_ __"]
-        self._words = TfidfVectorizer(
-            token_pattern=r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+",
-            sublinear_tf=True,
-            max_features=10_000,
-            dtype=np.float32,
-        )
-        weights = self._words.fit_transform(texts)
-        svd = TruncatedSVD(min(width, *weights.shape), n_iter=3, random_state=seed)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            svd.fit(weights)
-        # A text then weighs about as much as a few number columns.
-        self._projection = np.ascontiguousarray(3 * svd.components_.T, dtype=np.float32)
-
-    def bind(self, frame: pd.DataFrame) -> Reader:
-        codes, texts = pd.factorize(frame[self._name].astype("string").fillna(""))
-        vectors = np.zeros((len(texts), self._projection.shape[1]), dtype=np.float32)
-        ready = np.zeros(len(texts), dtype=bool)
-
-        def read(rows: Ints) -> Matrix:
-            wanted = codes[rows]
-            new = np.unique(wanted[~ready[wanted]])
-            if len(new):
-                # Two threads may both get here. They write the same values, so no lock is needed.
-                vectors[new] = self._words.transform(_shortened(texts[new])) @ self._projection
-                ready[new] = True
-            return np.asarray(vectors[wanted])
-
-        return read
-
-
-def _shortened(texts: pd.Series | pd.Index) -> list[str]:
-    return [str(text)[:TEXT_CHARACTERS] for text in texts.tolist()]

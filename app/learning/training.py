@@ -38,6 +38,11 @@ class Examples:
 
 
 def gather_examples(task: Task, *groups: tuple[Ints, Ints]) -> Examples:
+    rows, labels = training_rows(task, *groups)
+    return Examples(task.pool.features(rows).dense, labels)
+
+
+def training_rows(task: Task, *groups: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
     """From groups of (rows, labels): one row of each class, then group after group, shuffled.
 
     Rows past what a round has time for are left out.
@@ -50,7 +55,7 @@ def gather_examples(task: Task, *groups: tuple[Ints, Ints]) -> Examples:
     width = task.pool.features(no_rows()).dense.shape[1]
     most = max(task.class_count, min(MOST_ROWS, MOST_CELLS // width))
     order = np.argsort(is_repeat, kind="stable")[:most]
-    return Examples(task.pool.features(rows[order]).dense, labels[order])
+    return rows[order], labels[order]
 
 
 def fitted(model: Classifier, examples: Examples) -> Classifier:

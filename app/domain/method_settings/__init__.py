@@ -6,15 +6,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.domain.errors import InvalidInput, explain, listed
+from app.domain.method_settings.auto import AutoSettings
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.domain.method_settings.base import MethodSettings
 from app.domain.method_settings.sls2 import Sls2Settings
 
 PROJECT_METHODS: dict[str, type[MethodSettings]] = {
+    "auto": AutoSettings,
     "autoasl": AutoAslSettings,
     "sls2": Sls2Settings,
 }
-DEFAULT_METHOD = "autoasl"
+DEFAULT_METHOD = "auto"
 
 
 def parse_method_settings(

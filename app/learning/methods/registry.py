@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from app.learning.method import Method, Task
+from app.learning.methods.auto import Auto
 from app.learning.methods.autoasl import AutoAsl
 from app.learning.methods.sls2 import Sls2
 
 METHODS: dict[str, Callable[[Task, Any], Method]] = {
+    "auto": Auto,
     "autoasl": AutoAsl,
     "sls2": Sls2,
 }

@@ -1,0 +1,89 @@
+"""What each member said about rows before people answered them, and the weights that this earns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from app.learning.method import Answers, Floats, Ints, SavedState, no_rows
+
+MOST_ANSWERED = 1_500
+MOST_WAITING = 1_000
+MOST_CELLS = 400_000
+SHRINKAGE = 12.0
+"""How firmly the weights are held at their usual values, in log likelihood for a unit squared."""
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Opinions of shape (rows, members, classes), with the answers that came later."""
+
+    opinions: Floats
+    labels: Ints
+    relevance: Floats
+    """Near 1 for recent rows: an opinion from far fewer labels says little about a member now."""
+
+    def weights(self, usual: Floats) -> Floats:
+        """The weights of the log-linear pool that would have predicted the answers best."""
+        impossible = np.where(np.isnan(self.opinions[:, 0]), -1e4, 0)
+        scores, each = np.nan_to_num(self.opinions), np.arange(len(self.labels))
+        earned = self.relevance @ scores[each, :, self.labels]
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            logs = log_softmax(weights @ scores + impossible, axis=1)
+            expected = np.einsum("rmc,rc->m", scores, np.exp(logs) * self.relevance[:, None])
+            pull = SHRINKAGE * (weights - usual)
+            value = pull @ (weights - usual) / 2 - self.relevance @ logs[each, self.labels]
+            return float(value), pull + expected - earned
+
+        best = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(usual))
+        return np.asarray(best.x if best.x.any() else usual)
+
+    def accuracy(self, member: int) -> float | None:
+        scores = np.nan_to_num(self.opinions[:, member], nan=-np.inf)
+        took_part = (np.nan_to_num(self.opinions[:, member]) < 0).any(axis=1)
+        is_right = scores.argmax(axis=1) == self.labels
+        return float(is_right[took_part].mean()) if took_part.any() else None
+
+
+@dataclass(frozen=True)
+class Record:
+    """Oldest first. It holds no labels, so an answer that changes or goes needs no repair."""
+
+    rows: Ints
+    opinions: Floats
+    basis: Ints
+    """The counts of members, classes and embedded columns, without which opinions mean nothing."""
+
+    @classmethod
+    def load(cls, state: SavedState, basis: Ints) -> "Record":
+        if np.array_equal(state.get("basis", []), basis):
+            return cls(state["rows"], state["opinions"], basis)
+        return cls(no_rows(), np.empty((0, *basis[:2]), dtype=np.float16), basis)
+
+    def save(self) -> SavedState:
+        return {"rows": self.rows, "opinions": self.opinions, "basis": self.basis}
+
+    @property
+    def room(self) -> int:
+        """How many answered rows it keeps."""
+        return min(MOST_ANSWERED, MOST_CELLS // int(self.basis[:2].prod()))
+
+    def with_opinions(self, rows: Ints, opinions: Floats, answers: Answers) -> "Record":
+        others = ~np.isin(self.rows, rows)
+        rows = np.concatenate([self.rows[others], rows])
+        opinions = np.concatenate([self.opinions[others], opinions.astype(np.float16)])
+        is_answered = np.isin(rows, answers.rows)
+        answered = np.flatnonzero(is_answered)[-self.room :]
+        waiting = np.flatnonzero(~is_answered)[-min(MOST_WAITING, self.room) :]
+        kept = np.concatenate([answered, waiting])
+        return Record(rows[kept], opinions[kept], self.basis)
+
+    def trials(self, answers: Answers) -> Trials:
+        _, own, places = np.intersect1d(self.rows, answers.rows, return_indices=True)
+        own, places = own[np.argsort(places)][-self.room :], np.sort(places)[-self.room :]
+        opinions, labels = self.opinions[own].astype(np.float64), answers.labels[places]
+        was_known = ~np.isnan(opinions[np.arange(len(own)), 0, labels])
+        relevance = (places + 1) / max(1, len(answers.rows))
+        return Trials(opinions[was_known], labels[was_known], relevance[was_known])
