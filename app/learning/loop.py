@@ -1,71 +1,237 @@
-"""The loop through which both the worker and the simulator drive a method."""
+"""The loop through which both the worker and the simulator drive a method and its audit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
+from app.domain.audit import Certificate, Goal, Outlook
 from app.domain.method_settings.base import MethodSettings
-from app.learning.method import Answers, Brief, Floats, Ints, SavedState, Step, Task
-from app.learning.methods.registry import METHODS
+from app.domain.nouns import AskReason, State
+from app.domain.rounds import RoundReport
+from app.learning.audit.calibration import Guesses
+from app.learning.audit.evidence import Evidence
+from app.learning.audit.forecast import Unasked
+from app.learning.audit.frozen import Frozen, Snapshot, draw_order, places_in
+from app.learning.audit.labeler import SCORING_BLOCK, Labeler, open_rows
+from app.learning.audit.ledger import Ledger
+from app.learning.audit.readiness import Estimate, Sample
+from app.learning.audit.running import Verdict, judge
+from app.learning.audit.scores import Scores, per_grade
+from app.learning.audit.target import target_for
+from app.learning.method import Answers, Ints, SavedState, Scorer, Step, Task, no_rows
 
-SHORTLIST_ROWS = 12_000
-SCORING_BLOCK = 16_384
+__all__ = ["Loop", "LoopState", "Outcome", "Scores"]
+
+LoopState = Mapping[str, SavedState]
+"""Named groups. One that has not changed is the same object, and one that is left out is gone."""
+
+_NO_AUDIT = Goal()
+_TOO_MANY_SKIPS = (
+    "More rows were skipped than the target allows to be wrong, so label some of them or lower "
+    "the target to get a certificate."
+)
+_SEARCHING = "A class has no example yet, so random rows are checked for it before the audit."
 
 
 @dataclass(frozen=True)
-class Scores:
-    """The model's labels for a run of consecutive rows."""
+class Outcome:
+    ask: Ints
+    reason: AskReason
+    state: LoopState
+    phase: State
+    detail: str
+    report: RoundReport
+    outlook: Outlook
+    certificate: Certificate | None
+    relabeled: bool
+    """False when the model's labels are exactly those of the round before."""
+    scorer: Scorer | None
+    """For rows outside the table. None while there is no label to learn from."""
+    source: Step | Frozen
+    """Where the table's labels come from."""
 
-    first_row: int
-    labels: Ints
-    probabilities: Floats
-    self_labeled: np.ndarray
+
+@dataclass
+class _Round:
+    """One round's inputs, and the state as the round changes it."""
+
+    answers: Answers
+    queue_size: int
+    goal: Goal
+    groups: dict[str, SavedState]
+    ledger: Ledger
+    is_requested: bool
 
     @property
-    def confidence(self) -> Floats:
-        return np.take_along_axis(self.probabilities, self.labels[:, None], axis=1)[:, 0]
+    def guesses(self) -> Guesses:
+        return Guesses(**self.groups.get("guesses", {}))
+
+    def remember(self, new: Guesses) -> None:
+        self.groups["guesses"] = self.guesses.with_new(new).saved()
+
+    def state(self) -> LoopState:
+        if self.ledger != Ledger.load(self.groups.get("audit")):
+            self.groups["audit"] = self.ledger.saved()
+        return self.groups
 
 
 class Loop:
     def __init__(self, task: Task, method: str, settings: MethodSettings) -> None:
         self.task = task
-        self._method = METHODS[method](task, settings)
-        self._confidence: Floats | None = None
+        self._labeler = Labeler(task, method, settings)
+        self._sample = Sample(task)
+        self._frozen_scorers: dict[int, Scorer | None] = {}
+        self._has_ended = False
 
-    def advance(self, answers: Answers, state: SavedState, queue_size: int) -> Step:
-        """Learn from the answers and choose the next rows to ask about."""
-        is_open = np.ones(len(self.task.pool), dtype=bool)
-        is_open[answers.rows] = is_open[answers.passed] = False
-        candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(answers.rows))
-        step = self._method.step(Brief(answers, candidates, queue_size, state))
-        return step if is_open.any() else replace(step, ended="No row is left to ask about.")
+    def advance(
+        self, answers: Answers, state: LoopState, queue_size: int, goal: Goal = _NO_AUDIT
+    ) -> Outcome:
+        """Learn from the answers or audit with them, and choose the next rows to ask about."""
+        ledger = Ledger.load(state.get("audit"))
+        now = _Round(answers, queue_size, goal, dict(state), ledger, ledger.note_request(goal))
+        if change := ledger.note_table(self.task, goal):
+            ledger.withdraw(change)
+            now.groups.pop("frozen", None)
+        if "method" not in state:
+            now.groups.pop("guesses", None)  # Another model made them, maybe of other classes.
+        if "frozen" in now.groups:
+            return self._audit(now, Frozen(**now.groups["frozen"]))
+        return self._label(now, self._step(now))
 
-    def score(self, step: Step) -> Iterator[Scores]:
+    def score(self, outcome: Outcome) -> Iterator[Scores]:
         """Label every row, a block at a time, so that memory does not grow with the table."""
-        if step.scorer is None:
-            return
-        size = len(self.task.pool)
-        own = np.full(size, -1)
-        own[step.self_rows] = step.self_labels
-        confidence = np.empty(size, dtype=np.float32)
-        for first in range(0, size, SCORING_BLOCK):
-            rows = np.arange(first, min(first + SCORING_BLOCK, size))
-            probabilities = step.scorer(self.task.pool.features(rows))
-            confidence[rows] = probabilities.max(axis=1)
-            is_own = own[rows] >= 0
-            labels = np.where(is_own, own[rows], probabilities.argmax(axis=1))
-            yield Scores(first, labels, probabilities, is_own)
-        self._confidence = confidence
+        if isinstance(outcome.source, Frozen):
+            return outcome.source.scores(self.task.class_count, SCORING_BLOCK)
+        return self._labeler.score(outcome.source)
 
-    def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
-        """On a large table: the least sure rows of the last full scoring, and a random third."""
-        size = max(SHORTLIST_ROWS, 6 * queue_size)
-        if len(rows) <= size:
-            return rows
-        rng = np.random.default_rng([self.task.seed, answered])
-        priority = rng.random(len(rows))
-        if self._confidence is not None:
-            doubtful = 2 * size // 3
-            priority[np.argpartition(self._confidence[rows], doubtful)[:doubtful]] = -1
-        return np.sort(rows[np.argpartition(priority, size)[:size]])
+    def _step(self, now: _Round) -> Step:
+        step = self._labeler.step(now.answers, now.groups.get("method", {}), now.queue_size)
+        self._has_ended = step.ended is not None
+        return step
+
+    def _audit(self, now: _Round, frozen: Frozen) -> Outcome:
+        evidence = Evidence(frozen, now.answers, now.ledger.audits)
+        verdict = judge(evidence, now.guesses, now.ledger, now.goal)
+        if verdict is None:
+            return self._drop(now, evidence, self._step(now))
+        if verdict.restart_is_cheaper and not self._has_ended:
+            step = self._step(now)
+            if not step.ended:
+                return self._drop(now, evidence, step)
+        return self._audited(now, evidence, verdict)
+
+    def _drop(self, now: _Round, evidence: Evidence, step: Step) -> Outcome:
+        del now.groups["frozen"]
+        now.remember(evidence.guesses())
+        now.ledger.wanted = True  # Also when the audit was an owner's, or the target was raised.
+        return self._label(now, step)
+
+    def _audited(self, now: _Round, evidence: Evidence, verdict: Verdict) -> Outcome:
+        return Outcome(
+            ask=no_rows() if verdict.certificate else evidence.next_rows(now.queue_size),
+            reason=AskReason.AUDIT,
+            state=now.state(),
+            phase=State.CERTIFIED if verdict.certificate else State.AUDITING,
+            detail=verdict.detail,
+            report=now.ledger.report,
+            outlook=verdict.outlook,
+            certificate=verdict.certificate,
+            relabeled=False,
+            scorer=self._frozen_scorer(now, evidence.frozen),
+            source=evidence.frozen,
+        )
+
+    def _frozen_scorer(self, now: _Round, frozen: Frozen) -> Scorer | None:
+        if not len(now.answers.rows):
+            return None
+        if now.ledger.audits not in self._frozen_scorers:
+            state, size = now.groups.get("method", {}), now.queue_size
+            fit = cache(partial(self._labeler.refit, now.answers, frozen, state, size))
+            self._frozen_scorers = {now.ledger.audits: lambda features: fit()(features)}
+        return self._frozen_scorers[now.ledger.audits]
+
+    def _label(self, now: _Round, step: Step) -> Outcome:
+        now.groups["method"] = step.state
+        if step.scorer is None:
+            outlook = Outlook(
+                target_accuracy=now.goal.target_accuracy, withdrawn=now.ledger.withdrawn
+            )
+            return _labeled(now, step, outlook)
+        is_open = open_rows(len(self.task.pool), now.answers)
+        estimate = self._estimate(now, step, is_open)
+        detail = None
+        if now.goal.automatic or now.ledger.wanted:
+            is_due = now.is_requested or estimate.is_exhausted
+            if not is_due and not estimate.is_blocked and _is_ready(now, step, estimate):
+                search = self._sample.rows_to_search(now.answers, is_open)
+                is_due = not len(search)
+                if not is_due:
+                    step = replace(step, ask=search[: now.queue_size], ended=None)
+                    detail = _SEARCHING
+            if is_due and (outcome := self._begin(now, step, estimate, is_open)):
+                return outcome
+            if is_due or estimate.is_blocked:
+                detail = _TOO_MANY_SKIPS
+        now.remember(Guesses(step.ask, *self._labeler.grade(step, step.ask)))
+        return _labeled(now, step, estimate.outlook(now.ledger.withdrawn), detail)
+
+    def _estimate(self, now: _Round, step: Step, is_open: NDArray[np.bool_]) -> Estimate:
+        grade, answers = partial(self._labeler.grade, step), now.answers
+        target, counts = self._sample.survey(grade, answers, is_open, now.goal.target_accuracy)
+        skipped = len(is_open) - int(is_open.sum()) - len(answers.rows)
+        rates = now.guesses.record(answers).error_rates()
+        unasked = Unasked(counts, rates, target.allowance - skipped)
+        return Estimate(len(is_open), target, unasked, len(answers.rows), now.ledger.audits + 1)
+
+    def _begin(
+        self, now: _Round, step: Step, estimate: Estimate, is_open: NDArray[np.bool_]
+    ) -> Outcome | None:
+        """Freeze the labels. None, with no risk spent, if skipped rows rule a certificate out."""
+        snapshot, rows = Snapshot.take(self._labeler.score(step)), np.flatnonzero(is_open)
+        largest = snapshot.class_sizes(now.answers, self.task.class_count).max(keepdims=True)
+        target = target_for(now.goal.target_accuracy, len(is_open), largest.item())
+        allowance = target.allowance - (len(is_open) - len(rows) - len(now.answers.rows))
+        if allowance < 0:
+            return None
+        now.ledger.begin(step.report)
+        counts = per_grade(snapshot.grades[rows])
+        weights = Unasked(counts, estimate.unasked.error_rates, allowance).weights()
+        order = draw_order(rows, weights[snapshot.grades[rows]], self.task.seed, now.ledger.audits)
+        frozen = Frozen(
+            **vars(snapshot),
+            order=order,
+            places=places_in(order, len(is_open)),
+            grade_counts=counts,
+            grade_weights=weights,
+            label_counts=np.bincount(snapshot.labels, minlength=self.task.class_count),
+            largest_class=largest,
+        )
+        now.groups["frozen"] = frozen.saved()
+        self._frozen_scorers = {now.ledger.audits: step.scorer}
+        return replace(self._audit(now, frozen), relabeled=True)
+
+
+def _is_ready(now: _Round, step: Step, estimate: Estimate) -> bool:
+    if step.ended:
+        return True
+    checked = now.guesses.count_answered(now.answers)
+    return step.reason != AskReason.START and estimate.favours_audit(checked)
+
+
+def _labeled(now: _Round, step: Step, outlook: Outlook, detail: str | None = None) -> Outcome:
+    return Outcome(
+        ask=step.ask,
+        reason=step.reason,
+        state=now.state(),
+        phase=State.FINISHED if step.ended else State.LABELING,
+        detail=detail or step.ended or step.report.summary,
+        report=step.report,
+        outlook=outlook,
+        certificate=None,
+        relabeled=True,
+        scorer=step.scorer,
+        source=step,
+    )

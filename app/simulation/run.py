@@ -12,8 +12,9 @@ from sklearn.utils import resample
 from app.domain.classes import MAX_CLASSES
 from app.domain.errors import InvalidInput
 from app.domain.method_settings.base import budget_count
-from app.learning.loop import Loop
-from app.learning.method import Answers, Ints, Step, Task, no_rows
+from app.domain.nouns import State
+from app.learning.loop import Loop, Outcome
+from app.learning.method import Answers, Ints, Task, no_rows
 from app.learning.pool import Pool
 from app.simulation.plan import Plan, Result
 
@@ -48,8 +49,10 @@ def simulate(
         seed=plan.seed,
         rows=len(rows),
         human_labels=human_labels,
-        self_labels=len(step.self_rows),
-        wrong_self_labels=int((truth[rows][step.self_rows] != step.self_labels).sum()),
+        self_labels=len(step.source.self_rows),
+        wrong_self_labels=int(
+            (truth[rows][step.source.self_rows] != step.source.self_labels).sum()
+        ),
         table_accuracy=table_accuracy,
         test_balanced_accuracy=balanced_accuracy,
         seconds=round(time.perf_counter() - began, 3),
@@ -76,7 +79,7 @@ class _Replay:
             self._most = min(allowed, len(truth))
         self.curve: list[tuple[int, float]] = []
 
-    def run(self, progress: Progress) -> tuple[Step, str]:
+    def run(self, progress: Progress) -> tuple[Outcome, str]:
         """Answer until there is a reason to stop. Return the last step and that reason."""
         step, next_measure, accuracy = None, 1, 0.0
         while True:
@@ -105,14 +108,14 @@ class _Replay:
             return window, window
         return batch, max(batch, SMALLEST_QUEUE)
 
-    def _reason_to_stop(self, step: Step, given: int) -> str | None:
-        if step.ended:
-            return step.ended
+    def _reason_to_stop(self, step: Outcome, given: int) -> str | None:
+        if step.phase == State.FINISHED:
+            return step.detail
         if given >= self._most:
             return "The budget of answers is spent."
         return None if len(step.ask) else "The method asks for no more rows."
 
-    def _table_accuracy(self, step: Step) -> float:
+    def _table_accuracy(self, step: Outcome) -> float:
         labels = np.full(len(self._truth), -1)
         for scores in self._loop.score(step):
             labels[scores.first_row : scores.first_row + len(scores.labels)] = scores.labels

@@ -46,7 +46,7 @@ def play(loop, truth, rounds):
         answers = Answers(rows, truth[rows])
         step = loop.advance(answers, state, QUEUE)
         history.append((answers, step, outcome(loop, step)))
-        if step.ended:
+        if step.source.ended:
             break
         rows, state = np.append(rows, step.ask[:BATCH]), step.state
     return history
@@ -62,16 +62,24 @@ def usual_run(method):
 def outcome(loop, step):
     return {
         "ask": step.ask.tolist(),
-        "self": (step.self_rows.tolist(), step.self_labels.tolist()),
+        "self": (step.source.self_rows.tolist(), step.source.self_labels.tolist()),
         "probabilities": [scores.probabilities.tolist() for scores in loop.score(step)],
-        "state": {name: array.tobytes() for name, array in step.state.items()},
-        "ended": step.ended,
+        "state": {
+            (group, name): array.tobytes()
+            for group, arrays in step.state.items()
+            for name, array in arrays.items()
+        },
+        "ended": step.source.ended,
     }
 
 
 def through_disk(state):
+    return {group: stored(arrays) for group, arrays in state.items()}
+
+
+def stored(arrays):
     file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **state)
+    np.savez(file, allow_pickle=False, **arrays)
     return dict(np.load(io.BytesIO(file.getvalue()), allow_pickle=False))
 
 
@@ -83,7 +91,7 @@ def test_the_same_seed_gives_the_same_result(method):
 
 def test_no_answered_row_is_asked_again_or_self_labeled(method):
     for answers, step, _ in usual_run(method)[1]:
-        for rows in (step.ask, step.self_rows):
+        for rows in (step.ask, step.source.self_rows):
             assert len(set(rows)) == len(rows)
             assert not set(rows) & set(answers.rows)
         assert len(step.ask) <= QUEUE
@@ -131,7 +139,7 @@ def test_the_budget_holds(method):
     starting = PROJECT_METHODS[method](**QUICK.get(method, {})).starting_labels
     history = play(loop, truth, rounds=10)
     assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 7
-    assert history[-1][1].ended
+    assert history[-1][1].source.ended
 
 
 @pytest.mark.parametrize("declared", [1, 3])
@@ -147,4 +155,4 @@ def test_a_table_of_three_rows_is_asked_whole_and_ends(method):
     frame, truth = table(rows=3)
     answers, step, _ = play(new_loop(method, frame), truth, rounds=3)[-1]
     assert (sorted(answers.rows), len(step.ask)) == ([0, 1, 2], 0)
-    assert step.ended
+    assert step.source.ended

@@ -1,0 +1,86 @@
+"""One round of a running audit: certify, go on, or advise a restart."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.audit import Certificate, Goal, Outlook
+from app.learning.audit.calibration import Guesses
+from app.learning.audit.certificate import certificate_for
+from app.learning.audit.evidence import Evidence
+from app.learning.audit.ledger import Ledger
+from app.learning.audit.target import target_for
+
+FEWEST_DRAWS_TO_DROP = 40
+DROP_MARGIN = 1.3
+"""Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outlook: Outlook
+    detail: str
+    certificate: Certificate | None = None
+    restart_is_cheaper: bool = False
+
+
+def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> Verdict | None:
+    """Updates the ledger. None when the rows that count as wrong rule a certificate out."""
+    rows = len(evidence.frozen.places)
+    target = target_for(goal.target_accuracy, rows, evidence.frozen.largest_class.item())
+    holds = _settle(evidence, ledger, target.allowance)
+    if evidence.written_off > target.allowance:
+        return None
+    rates = (guesses.record(evidence.answers) + evidence.record()).error_rates()
+    unasked = evidence.unasked(rates, target.allowance)
+    outlook = Outlook(
+        estimated_accuracy=1 - (unasked.errors + evidence.written_off) / rows,
+        target_accuracy=target.accuracy,
+        answers_left=0,
+        audited_rows=evidence.audited_rows,
+        withdrawn=ledger.withdrawn,
+    )
+    if holds:
+        return _certified(certificate_for(evidence, target.allowance), outlook)
+    left = evidence.draws_left(unasked)
+    afresh = unasked.cost_with_training(ledger.audits + 1, len(evidence.answers.rows))
+    outlook.answers_left = max(math.ceil(left), 1)
+    return Verdict(
+        outlook,
+        f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
+        "of the table is right.",
+        restart_is_cheaper=len(evidence.draws) >= FEWEST_DRAWS_TO_DROP
+        and left > DROP_MARGIN * afresh + FEWEST_DRAWS_TO_DROP,
+    )
+
+
+def _settle(evidence: Evidence, ledger: Ledger, allowance: int) -> bool:
+    """Issue, keep or withdraw the certificate, and say whether one stands."""
+    earlier = ledger.certified
+    if earlier is not None and evidence.contradicts(np.array(earlier, dtype=np.int64)):
+        ledger.fewest_draws = max(len(earlier), len(evidence.draws)) + 1
+        ledger.withdraw("An answer in the audit was changed or undone.")
+    tested = len(evidence.draws) >= ledger.fewest_draws and evidence.proves(allowance)
+    if tested or evidence.unanswered <= allowance:
+        ledger.certify(evidence.given.tolist(), allowance)
+    elif allowance < ledger.allowance:
+        ledger.withdraw("The target was raised above what the audit had proved.")
+    else:
+        ledger.withdraw("Rows that it counted on were skipped, or their answers changed.")
+    return ledger.certified is not None
+
+
+def _certified(certificate: Certificate, outlook: Outlook) -> Verdict:
+    bound = certificate.accuracy_at_least
+    outlook.estimated_accuracy = max(outlook.estimated_accuracy or 0, bound)
+    detail = (
+        f"At least {percent(bound)} of the labels match what your annotators would say, "
+        f"with {percent(certificate.confidence)} confidence."
+    )
+    return Verdict(outlook, detail, certificate)
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that it never overstates."""
+    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"
