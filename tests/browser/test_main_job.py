@@ -15,6 +15,7 @@ def test_from_the_setup_link_to_the_export(visitor, tmp_path):
         page.get_by_role("link", name="New project").click()
         choose_file(page, content, "animals.csv")
         page.get_by_label("Classes, one on each line").fill("\n".join(CLASSES))
+        page.locator("[value=autoasl]").check()
         page.get_by_role("button", name="Start labeling").click()
 
         answered = set()

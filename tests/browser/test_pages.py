@@ -21,6 +21,7 @@ def test_bad_uploads_and_settings_are_explained_in_place(page, api):
     page.locator("#start").click()
     expect(page.locator("#start-problem")).to_contain_text("at least two classes")
     page.locator("#class-names").fill("cat\ndog")
+    page.locator("[value=autoasl]").check()
     page.get_by_text("Advanced settings of AutoASL").click()
     page.locator("[name='autoasl.tau']").fill("7")
     page.locator("#start").click()

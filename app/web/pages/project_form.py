@@ -18,6 +18,7 @@ ENCODINGS = [
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 
 _ABOUT = {
+    "auto": ("Auto", "Learns from each answer, and asks about the rows it is least sure of."),
     "autoasl": (
         "AutoASL",
         "Several models vote. They label the rows they agree on, and ask about those they doubt.",
