@@ -15,6 +15,7 @@ ClassName = Annotated[
     Field(max_length=MAX_CLASS_NAME, coerce_numbers_to_str=True),
     AfterValidator(class_name),
 ]
+Target = Annotated[float, Field(gt=0, le=1)]
 
 
 class ProjectSettings(BaseModel):
@@ -25,7 +26,7 @@ class ProjectSettings(BaseModel):
     id_column: Storable | None = None
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = {}
-    target_accuracy: float | None = Field(None, gt=0, le=1)
+    target_accuracy: Target | None = None
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
     seed: int | None = Field(None, ge=0, lt=2**32)
@@ -44,6 +45,15 @@ class ProjectSettings(BaseModel):
                 raise ValueError(f"{listed([name])} is named twice (case does not count)")
             seen.add(class_key(name))
         return names
+
+
+class ProjectChanges(BaseModel):
+    """What an owner may change later. A field that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    target_accuracy: Target | None = Field(None, description="Null is the default target")
+    audit: bool = True
 
 
 def parse_settings(given: str | dict[str, Any]) -> ProjectSettings:

@@ -169,6 +169,16 @@ def _store(
 ) -> None:
     if entries:
         access.session.connection().execute(_APPEND, entries)
+    if any(
+        entry["reason"] == AskReason.AUDIT
+        and _was_changed(*changes.get(entry["row"], (None, None)))
+        for entry in entries
+    ):
+        progress.withdraw_certificate(access.project, "An answer of its audit was changed.")
     if changes:
         answer_log.store_labels(access.session, access.project.id, changes)
         progress.mark_changed(access.project)
+
+
+def _was_changed(before: answer_log.Label | None, after: answer_log.Label | None) -> bool:
+    return before is not None and before != after

@@ -19,7 +19,13 @@ class ClassShare(BaseModel):
     given: int = Field(description="Of those, labeled by a person or by the file")
 
 
+class CurvePoint(BaseModel):
+    human_labels: int
+    estimated_accuracy: float
+
+
 class Overview(BaseModel):
+    curve: list[CurvePoint] = Field(description="An estimate, not a measurement")
     sources: dict[Source, int]
     unlabeled: int
     classes: list[ClassShare]
@@ -40,6 +46,7 @@ def summarize(access: Access) -> Overview:
     is_given = labels.LabelFilter([Source.HUMAN, Source.IMPORTED]).matches(found)
     rows, given = _tally(found["class_id"]), _tally(found["class_id"][is_given])
     return Overview(
+        curve=_curve(access),
         sources={source: by_source[SOURCES.index(source)] for source in Source},
         unlabeled=by_source[SOURCES.index(None)],
         classes=[
@@ -54,6 +61,18 @@ def rounds(access: Access, count: int) -> list[RoundSummary]:
     query = select(Round).filter_by(project_id=access.project.id).order_by(Round.number.desc())
     found = access.session.scalars(query.limit(count))
     return [RoundSummary.model_validate(each, from_attributes=True) for each in found]
+
+
+def _curve(access: Access) -> list[CurvePoint]:
+    query = select(Round.human_labels, Round.outlook).filter_by(project_id=access.project.id)
+    latest = {
+        given: outlook["estimated_accuracy"]
+        for given, outlook in access.session.execute(query.order_by(Round.number))
+        if outlook["estimated_accuracy"] is not None
+    }
+    return [
+        CurvePoint(human_labels=given, estimated_accuracy=latest[given]) for given in sorted(latest)
+    ]
 
 
 def _tally(class_ids: labels.Labels) -> dict[int, int]:

@@ -15,6 +15,21 @@ def mark_changed(project: Project) -> None:
         project.retry_at = 0
 
 
+def withdraw_certificate(project: Project, cause: str) -> None:
+    """At once, without waiting for the worker, which decides what comes next."""
+    if project.state == State.CERTIFIED:
+        project.state, project.certificate = State.AUDITING, None
+        project.withdrawn = cause
+        project.detail = f"The certificate is withdrawn. {cause}"
+
+
+def void_audit(project: Project, cause: str) -> None:
+    """After a change that frozen labels do not survive."""
+    withdraw_certificate(project, cause)
+    project.generation += 1
+    mark_changed(project)
+
+
 def record_failure(project: Project, cause: str) -> None:
     project.failure = cause
     project.failure_count += 1

@@ -5,11 +5,13 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from app.db.models import Import, ImportState
+from app.db.models import Import, ImportState, Round
+from app.domain.audit import Outlook
 from app.domain.columns import Column
 from app.domain.nouns import Role, State
-from app.services import progress, queue
+from app.services import audits, progress, queue
 from app.services.access import Access, Right
+from app.services.audits import IssuedCertificate
 from app.services.classes import Classes
 
 
@@ -29,7 +31,10 @@ class ProjectStatus(BaseModel):
     detail: str = Field(description="Why it is in that state")
     human_labels: int = Field(description="Rows that have an answer")
     up_to_date: bool = Field(description="The queue and all labels reflect every stored answer")
-    certificate: None = None
+    certificate: IssuedCertificate | None
+    withdrawn: str | None = Field(description="Why the last certificate no longer holds")
+    outlook: Outlook
+    embedding_failure: str | None = Field(description="Why text is read without embeddings")
     failure: str | None = Field(description="What went wrong in the last job, if it failed")
     last_import: ImportStatus
     round: int
@@ -52,6 +57,7 @@ def status(access: Access) -> ProjectStatus:
     last_import = session.scalars(
         select(Import).filter_by(project_id=project.id).order_by(Import.id.desc()).limit(1)
     ).one()
+    last_round = session.get(Round, (project.id, project.round))
     derived = {
         "rows": project.row_count,
         "classes": [each.name for each in Classes(session, project.id).active],
@@ -60,8 +66,10 @@ def status(access: Access) -> ProjectStatus:
         "human_labels": queue.count_human_labels(session, project),
         # Imports run in order, so none is pending if the last is not.
         "up_to_date": project.scored_revision == project.revision
+        and not project.awaits_embeddings
         and last_import.state != ImportState.PENDING,
-        "certificate": None,
+        "certificate": audits.certificate(project),
+        "outlook": last_round.outlook if last_round else Outlook(),
         "last_import": ImportStatus.model_validate(last_import, from_attributes=True),
         "role": access.membership.role,
         "columns": project.column_names,

@@ -17,6 +17,10 @@ from app.services.access import Access, Right
 MIN_QUEUE = 20
 ROWS_PER_ANNOTATOR = 10
 ACTIVE_SECONDS = 300
+# An audit counts only an unbroken run of answers, so one abandoned row holds up all behind it.
+AUDIT_LEASE_SECONDS = 90
+
+_ASKING = (State.LABELING, State.AUDITING)
 
 
 class QueuedRow(BaseModel):
@@ -55,6 +59,8 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     project = access.project
     if access.membership.active_at < time.time() - ACTIVE_SECONDS / 10:
         access.membership.active_at = time.time()
+    if project.state == State.AUDITING:
+        seconds = min(seconds, AUDIT_LEASE_SECONDS)
     rows = _claim(access, count, seconds)
     if len(rows) < count:
         _ask_for_more(access, starved=not rows)
@@ -106,7 +112,7 @@ def refill(session: Session, project: Project, rows: Sequence[int], reason: AskR
     passed = exists().where(Skip.project_id == project.id, Skip.row == QueueRow.row, Skip.final)
     session.execute(delete(QueueRow).where(in_project, QueueRow.rank >= 0, answered | passed))
     if len(rows) < project.queue_size:
-        # The method is running out of budget, and rows leased earlier would overspend it.
+        # The asking is coming to an end, and rows leased earlier would overspend the budget.
         queued = exists().where(in_project, QueueRow.row == Lease.row)
         session.execute(delete(Lease).where(Lease.project_id == project.id, ~queued))
 
@@ -132,7 +138,7 @@ def _claim(access: Access, count: int, seconds: float) -> list[int]:
 
 def _ask_for_more(access: Access, *, starved: bool) -> None:
     session, project = access.session, access.project
-    if project.state != State.LABELING or project.learned_revision < project.revision:
+    if project.state not in _ASKING or project.learned_revision < project.revision:
         return
     # One client that asks for more than there is would only race the worker, and spoil the seed.
     crowded = starved or _count(session, Lease, project, Lease.user_id != access.caller.id)
@@ -143,10 +149,10 @@ def _ask_for_more(access: Access, *, starved: bool) -> None:
 def _why_empty(access: Access) -> str:
     project = access.project
     state, detail = progress.standing(project)
-    if state != State.LABELING:
+    if state not in _ASKING:
         return detail
     if project.learned_revision < project.revision:
-        return "The model is learning from the latest answers. More rows follow in a moment."
+        return "The worker is taking in the latest answers. More rows follow in a moment."
     if _count(access.session, Lease, project):
         return "Colleagues hold the remaining rows."
     return "The remaining rows wait for someone else's answer."

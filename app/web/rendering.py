@@ -1,5 +1,6 @@
 """Templates to HTML. Everything that a template prints is escaped."""
 
+import math
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -30,6 +31,11 @@ def _percent(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
 
 
+def _percent_at_least(share: float) -> str:
+    """A promise is never rounded up."""
+    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"
+
+
 _environment = Environment(
     loader=FileSystemLoader(TEMPLATES),
     autoescape=True,
@@ -42,6 +48,7 @@ _environment.filters.update(
     number="{:,}".format,
     counted=_counted,
     percent=_percent,
+    at_least=_percent_at_least,
     moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
 )
 

@@ -15,8 +15,8 @@ from app.db.models import Import, ImportState, Project
 from app.domain.errors import RowcallError
 from app.services import progress
 from app.services.access import lock_project
-from app.worker import importing, rounds, scoring
-from app.worker.learners import Learners
+from app.worker import embedding, importing, rounds, scoring
+from app.worker.learners import LearnedRound, Learners
 
 log = logging.getLogger(__name__)
 
@@ -28,20 +28,28 @@ _learners = Learners()
 
 def _learn(database: Database, project_id: int) -> None:
     learned = rounds.run_round(database, _learners.get(project_id), project_id)
-    if learned is not None and len(learned.loop.task.pool) <= SMALL_TABLE_ROWS:
-        scoring.store_predictions(database, project_id, learned)
+    if learned is not None and learned.project.row_count <= SMALL_TABLE_ROWS:
+        scoring.store_predictions(database, learned)
 
 
 def _score(database: Database, project_id: int) -> None:
+    if learned := _latest_round(database, project_id):
+        scoring.store_predictions(database, learned)
+
+
+def _embed(database: Database, project_id: int) -> None:
+    if learned := _latest_round(database, project_id):
+        embedding.store(database, project_id, learned.loop.task.pool.missing_texts)
+
+
+def _latest_round(database: Database, project_id: int) -> LearnedRound | None:
+    """With its models. If another process fitted them, that takes a round here."""
     learner = _learners.get(project_id)
-    with database.read() as session:
-        scored = session.get_one(Project, project_id).scored_revision
-    with learner.lock:
-        learned = learner.last_round
-    if learned is None or learned.revision <= scored:  # The models are in another process.
-        learned = rounds.run_round(database, learner, project_id)
-    if learned is not None:
-        scoring.store_predictions(database, project_id, learned)
+    with learner.lock, database.read() as session:
+        learned, project = learner.last_round, session.get_one(Project, project_id)
+    if learned is not None and learned.project.round == project.round:
+        return learned
+    return rounds.run_round(database, learner, project_id)
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ LANES = {
         _score,
         at_once=2,
     ),
+    "embed": Lane("embedding the text", Project.awaits_embeddings.is_(True), _embed, at_once=1),
 }
 
 _DUE = select(Project.id, *(lane.is_due for lane in LANES.values())).where(

@@ -9,11 +9,13 @@ from app.db.database import Database
 from app.db.models import Project
 from app.domain.columns import Column
 from app.domain.method_settings import parse_method_settings
-from app.learning.loop import Loop
-from app.learning.method import Step, Task
+from app.learning.embeddings import can_embed
+from app.learning.loop import Loop, LoopState, Outcome
+from app.learning.method import Task
 from app.learning.pool import Pool
 from app.services import cells
 from app.tables.frame import typed_frame
+from app.worker import embedding
 
 _MOST_PROJECTS = 8
 _MOST_CELLS = 30_000_000
@@ -23,9 +25,10 @@ _MOST_CELLS = 30_000_000
 class LearnedRound:
     """A stored round, with the models that it fitted."""
 
-    number: int
-    revision: int
-    step: Step
+    project: Project
+    """As the round left it."""
+    outcome: Outcome
+    state: LoopState
     loop: Loop
     class_ids: list[int]
 
@@ -35,23 +38,39 @@ class Learner:
     lock: threading.Lock = field(default_factory=threading.Lock)
     last_round: LearnedRound | None = None
     cells: int = 0
-    _recipe: object = None
+    _built_from: object = None
     _loop: Loop | None = None
 
     def loop_for(self, database: Database, project: Project, class_ids: list[int]) -> Loop:
         """Call with the lock held. `project` comes with its columns loaded."""
-        columns = feature_columns(project)
-        recipe = (project.row_count, columns, class_ids, project.method, project.method_settings)
-        if self._loop is None or recipe != self._recipe:
+        parts = (project.row_count, project.embedded_texts, recipe(project, class_ids))
+        if self._loop is None or parts != self._built_from:
             self._loop = self.last_round = None  # Free the old table before loading the new one.
-            table = pa.concat_tables(cells.scan(database, project, 1, project.row_count))
-            task = Task(
-                Pool(typed_frame(table, columns), project.seed), len(class_ids), project.seed
-            )
+            task = Task(_load_pool(database, project), len(class_ids), project.seed)
             settings = parse_method_settings(project.method, project.method_settings)
-            self._loop, self._recipe = Loop(task, project.method, settings), recipe
-            self.cells = project.row_count * len(columns)
+            self._loop, self._built_from = Loop(task, project.method, settings), parts
+            self.cells = project.row_count * len(project.column_names)
         return self._loop
+
+    def lacks_embeddings(self, project: Project) -> bool:
+        is_wanted = _uses_embeddings(project) and project.embedding_failure is None
+        return is_wanted and self._loop is not None and bool(self._loop.task.pool.missing_texts)
+
+
+def recipe(project: Project, class_ids: list[int]) -> object:
+    """All that a method's saved state depends on, as plain data."""
+    columns = [(each.name, each.kind) for each in feature_columns(project)]
+    return (columns, class_ids, project.method, project.method_settings)
+
+
+def _load_pool(database: Database, project: Project) -> Pool:
+    table = pa.concat_tables(cells.scan(database, project, 1, project.row_count))
+    stored = embedding.load(database, project.id) if _uses_embeddings(project) else None
+    return Pool(typed_frame(table, feature_columns(project)), project.seed, stored)
+
+
+def _uses_embeddings(project: Project) -> bool:
+    return project.method == "auto" and can_embed()
 
 
 def feature_columns(project: Project) -> list[Column]:

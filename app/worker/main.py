@@ -14,6 +14,7 @@ from app.db.database import Database
 from app.db.models import PredictionSet
 from app.learning.tabpfn_weights import fetch_weights
 from app.services import credentials, predictions, skips, uploads, workers
+from app.worker import embedding
 from app.worker.dispatch import Dispatcher
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ def run(config: Config, database: Database) -> NoReturn:
             workers.beat(session, worker_id)
 
     beat()  # Before it takes a job, or nobody would know whose jobs to recover.
+    embedding.try_again(database)
     dispatcher = Dispatcher(database, worker_id)
     log.info("Worker %s is ready", worker_id)
     _in_background(_repeat, beat, _BEAT_SECONDS)

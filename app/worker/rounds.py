@@ -1,6 +1,5 @@
 """The fast lane: learn from the answers and refresh the queue."""
 
-import io
 import time
 from dataclasses import dataclass
 
@@ -9,13 +8,14 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session, undefer
 
 from app.db.database import Database
-from app.db.models import MethodState, Project, Round
-from app.domain.nouns import State
-from app.learning.method import Answers, SavedState, Step
-from app.services import labels, queue, skips
+from app.db.models import Project, Round
+from app.learning.loop import LoopState, Outcome
+from app.learning.method import Answers
+from app.services import audits, labels, queue, skips
 from app.services.access import lock_project
 from app.services.classes import Classes
-from app.worker.learners import LearnedRound, Learner
+from app.worker import saved_state
+from app.worker.learners import LearnedRound, Learner, recipe
 
 _RECENT_ROUNDS = 50
 _OLDER_ROUNDS = 100
@@ -25,67 +25,86 @@ _OLDER_ROUNDS = 100
 class _Inputs:
     project: Project
     class_ids: list[int]
+    class_names: list[str]
     answers: Answers
-    state: SavedState
+    state: LoopState
     queue_size: int
 
 
 def run_round(database: Database, learner: Learner, project_id: int) -> LearnedRound | None:
-    """None if another worker stored a round in the meantime."""
+    """None if the result was stale by the time it was ready."""
     with learner.lock:
         began = time.perf_counter()
         with database.read() as session:
-            given = _load(session, project_id)
-        loop = learner.loop_for(database, given.project, given.class_ids)
-        step = loop.advance(given.answers, given.state, given.queue_size)
-        arrays = _pack(step.state)
+            given = _load(session, project_id, learner.last_round)
+        before = given.project
+        loop = learner.loop_for(database, before, given.class_ids)
+        state = saved_state.for_recipe(given.state, recipe(before, given.class_ids))
+        outcome = loop.advance(given.answers, state, given.queue_size, audits.goal(before))
+        state = saved_state.with_recipe(outcome.state, state)
+        changes = saved_state.pack_changes(state, given.state)
         with database.write() as session:
             project = lock_project(session, project_id)
-            if project.round != given.project.round:
+            if (project.round, project.generation) != (before.round, before.generation):
                 return None
-            session.merge(MethodState(project_id=project_id, arrays=arrays))
-            _store(session, project, given, step, time.perf_counter() - began)
-        learner.last_round = LearnedRound(
-            project.round, given.project.revision, step, loop, given.class_ids
-        )
+            saved_state.store(session, project_id, changes)
+            _store_outcome(session, project, given, outcome)
+            _add_to_history(session, project, given, outcome, time.perf_counter() - began)
+            if project.embedded_texts == before.embedded_texts:
+                project.awaits_embeddings = learner.lacks_embeddings(project)
+        learner.last_round = LearnedRound(project, outcome, state, loop, given.class_ids)
         return learner.last_round
 
 
-def _load(session: Session, project_id: int) -> _Inputs:
+def _load(session: Session, project_id: int, last: LearnedRound | None) -> _Inputs:
     project = session.get_one(Project, project_id, options=[undefer(Project.columns)])
-    class_ids = sorted(Classes(session, project_id).names)
-    given = labels.given_labels(session, project_id, 1, project.row_count)
+    classes = sorted(Classes(session, project_id).active, key=lambda each: each.id)
+    class_ids = [each.id for each in classes]
+    is_cached = last is not None and last.project.round == project.round
+    return _Inputs(
+        project,
+        class_ids,
+        [each.name for each in classes],
+        _answers(session, project, class_ids),
+        last.state if last and is_cached else saved_state.load(session, project_id),
+        queue.wanted_size(session, project),
+    )
+
+
+def _answers(session: Session, project: Project, class_ids: list[int]) -> Answers:
+    given = labels.given_labels(session, project.id, 1, project.row_count)
     rows, given_ids, is_human = given[np.argsort(given[:, 2], kind="stable")].T  # Imported first.
-    passed = np.setdiff1d(np.array(skips.passed_rows(session, project_id), dtype=np.int64), rows)
-    answers = Answers(
+    passed = np.setdiff1d(np.array(skips.passed_rows(session, project.id), dtype=np.int64), rows)
+    return Answers(
         rows=rows - 1,
         labels=np.searchsorted(class_ids, given_ids),
         imported=int((is_human == 0).sum()),
         passed=passed - 1,
     )
-    saved = session.get(MethodState, project_id)
-    state = dict(np.load(io.BytesIO(saved.arrays), allow_pickle=False)) if saved else {}
-    return _Inputs(project, class_ids, answers, state, queue.wanted_size(session, project))
 
 
-def _pack(state: SavedState) -> bytes:
-    packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **state)
-    return packed.getvalue()
-
-
-def _store(session: Session, project: Project, given: _Inputs, step: Step, seconds: float) -> None:
+def _store_outcome(session: Session, project: Project, given: _Inputs, outcome: Outcome) -> None:
     project.round += 1
+    if outcome.relabeled:
+        project.relabeled_round = project.round
     project.learned_revision, project.queue_size = given.project.revision, given.queue_size
-    project.state = State.FINISHED if step.ended else State.LABELING
-    project.detail = step.ended or step.report.summary
-    queue.refill(session, project, (step.ask + 1).tolist(), step.reason)
+    project.state, project.detail = outcome.phase, outcome.detail
+    # The change that withdrew a certificate has said why, and more exactly.
+    project.withdrawn = project.withdrawn or outcome.outlook.withdrawn
+    audits.issue(project, outcome.certificate, given.class_names)
+    queue.refill(session, project, (outcome.ask + 1).tolist(), outcome.reason)
+
+
+def _add_to_history(
+    session: Session, project: Project, given: _Inputs, outcome: Outcome, seconds: float
+) -> None:
     session.add(
         Round(
             project_id=project.id,
             number=project.round,
             human_labels=len(given.answers.rows) - given.answers.imported,
-            report=step.report.model_dump(),
+            report=outcome.report.model_dump(),
+            outlook=outcome.outlook.model_dump(),
             seconds=seconds,
         )
     )

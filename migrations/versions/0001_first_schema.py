@@ -47,6 +47,15 @@ def upgrade() -> None:
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("queue_size", sa.Integer(), nullable=False),
         sa.Column("prediction_set_id", sa.Integer(), nullable=True),
+        sa.Column("relabeled_round", sa.Integer(), nullable=False),
+        sa.Column("scored_round", sa.Integer(), nullable=False),
+        sa.Column("audit_requests", sa.Integer(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("certificate", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("withdrawn", sa.Text(), nullable=True),
+        sa.Column("awaits_embeddings", sa.Boolean(), nullable=False),
+        sa.Column("embedded_texts", sa.Integer(), nullable=False),
+        sa.Column("embedding_failure", sa.Text(), nullable=True),
         sa.Column("failure", sa.Text(), nullable=True),
         sa.Column("failure_count", sa.Integer(), nullable=False),
         sa.Column("retry_at", sa.Double(), nullable=True),
@@ -85,7 +94,9 @@ def upgrade() -> None:
         sa.Column("class_id", sa.Integer(), nullable=True),
         sa.Column(
             "reason",
-            sa.Enum("start", "doubt", "unasked", name="askreason", native_enum=False, length=20),
+            sa.Enum(
+                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+            ),
             nullable=False,
         ),
         sa.Column("key", sa.Text(), nullable=True),
@@ -147,13 +158,34 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "embedding_chunks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("keys", sa.LargeBinary(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_embedding_chunks_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_embedding_chunks")),
+    )
+    with op.batch_alter_table("embedding_chunks", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_embedding_chunks_project_id"), ["project_id"], unique=False
+        )
+
+    op.create_table(
         "leases",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column(
             "reason",
-            sa.Enum("start", "doubt", "unasked", name="askreason", native_enum=False, length=20),
+            sa.Enum(
+                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+            ),
             nullable=False,
         ),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -186,6 +218,7 @@ def upgrade() -> None:
     op.create_table(
         "method_states",
         sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("arrays", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"],
@@ -193,7 +226,7 @@ def upgrade() -> None:
             name=op.f("fk_method_states_project_id"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_method_states")),
+        sa.PrimaryKeyConstraint("project_id", "name", name=op.f("pk_method_states")),
     )
     op.create_table(
         "prediction_sets",
@@ -223,7 +256,9 @@ def upgrade() -> None:
         sa.Column("rank", sa.Integer(), nullable=False),
         sa.Column(
             "reason",
-            sa.Enum("start", "doubt", "unasked", name="askreason", native_enum=False, length=20),
+            sa.Enum(
+                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+            ),
             nullable=False,
         ),
         sa.ForeignKeyConstraint(
@@ -245,6 +280,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("human_labels", sa.Integer(), nullable=False),
         sa.Column("report", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("outlook", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("seconds", sa.Double(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(

@@ -4,7 +4,14 @@ from app.db.models.accounts import Credential, CredentialKind, Membership, User
 from app.db.models.base import Base
 from app.db.models.imports import Import, ImportState, Upload, UploadChunk
 from app.db.models.labeling import Answer, AnswerKind, Lease, QueueRow, RowLabel, Skip
-from app.db.models.learning import MethodState, PredictionChunk, PredictionSet, Round, Worker
+from app.db.models.learning import (
+    EmbeddingChunk,
+    MethodState,
+    PredictionChunk,
+    PredictionSet,
+    Round,
+    Worker,
+)
 from app.db.models.projects import LabelClass, Project, RowChunk
 
 __all__ = [
@@ -13,6 +20,7 @@ __all__ = [
     "Base",
     "Credential",
     "CredentialKind",
+    "EmbeddingChunk",
     "Import",
     "ImportState",
     "LabelClass",

@@ -14,17 +14,31 @@ class Round(Base):
     number: Mapped[int] = mapped_column(primary_key=True)
     human_labels: Mapped[int]
     report: Mapped[dict[str, Any]]
+    outlook: Mapped[dict[str, Any]]
     seconds: Mapped[float]
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
 class MethodState(Base):
-    """The method's saved arrays after the last round, in NumPy's .npz format."""
+    """One group of the arrays that the last round saved, in NumPy's .npz format."""
 
     __tablename__ = "method_states"
 
     project_id: Mapped[ProjectKey]
+    name: Mapped[str] = mapped_column(primary_key=True)
     arrays: Mapped[bytes]
+
+
+class EmbeddingChunk(Base):
+    """Sentence embeddings (float16) of distinct texts, by a 64-bit hash of each text."""
+
+    __tablename__ = "embedding_chunks"
+    __table_args__ = (Index(None, "project_id"),)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectRef]
+    keys: Mapped[bytes]
+    vectors: Mapped[bytes]
 
 
 class PredictionSet(Base):

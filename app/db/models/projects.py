@@ -41,6 +41,20 @@ class Project(Base):
     queue_size: Mapped[int] = mapped_column(default=0)
     prediction_set_id: Mapped[int | None]
 
+    relabeled_round: Mapped[int] = mapped_column(default=0)
+    """The last round that changed the model's labels. An audit's rounds do not."""
+    scored_round: Mapped[int] = mapped_column(default=0)
+
+    audit_requests: Mapped[int] = mapped_column(default=0)
+    generation: Mapped[int] = mapped_column(default=0)
+    """Rises with each change that voids frozen labels."""
+    certificate: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    withdrawn: Mapped[str | None]
+
+    awaits_embeddings: Mapped[bool] = mapped_column(default=False)
+    embedded_texts: Mapped[int] = mapped_column(default=0)
+    embedding_failure: Mapped[str | None]
+
     failure: Mapped[str | None]
     failure_count: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float | None] = mapped_column(default=0)

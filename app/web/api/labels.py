@@ -1,7 +1,6 @@
 """Routes for programs that pull labels."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 import orjson
 from fastapi import APIRouter, Depends, Header, Query, Response
@@ -13,6 +12,7 @@ from app.services import exports, label_pages
 from app.services.labels import LabelFilter
 from app.tables.writer import MEDIA_TYPES, ExportFormat
 from app.web.dependencies import Visit
+from app.web.downloads import as_download
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["Labels"])
 
@@ -84,7 +84,3 @@ def export_table(
         media_type=MEDIA_TYPES[format],
         headers=as_download(f"{export.project.name}.{format}"),
     )
-
-
-def as_download(filename: str) -> dict[str, str]:
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(filename, safe='')}"}

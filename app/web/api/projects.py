@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, UploadFile
 
-from app.domain.project_settings import parse_settings
+from app.domain.project_settings import ProjectChanges, parse_settings
 from app.domain.texts import Name
-from app.services import new_projects, overview, projects
+from app.services import audits, new_projects, overview, project_changes, projects
 from app.services.access import open_project, open_projects
 from app.services.projects import ProjectStatus
 from app.web.dependencies import Db, SignedIn, Visit
@@ -40,6 +40,27 @@ def list_projects(database: Db, caller: SignedIn) -> list[ProjectStatus]:
 def get_project(visit: Visit) -> ProjectStatus:
     with visit.read() as access:
         return projects.status(access)
+
+
+@router.patch("/{project_id}")
+def change_project(visit: Visit, body: ProjectChanges) -> ProjectStatus:
+    with visit.write() as access:
+        project_changes.change(access, body)
+        return projects.status(access)
+
+
+@router.post("/{project_id}/audit", status_code=202)
+def start_audit(visit: Visit) -> ProjectStatus:
+    """Freeze the model's labels and audit them now."""
+    with visit.write() as access:
+        audits.request(access)
+        return projects.status(access)
+
+
+@router.get("/{project_id}/certificate")
+def get_certificate(visit: Visit) -> audits.IssuedCertificate:
+    with visit.read() as access:
+        return audits.require_certificate(access)
 
 
 @router.get("/{project_id}/overview")

@@ -1,15 +1,17 @@
 """The list of projects, and a project's Overview."""
 
 from itertools import groupby
-from typing import Any
+from typing import Annotated, Any
 from zlib import crc32
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from app.services import overview, projects
+from app.domain.project_settings import ProjectChanges
+from app.services import audits, overview, project_changes, projects
 from app.services.access import open_projects
 from app.web.dependencies import Db, ProjectVisit, SignedIn, Visit
+from app.web.downloads import as_download
 from app.web.rendering import render
 
 router = APIRouter()
@@ -46,6 +48,30 @@ def retry(visit: Visit) -> Response:
     with visit.write() as access:
         projects.retry(access)
     return RedirectResponse(f"/projects/{visit.project_id}", 303)
+
+
+@router.post("/projects/{project_id}/audit")
+def start_audit(visit: Visit) -> Response:
+    with visit.write() as access:
+        audits.request(access)
+    return Response(status_code=204)
+
+
+@router.post("/projects/{project_id}/target")
+def set_target(visit: Visit, percent: Annotated[float, Form(ge=1, le=100)]) -> Response:
+    with visit.write() as access:
+        project_changes.change(access, ProjectChanges(target_accuracy=round(percent / 100, 6)))
+    return Response(status_code=204)
+
+
+@router.get("/projects/{project_id}/certificate")
+def download_certificate(request: Request, visit: Visit) -> Response:
+    """One file that needs nothing else, to pass on with an export."""
+    with visit.read() as access:
+        certificate = audits.require_certificate(access)
+    page = render(request, "certificate/file.html", {"certificate": certificate})
+    page.headers.update(as_download(f"{certificate.project} certificate.html"))
+    return page
 
 
 def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[str, Any]:

@@ -1,0 +1,58 @@
+"""Asking for an audit, and its certificate."""
+
+import time
+
+from pydantic import Field
+
+from app.db.models import Project
+from app.domain.audit import Certificate, Goal
+from app.domain.errors import Conflict
+from app.domain.nouns import State
+from app.services import labels, progress
+from app.services.access import Access, Right
+
+
+class IssuedCertificate(Certificate):
+    project: str
+    issued_at: float
+    class_names: list[str] = Field(description="By the `position` in `classes`")
+
+
+def goal(project: Project) -> Goal:
+    return Goal(project.target_accuracy, project.audit, project.audit_requests, project.generation)
+
+
+def request(access: Access) -> None:
+    """Freeze the model's labels and audit them now."""
+    access.require(Right.MANAGE)
+    project = access.project
+    if project.state in (State.AUDITING, State.CERTIFIED):
+        return
+    if not len(labels.given_labels(access.session, project.id, 1, project.row_count)):
+        raise Conflict("There are no labels to audit yet. Answer some rows first.")
+    project.audit_requests += 1
+    progress.mark_changed(project)
+
+
+def certificate(project: Project) -> IssuedCertificate | None:
+    """Only once the labels that it speaks of are the ones that users get."""
+    if project.state != State.CERTIFIED or project.scored_round < project.relabeled_round:
+        return None
+    return IssuedCertificate.model_validate({"project": project.name} | (project.certificate or {}))
+
+
+def require_certificate(access: Access) -> IssuedCertificate:
+    found = certificate(access.project)
+    if found is None:
+        project = access.project
+        raise Conflict(f"The project has no certificate. {project.withdrawn or project.detail}")
+    return found
+
+
+def issue(project: Project, proved: Certificate | None, class_names: list[str]) -> None:
+    if proved is None:
+        project.certificate = None
+    else:
+        issued_at = (project.certificate or {}).get("issued_at", time.time())
+        stamp = {"issued_at": issued_at, "class_names": class_names}
+        project.certificate, project.withdrawn = proved.model_dump() | stamp, None

@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+from tests.support.project import Project
+from tests.support.tables import CLASSES, animals
+
+
+def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
+    content, truth = animals(1500, spread=0.5)
+    project = Project.create(api, content, "<b>pets</b>", classes=CLASSES, audit=False)
+    for _ in range(4):
+        project.work(20, truth)
+    page.goto(project.path)
+    expect(page.locator("#outlook")).to_contain_text("Estimate")
+    assert page.evaluate("Chart.getChart('curve').data.datasets[0].data.at(-1).x") >= 60
+
+    page.once("dialog", lambda question: question.accept())
+    page.click("#audit-now")
+    expect(page.locator(".badge.auditing")).to_be_visible()
+    while project.settle()["state"] != "certified":
+        assert project.work(20, truth)
+
+    expect(page.locator("#certificate")).to_contain_text("with 95% confidence")
+    with page.expect_download() as download:
+        page.click("#download-certificate")
+    saved = download.value.path().read_text()
+    assert "&lt;b&gt;pets&lt;/b&gt;" in saved
+    assert "Limits" in saved
+
+    page.fill("#target", "99.5")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#certificate")).to_be_hidden()
+    assert project.get()["target_accuracy"] == 0.995

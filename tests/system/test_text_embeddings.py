@@ -1,0 +1,54 @@
+"""The worker embeds text with the real model, which is downloaded on the first run."""
+
+import random
+
+from sqlalchemy import func, select
+
+from app.db.models import EmbeddingChunk
+from tests.support.project import Project
+from tests.support.server import Server
+from tests.support.tables import to_csv
+
+WORDS = {
+    "animal": "dog cat horse rabbit tiger sheep goat zebra donkey wolf squirrel giraffe",
+    "fruit": "apple pear banana cherry mango peach grape lemon melon plum apricot pineapple",
+}
+OPENINGS = ["Here is a picture of a", "We talked about the", "I once saw a very large"]
+
+
+def notes():
+    """The labeled rows share no telling word with the others, so only meaning can help."""
+    rng, rows, truth = random.Random(0), [], []
+    for position in range(12):
+        for label, words in WORDS.items():
+            for opening in OPENINGS:
+                text = f"{opening} {words.split()[position]} on day {rng.randint(1, 99)}"
+                rows.append([text, label if position < 5 else ""])
+                truth.append(label)
+    return to_csv(["note", "label"], rows), truth
+
+
+def create(server):
+    settings = {"label_column": "label", "column_kinds": {"note": "text"}, "audit": False}
+    return Project.create(server.client("owner", admin=True), notes()[0], **settings)
+
+
+def test_a_project_goes_on_without_the_model_and_takes_it_up_after_a_restart(tmp_path):
+    truth = notes()[1]
+    with Server(tmp_path, text_model=str(tmp_path / "nothing")) as server:
+        project = create(server)
+        assert "ROWCALL_TEXT_MODEL" in project.get()["embedding_failure"]
+        assert project.accuracy(truth) < 0.9
+        assert len(project.lease(5)) == 5
+
+        server.kill()
+        del server.env["ROWCALL_TEXT_MODEL"]
+        # The checkpoint is named only so that TabPFN's weights are not fetched too.
+        server.env |= {"ROWCALL_DOWNLOAD_MODELS": "true", "ROWCALL_TABPFN_CHECKPOINT": "none"}
+        server.start()
+        project.answer({1: truth[0]})
+
+        assert project.accuracy(truth) > 0.95
+        assert project.get()["embedding_failure"] is None
+        with server.database.read() as session:
+            assert session.scalar(select(func.count(EmbeddingChunk.id))) == 1
