@@ -1,4 +1,4 @@
-"""`rowcall simulate`: how a method would do on a table whose labels are all known."""
+"""`rowcall simulate`: how methods would do on a table whose labels are all known."""
 
 from functools import partial
 from pathlib import Path
@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from app.learning.method import Ints
     from app.simulation.plan import Plan, Result
 
 
@@ -24,48 +27,82 @@ _option = partial(click.option, cls=_Option)
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @_option("--label-column", required=True, help="The column with every row's true class.")
-@_option("--method", help="The method to run. By default, that of a new project.")
+@_option("--method", "methods", multiple=True, help="A method to run. Repeat it to compare.")
+@_option("--compare", is_flag=True, help="Run every method.")
+@_option("--audit", is_flag=True, help="Go on to a certificate, as a live project does.")
 @_option("--seed", type=int, help="Makes the run repeatable. Default: 0.")
 @_option("--initial", type=int, help="Start from this many stratified labels.")
 @_option("--budget", type=float, help="Answers after the starting labels: a count or a share.")
 @_option("--test-share", type=float, help="The share of rows to hold out for scoring.")
-@_option("--target-accuracy", type=float, help="Stop once this share of the table is right.")
+@_option("--target-accuracy", type=float, help="The share of the table to get right, or to prove.")
 @_option("--batch", type=int, help="Rows asked and answered in each round.")
-@_option("--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A setting of the method.")
+@_option("--set", "pairs", multiple=True, metavar="[METHOD.]NAME=VALUE", help="A method's setting.")
+@_option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Write a plot here.")
 @_option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def simulate(
-    file: Path, label_column: str, pairs: tuple[str, ...], as_json: bool, **options: Any
+    file: Path, label_column: str, plot: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Replay a fully labeled FILE, with its labels as the annotator."""
-    plan = _plan(pairs, options)
-    result = _run(file, label_column, plan)
-    click.echo(result.model_dump_json(exclude_none=True) if as_json else _describe(result))
+    from app.simulation import report
+    from app.simulation.labeled_file import read_labeled
+    from app.simulation.plan import Comparison
+
+    plans = _plans(**options)
+    if plot:
+        report.check_plot_path(plot)
+    frame, labels = read_labeled(file, label_column)
+    comparison = Comparison.of([_run(frame, labels, plan) for plan in plans])
+    shown = comparison if len(plans) > 1 else comparison.results[0]
+    click.echo(shown.model_dump_json(exclude_none=True) if as_json else report.describe(comparison))
+    if plot:
+        report.write_plot(comparison, plans[0].target_accuracy, plot)
 
 
-def _plan(pairs: tuple[str, ...], options: dict[str, Any]) -> "Plan":
+def _plans(
+    methods: tuple[str, ...], compare: bool, pairs: tuple[str, ...], **options: Any
+) -> list["Plan"]:
     from pydantic import ValidationError
 
-    from app.domain.errors import InvalidInput, explain, listed
+    from app.domain.errors import InvalidInput, explain
+    from app.domain.method_settings import DEFAULT_METHOD, PROJECT_METHODS
     from app.simulation.plan import Plan
 
-    if malformed := [pair for pair in pairs if "=" not in pair]:
-        raise InvalidInput(f"--set takes NAME=VALUE, as in tau=0.8, not {listed(malformed)}.")
+    names = [*methods, *(PROJECT_METHODS if compare else ())] or [DEFAULT_METHOD]
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        plan = Plan(settings=dict(pair.split("=", 1) for pair in pairs), **given)
+        plans = [
+            Plan(method=name, settings=settings, **given)
+            for name, settings in _settings(names, pairs).items()
+        ]
     except ValidationError as error:
         raise InvalidInput(explain(error.errors())) from error
-    plan.method_settings()  # Refuses a wrong setting before the file is read.
-    return plan
+    for plan in plans:
+        plan.method_settings()  # Refuses a wrong setting before the file is read.
+    return plans
 
 
-def _run(file: Path, label_column: str, plan: "Plan") -> "Result":
+def _settings(methods: list[str], pairs: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """By method. A setting without a method's name is for all of them."""
+    from app.domain.errors import InvalidInput, listed
+
+    settings: dict[str, dict[str, str]] = {method: {} for method in methods}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        method, _, name = key.rpartition(".")
+        if not equals:
+            raise InvalidInput(f"--set takes NAME=VALUE, as in tau=0.8, not {listed([pair])}.")
+        if method and method not in settings:
+            raise InvalidInput(f"--set names {listed([method])}, but {listed(settings)} will run.")
+        for each in [method] if method else settings:
+            settings[each][name] = value
+    return settings
+
+
+def _run(frame: "pd.DataFrame", labels: "Ints", plan: "Plan") -> "Result":
     from tqdm import tqdm
 
     from app.simulation import run
-    from app.simulation.labeled_file import read_labeled
 
-    frame, labels = read_labeled(file, label_column)
     with tqdm(desc=plan.method, unit=" labels", leave=False) as bar:
 
         def show(given: int, most: int, accuracy: float) -> None:
@@ -74,15 +111,3 @@ def _run(file: Path, label_column: str, plan: "Plan") -> "Result":
             bar.update(given - bar.n)
 
         return run.simulate(frame, labels, plan, show)
-
-
-def _describe(result: "Result") -> str:
-    lines = [
-        f"{result.method} on {result.rows:,} rows, in {result.seconds:.1f} s. {result.stopped}",
-        f"Human labels: {result.human_labels:,}",
-        f"Self-labels: {result.self_labels:,} ({result.wrong_self_labels:,} wrong)",
-        f"Table accuracy: {result.table_accuracy:.2%}",
-    ]
-    if result.test_balanced_accuracy is not None:
-        lines.append(f"Balanced accuracy on held-out rows: {result.test_balanced_accuracy:.2%}")
-    return "\n".join(lines)

@@ -69,6 +69,10 @@ class _Round:
     def guesses(self) -> Guesses:
         return Guesses(**self.groups.get("guesses", {}))
 
+    @property
+    def seeks_certificate(self) -> bool:
+        return self.goal.automatic or self.ledger.wanted
+
     def remember(self, new: Guesses) -> None:
         self.groups["guesses"] = self.guesses.with_new(new).saved()
 
@@ -79,8 +83,11 @@ class _Round:
 
 
 class Loop:
-    def __init__(self, task: Task, method: str, settings: MethodSettings) -> None:
-        self.task = task
+    def __init__(
+        self, task: Task, method: str, settings: MethodSettings, estimates: bool = True
+    ) -> None:
+        """Without `estimates`, a round makes none unless it needs them to start an audit."""
+        self.task, self._estimates = task, estimates
         self._labeler = Labeler(task, method, settings)
         self._sample = Sample(task)
         self._frozen_scorers: dict[int, Scorer | None] = {}
@@ -126,7 +133,7 @@ class Loop:
     def _drop(self, now: _Round, evidence: Evidence, step: Step) -> Outcome:
         del now.groups["frozen"]
         now.remember(evidence.guesses())
-        now.ledger.wanted = True  # Also when the audit was an owner's, or the target was raised.
+        now.ledger.wanted |= not now.goal.automatic  # An owner began it, or raised the target.
         return self._label(now, step)
 
     def _audited(self, now: _Round, evidence: Evidence, verdict: Verdict) -> Outcome:
@@ -155,7 +162,7 @@ class Loop:
 
     def _label(self, now: _Round, step: Step) -> Outcome:
         now.groups["method"] = step.state
-        if step.scorer is None:
+        if step.scorer is None or not (self._estimates or now.seeks_certificate):
             outlook = Outlook(
                 target_accuracy=now.goal.target_accuracy, withdrawn=now.ledger.withdrawn
             )
@@ -163,7 +170,7 @@ class Loop:
         is_open = open_rows(len(self.task.pool), now.answers)
         estimate = self._estimate(now, step, is_open)
         detail = None
-        if now.goal.automatic or now.ledger.wanted:
+        if now.seeks_certificate:
             is_due = now.is_requested or estimate.is_exhausted
             if not is_due and not estimate.is_blocked and _is_ready(now, step, estimate):
                 search = self._sample.rows_to_search(now.answers, is_open)
@@ -180,7 +187,10 @@ class Loop:
 
     def _estimate(self, now: _Round, step: Step, is_open: NDArray[np.bool_]) -> Estimate:
         grade, answers = partial(self._labeler.grade, step), now.answers
-        target, counts = self._sample.survey(grade, answers, is_open, now.goal.target_accuracy)
+        wanted = now.goal.target_accuracy
+        is_thorough = wanted is None and now.seeks_certificate
+        largest, counts = self._sample.survey(grade, answers, is_open, is_thorough)
+        target = target_for(wanted, len(is_open), largest)
         skipped = len(is_open) - int(is_open.sum()) - len(answers.rows)
         rates = now.guesses.record(answers).error_rates()
         unasked = Unasked(counts, rates, target.allowance - skipped)

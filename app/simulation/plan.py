@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.domain.audit import Certificate
 from app.domain.errors import InvalidInput
 from app.domain.method_settings import DEFAULT_METHOD, parse_method_settings
 from app.domain.method_settings.base import MethodSettings
@@ -20,6 +21,7 @@ class Plan(BaseModel):
     test_share: float = Field(0, ge=0, lt=1)
     target_accuracy: float | None = Field(None, gt=0, le=1)
     batch: int | None = Field(None, ge=1)
+    audit: bool = False
 
     def method_settings(self) -> MethodSettings:
         """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
@@ -46,3 +48,27 @@ class Result(BaseModel):
     seconds: float
     stopped: str
     curve: list[tuple[int, float]] = Field(description="Human labels, and the table accuracy then")
+    certificate: Certificate | None = None
+    note: str | None = Field(None, description="What fell short of a usual run")
+
+
+class Standing(BaseModel):
+    human_labels: int
+    table_accuracy: dict[str, float] = Field(description="By method, unless it stopped earlier")
+
+
+class Comparison(BaseModel):
+    results: list[Result]
+    standings: list[Standing]
+
+    @classmethod
+    def of(cls, results: list[Result]) -> "Comparison":
+        """Side by side at each number of labels where every method still running was scored."""
+        curves = {result.method: dict(result.curve) for result in results}
+        standings = []
+        for given in sorted(set().union(*curves.values())):
+            running = {name: curve for name, curve in curves.items() if given <= max(curve)}
+            if all(given in curve for curve in running.values()):
+                accuracy = {name: curve[given] for name, curve in running.items()}
+                standings.append(Standing(human_labels=given, table_accuracy=accuracy))
+        return cls(results=results, standings=standings)

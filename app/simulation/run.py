@@ -9,17 +9,20 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import recall_score
 from sklearn.utils import resample
 
+from app.domain.audit import Goal
 from app.domain.classes import MAX_CLASSES
-from app.domain.errors import InvalidInput
+from app.domain.errors import InvalidInput, Unavailable
 from app.domain.method_settings.base import budget_count
 from app.domain.nouns import State
-from app.learning.loop import Loop, Outcome
+from app.learning.embeddings import Embeddings, embed
+from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Answers, Ints, Task, no_rows
 from app.learning.pool import Pool
 from app.simulation.plan import Plan, Result
 
 FIRST_BATCH = 20
 SMALLEST_QUEUE = 20
+AUDIT_BATCH = 5
 STREAM_METHODS = {"sls2"}
 """Published with an answer after every question, so that is how they run by default."""
 
@@ -35,12 +38,12 @@ def simulate(
     classes, truth = np.unique(np.asarray(labels), return_inverse=True)
     _check_table(len(frame), len(truth), len(classes))
     rows, held_out = _split(truth, plan)
-    pool = Pool(frame.iloc[rows].reset_index(drop=True), plan.seed)
+    pool, note = _pool(frame.iloc[rows].reset_index(drop=True), plan)
     replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan)
-    step, stopped = replay.run(progress or (lambda *_: None))
+    outcome, stopped = replay.run(progress or (lambda *_: None))
     balanced_accuracy = None
-    if len(held_out) and step.scorer is not None:
-        predicted = step.scorer(pool.encode(frame.iloc[held_out])).argmax(axis=1)
+    if len(held_out) and outcome.scorer is not None:
+        predicted = outcome.scorer(pool.encode(frame.iloc[held_out])).argmax(axis=1)
         tested = np.unique(truth[held_out])
         balanced_accuracy = recall_score(truth[held_out], predicted, labels=tested, average="macro")
     human_labels, table_accuracy = replay.curve[-1]
@@ -49,78 +52,107 @@ def simulate(
         seed=plan.seed,
         rows=len(rows),
         human_labels=human_labels,
-        self_labels=len(step.source.self_rows),
-        wrong_self_labels=int(
-            (truth[rows][step.source.self_rows] != step.source.self_labels).sum()
-        ),
+        self_labels=replay.self_labels,
+        wrong_self_labels=replay.wrong_self_labels,
         table_accuracy=table_accuracy,
         test_balanced_accuracy=balanced_accuracy,
         seconds=round(time.perf_counter() - began, 3),
         stopped=stopped,
         curve=replay.curve,
+        certificate=outcome.certificate,
+        note=note,
     )
 
 
 def next_batch(given: int) -> int:
-    return max(10, given // 10) if given else FIRST_BATCH
+    return max(10, given // 10)
+
+
+def _pool(frame: pd.DataFrame, plan: Plan) -> tuple[Pool, str | None]:
+    """A live project embeds its texts while people label. A replay does that first."""
+    if plan.method != "auto":
+        return Pool(frame, plan.seed), None
+    embeddings = Embeddings()
+    pool = Pool(frame, plan.seed, embeddings)
+    if not pool.missing_texts:
+        return pool, None
+    try:
+        embeddings.add(*embed(pool.missing_texts))
+    except Unavailable as error:
+        return pool, f"Texts were read with TF-IDF, which tends to need more labels. {error}"
+    return Pool(frame, plan.seed, embeddings), None
 
 
 class _Replay:
     def __init__(self, task: Task, truth: Ints, plan: Plan) -> None:
         settings = plan.method_settings()
-        self._loop = Loop(task, plan.method, settings)
+        self._loop = Loop(task, plan.method, settings, estimates=False)
         self._truth, self._plan = truth, plan
+        self._goal = Goal(plan.target_accuracy, automatic=plan.audit)
         self._answered = _stratified(truth, plan.initial or 0, plan.seed)
         self._starting = plan.initial or int(getattr(settings, "starting_labels", FIRST_BATCH))
         budget = getattr(settings, "budget", None) if plan.budget is None else plan.budget
         self._most = len(truth)
-        if budget is not None:
+        if budget is not None and not plan.audit:
             allowed = self._starting + budget_count(budget, len(truth) - self._starting)
             self._most = min(allowed, len(truth))
+        self._next_measure = len(self._answered) or FIRST_BATCH
         self.curve: list[tuple[int, float]] = []
+        self.self_labels = self.wrong_self_labels = 0
 
     def run(self, progress: Progress) -> tuple[Outcome, str]:
-        """Answer until there is a reason to stop. Return the last step and that reason."""
-        step, next_measure, accuracy = None, 1, 0.0
+        """Answer until there is a reason to stop. Return the last outcome and that reason."""
+        state: LoopState = {}
+        accuracy, is_auditing = 0.0, False
         while True:
             given = len(self._answered)
-            batch, queue_size = self._batch_and_queue(given)
-            answers = Answers(self._answered, self._truth[self._answered], self._plan.initial or 0)
-            step = self._loop.advance(answers, step.state if step else {}, queue_size)
-            stopped = self._reason_to_stop(step, given)
             # Scoring the table after every single answer would cost more than the method does.
-            if stopped or given >= next_measure:
-                accuracy, next_measure = self._table_accuracy(step), given + next_batch(given)
+            if is_measured := given >= self._next_measure:
+                self._next_measure = given + next_batch(given)
+            batch, queue_size = self._batch_and_queue(given, is_auditing)
+            answers = Answers(self._answered, self._truth[self._answered], self._plan.initial or 0)
+            outcome = self._loop.advance(answers, state, queue_size, self._goal)
+            state, is_auditing = outcome.state, outcome.phase == State.AUDITING
+            stopped = self._reason_to_stop(outcome, given)
+            if stopped or is_measured:
+                accuracy = self._measure(outcome)
                 self.curve.append((given, accuracy))
             progress(given, self._most, accuracy)
-            if accuracy >= (self._plan.target_accuracy or np.inf):
-                return step, "The target accuracy is reached."
+            if not self._plan.audit and accuracy >= (self._plan.target_accuracy or np.inf):
+                return outcome, "The target accuracy is reached."
             if stopped:
-                return step, stopped
-            self._answered = np.append(self._answered, step.ask[: min(batch, self._most - given)])
+                return outcome, stopped
+            batch = min(batch, self._most - given)
+            self._answered = np.append(self._answered, outcome.ask[:batch])
 
-    def _batch_and_queue(self, given: int) -> tuple[int, int]:
+    def _batch_and_queue(self, given: int, is_auditing: bool) -> tuple[int, int]:
+        """Batches end where the table is scored, so all methods are scored at the same counts."""
         if self._plan.batch:
             return self._plan.batch, self._plan.batch
-        batch = next_batch(given)
+        batch = self._next_measure - given
+        if is_auditing:
+            return min(batch, AUDIT_BATCH), SMALLEST_QUEUE
         if self._plan.method in STREAM_METHODS:
             window = min(batch, max(self._starting - given, 1))
             return window, window
         return batch, max(batch, SMALLEST_QUEUE)
 
-    def _reason_to_stop(self, step: Outcome, given: int) -> str | None:
-        if step.phase == State.FINISHED:
-            return step.detail
+    def _reason_to_stop(self, outcome: Outcome, given: int) -> str | None:
+        if outcome.phase in (State.FINISHED, State.CERTIFIED):
+            return outcome.detail
         if given >= self._most:
             return "The budget of answers is spent."
-        return None if len(step.ask) else "The method asks for no more rows."
+        return None if len(outcome.ask) else "The method asks for no more rows."
 
-    def _table_accuracy(self, step: Outcome) -> float:
-        labels = np.full(len(self._truth), -1)
-        for scores in self._loop.score(step):
-            labels[scores.first_row : scores.first_row + len(scores.labels)] = scores.labels
-        labels[self._answered] = self._truth[self._answered]
-        return float((labels == self._truth).mean())
+    def _measure(self, outcome: Outcome) -> float:
+        """Count the self-labels, and return the table accuracy."""
+        is_right, is_own = np.zeros((2, len(self._truth)), dtype=bool)
+        for scores in self._loop.score(outcome):
+            rows = slice(scores.first_row, scores.first_row + len(scores.labels))
+            is_right[rows], is_own[rows] = scores.labels == self._truth[rows], scores.self_labeled
+        is_right[self._answered], is_own[self._answered] = True, False
+        self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
+        return float(is_right.mean())
 
 
 def _check_table(rows: int, labels: int, classes: int) -> None:

@@ -53,6 +53,9 @@ def test_options_are_read_from_the_environment_and_the_method_has_a_default(file
         (["--label-column", "colour"], "has no label"),
         (["--method", "magic"], 'no method "magic"'),
         (["--set", "tau"], "NAME=VALUE"),
+        (["--set", "auto.budget=3"], 'names "auto", but "sls2" will run'),
+        (["--plot", "plot.txt"], "must end in"),
+        (["--plot", "no/such/folder/plot.png"], "cannot be written"),
         (["--set", "tau=2"], "tau: Input should be less than 1"),
         (["--set", "tao=0.5"], "tao: there is no such setting"),
         (["--budget", "-1"], "budget: Input should be greater than or equal to 0"),
@@ -70,3 +73,29 @@ def test_spellings_of_a_class_are_one_class_and_the_label_is_no_feature(tmp_path
     path.write_text("x,kind\n0.5,Yes\n0.5,1.0\n2.5, yes\n2.5,1\n")
     frame, labels = read_labeled(path, "kind")
     assert (list(frame.columns), labels.tolist()) == (["x"], [1, 0, 1, 0])
+
+
+def test_methods_are_compared_at_equal_labels_and_plotted(file, tmp_path):
+    plot = tmp_path / "plot.svg"
+    options = ["--compare", "--set", "sls2.starting_labels=35", "--budget", "25", "--plot", plot]
+    comparison = json.loads(invoke(file, "--label-column", "kind", *options, "--json").stdout)
+    standings = comparison["standings"]
+    assert [each["human_labels"] for each in standings[:2]] == [20, 30]
+    for result in comparison["results"]:
+        assert standings[1]["table_accuracy"][result["method"]] == dict(result["curve"])[30]
+        assert f"<!-- {result['method']} -->" in plot.read_text()
+    assert len(comparison["results"]) == 3
+
+
+def test_several_methods_are_printed_side_by_side(file):
+    options = [*QUICK_SLS2[:2], "--method", "auto", "--initial", "30", "--budget", "0"]
+    output = invoke(file, "--label-column", "kind", *options).stdout
+    assert output.split()[-7:] == ["Human", "labels", "sls2", "auto", "30", "100.00%", "100.00%"]
+
+
+def test_an_audit_goes_past_the_budget_to_a_certificate(file):
+    options = ["--audit", "--budget", "0", "--target-accuracy", "0.8", "--json"]
+    result = json.loads(invoke(file, "--label-column", "kind", *QUICK_SLS2, *options).stdout)
+    certificate = result["certificate"]
+    assert result["table_accuracy"] >= certificate["accuracy_at_least"] >= 0.8
+    assert 20 < result["human_labels"] == 20 + certificate["audited_rows"] < 60

@@ -27,9 +27,9 @@ def rounds(monkeypatch):
     """The answers and the queue size that each round was given."""
     seen, advance = [], Loop.advance
 
-    def watched(loop, answers, state, queue_size):
+    def watched(loop, answers, state, queue_size, goal):
         seen.append((answers, queue_size))
-        return advance(loop, answers, state, queue_size)
+        return advance(loop, answers, state, queue_size, goal)
 
     monkeypatch.setattr(Loop, "advance", watched)
     return seen
@@ -95,3 +95,12 @@ def test_an_impossible_plan_is_explained(plan, message):
 def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
     plan = Plan(method=method, budget=3, settings={"starting_labels": 26})
     assert simulate(*sorted_by_class(gap=2), plan).human_labels == 29
+
+
+def test_text_without_its_model_is_read_with_tf_idf_and_the_result_says_so(monkeypatch):
+    monkeypatch.setattr("app.learning.embeddings.can_embed", lambda: False)
+    labels = np.arange(60) % 2
+    texts = [f"{['lost card', 'late refund'][label]} case {n}" for n, label in enumerate(labels)]
+    result = simulate(pd.DataFrame({"text": texts}), labels, Plan(method="auto", budget=0))
+    assert "TF-IDF" in result.note
+    assert result.table_accuracy == 1

@@ -32,6 +32,8 @@ class Unasked:
     error_rates: Floats
     allowance: int
     """The wrong labels allowed among them."""
+    unseen_rate: float = 0
+    """Errors that no doubt points to, and that training does not mend."""
 
     @property
     def errors(self) -> float:
@@ -56,7 +58,7 @@ class Unasked:
         """Follow the expected capital. By time t a row is drawn with chance 1 - exp(-weight t)."""
         times = _TIMES / (self.allowance + 1)
         drawn = -np.expm1(-np.outer(times, weights))
-        errors = self.counts * self.error_rates
+        errors = self.counts * (self.error_rates + self.unseen_rate)
         found = drawn @ errors
         found_over_time = (times[:, None] - drawn / weights) @ errors
         won = (self.allowance + 1 + found) * times - found_over_time + found * lead.elapsed

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from app.domain.audit import Outlook
 from app.learning.audit.forecast import Unasked
 from app.learning.audit.scores import per_grade
-from app.learning.audit.target import Target, target_for
+from app.learning.audit.target import Target
 from app.learning.method import Answers, Floats, Ints, Task
 
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
 FEWEST_CHECKED_GUESSES = 30
+CAUTION = 0.0
+"""Asked rows say little about sure rows, so plans give this share of the allowance to them."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
 SEARCH_ROWS = 299
@@ -47,12 +49,17 @@ class Estimate:
         return not self.is_blocked and self.unasked.exhaustive_length == 0
 
     @cached_property
+    def _planned(self) -> Unasked:
+        unseen = CAUTION * self.unasked.allowance / self.rows
+        return replace(self.unasked, unseen_rate=unseen)
+
+    @cached_property
     def _now(self) -> float:
-        return self.unasked.audit_length(self.audit)
+        return self._planned.audit_length(self.audit)
 
     @cached_property
     def _later(self) -> float:
-        return self.unasked.cost_with_training(self.audit, self.labels)
+        return self._planned.cost_with_training(self.audit, self.labels)
 
     def favours_audit(self, checked_guesses: int) -> bool:
         """Whether more training would cost more answers than it saves."""
@@ -81,14 +88,14 @@ class Sample:
         self._rows = np.random.default_rng(seed).permutation(len(task.pool))
 
     def survey(
-        self, grade: Grader, answers: Answers, is_open: NDArray[np.bool_], wanted: float | None
-    ) -> tuple[Target, Floats]:
-        """The likely target, and the open rows of each grade."""
+        self, grade: Grader, answers: Answers, is_open: NDArray[np.bool_], is_thorough: bool
+    ) -> tuple[int, Floats]:
+        """Estimate the largest class's size, and the open rows of each grade."""
         rows, classes = self._rows[is_open[self._rows]], self._task.class_count
         labels, graded = grade(rows[:SAMPLE_ROWS])
         # The default target rests on the rows outside the largest class, which may be few.
         while (
-            wanted is None
+            is_thorough
             and len(labels) < min(len(rows), LARGEST_SAMPLE)
             and len(labels) - np.bincount(labels).max() < FEWEST_MINORITY_ROWS
         ):
@@ -98,7 +105,7 @@ class Sample:
         sizes = scale * np.bincount(labels, minlength=classes)
         sizes += np.bincount(answers.labels, minlength=classes)
         largest = round(sizes.max()) + len(is_open) - len(rows) - len(answers.rows)
-        return target_for(wanted, len(is_open), largest), scale * per_grade(graded)
+        return largest, scale * per_grade(graded)
 
     def rows_to_search(self, answers: Answers, is_open: NDArray[np.bool_]) -> Ints:
         """The random rows to see before an audit starts without an example of every class."""

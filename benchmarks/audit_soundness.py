@@ -1,0 +1,33 @@
+"""Count false certificates, through the real loop, with the truth one label past the limit.
+
+python -m benchmarks.audit_soundness
+"""
+
+import argparse
+import sys
+
+from scipy.stats import binomtest
+
+from app.learning.audit.betting import RISK
+from tests.learning.audit_rig import SCENARIOS, is_fooled
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=400, help="for each scenario")
+    runs = parser.parse_args().runs
+    counts = []
+    print("| Scenario | Runs | False certificates |\n| --- | ---: | ---: |")
+    for scenario in SCENARIOS:
+        counts.append(sum(is_fooled(scenario, seed) for seed in range(runs)))
+        print(f"| {scenario.capitalize()} | {runs:,} | {counts[-1] / runs:.1%} |", flush=True)
+    total = runs * len(counts)
+    print(f"| All | {total:,} | {sum(counts) / total:.1%} |")
+    # One scenario of many can pass the risk by chance, so each gets a test and the whole does not.
+    worst = binomtest(max(counts), runs, RISK, alternative="greater").pvalue
+    if sum(counts) > RISK * total or worst < 0.01:
+        sys.exit(f"False certificates exceed {RISK:.0%}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""False certificates are as rare as promised. benchmarks/audit_soundness.py runs ten times more."""
+
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from app.learning.audit import evidence
+from app.learning.audit.betting import RISK, SHARES, Draws, threshold
+from app.learning.audit.frozen import draw_order
+from app.learning.audit.target import Target, target_for
+from tests.learning.audit_rig import SCENARIOS, is_fooled
+
+WEIGHTS = np.array([1, 1, 2.5, 4, 1.5])
+WRONG = np.array([True, False, False, True, False])
+
+
+def chance_of(order):
+    weights = WEIGHTS[list(order)]
+    return np.prod(weights / np.cumsum(weights[::-1])[::-1])
+
+
+def expected_capitals():
+    """Over every order of five rows, for each stake and after each draw."""
+    return sum(
+        chance_of(order) * np.exp(Draws(WRONG[order], WEIGHTS[order], 10).log_capitals(2))
+        for order in map(list, permutations(range(5)))
+    )
+
+
+def test_betting_against_the_true_count_is_exactly_fair():
+    assert expected_capitals() == pytest.approx(1)
+    assert SHARES.sum() == pytest.approx(1)
+
+
+def test_leaving_a_draw_out_of_its_own_total_would_be_caught(monkeypatch):
+    after = property(lambda draws: np.maximum(draws.total_weight - np.cumsum(draws.weights), 1))
+    monkeypatch.setattr(Draws, "undrawn_weight", after)
+    assert expected_capitals()[1:].min() > 1.001
+
+
+def test_the_order_has_the_chances_that_the_bets_assume():
+    orders = np.array([draw_order(np.arange(5), WEIGHTS, 0, audit) for audit in range(4_000)])
+    for place in range(5):
+        expected = np.zeros(5)
+        for order in permutations(range(5)):
+            expected[order[place]] += chance_of(order)
+        assert np.bincount(orders[:, place]) / 4_000 == pytest.approx(expected, abs=0.025)
+
+
+def test_the_capital_grows_with_the_count_that_is_bet_against():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        weights = 1 + rng.exponential(size=30) * rng.integers(2, size=30)
+        draws = Draws(rng.random(30) < 0.3, weights, weights.sum() + rng.integers(40))
+        capitals = [draws.log_capitals(draws.wrong.sum() + more) for more in range(5)]
+        assert (np.diff(capitals, axis=0) >= 0).all()
+
+
+def test_the_risks_of_all_audits_sum_to_the_promised_one():
+    risks = np.exp([-threshold(audit) for audit in range(1, 60)])
+    assert risks[:3] == pytest.approx([0.04, 0.005, 0.0025])
+    assert risks.sum() == pytest.approx(RISK)
+
+
+@cache
+def false_certificates(scenario):
+    return sum(is_fooled(scenario, seed) for seed in range(40))
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_no_scenario_fools_the_audit(scenario):
+    assert false_certificates(scenario) <= 6  # At a rate of 5%, seven in 40 have a chance of 0.3%.
+
+
+def test_false_certificates_stay_within_the_risk():
+    assert sum(map(false_certificates, SCENARIOS)) <= RISK * 40 * len(SCENARIOS)
+
+
+def test_comparing_with_corrected_labels_would_be_caught(monkeypatch):
+    def corrected(wrong, **rest):
+        return Draws(np.zeros_like(wrong), **rest)
+
+    monkeypatch.setattr(evidence, "Draws", corrected)
+    assert sum(is_fooled("errors in the surest rows", seed) for seed in range(10)) > 6
+
+
+@pytest.mark.parametrize(
+    ("wanted", "rows", "largest", "target"),
+    [
+        (None, 1_000, 500, Target(0.95, 50)),
+        (None, 1_000, 980, Target(0.996, 4)),
+        (None, 1_000, 1_000, Target(1, 0)),
+        (0.9, 1_000, 980, Target(0.9, 100)),
+        (0.95, 19, 10, Target(0.95, 0)),
+    ],
+)
+def test_the_allowance(wanted, rows, largest, target):
+    assert target_for(wanted, rows, largest) == target
