@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select, update
 
-from app.db.models import Answer, AnswerKind, Lease, Project, QueueRow
+from app.db.models import Answer, AnswerKind, Lease, Project, QueueRow, Skip
 from app.db.parameters import PROJECT, ROWS, USER
 from app.domain.errors import Conflict, InvalidInput
 from app.domain.nouns import AskReason
@@ -75,16 +75,18 @@ def record(access: Access, given: Sequence[GivenAnswer]) -> int:
 
 
 def undo(access: Access, row: int, lease_seconds: float) -> None:
-    """Withdraw the caller's answer, if there is one, and hand the row back to them."""
+    """Withdraw the caller's answer or skip, if there is one, and hand the row back to them."""
     access.require(Right.LABEL)
     session, project = access.session, access.project
     check_rows(project, [row])
     history = answer_log.histories(session, project.id, [row])[row]
-    if access.caller.id not in history.votes:
+    if access.caller.id in history.votes:
+        before = history.label()
+        history.add(AnswerKind.UNDO, access.caller.id, None, history.reason)
+        entry = _entry(access, row, None, history.reason)
+        _store(access, [entry], {row: (before, history.label())})
+    elif not _withdraw_skip(access, row):
         return
-    before = history.label()
-    history.add(AnswerKind.UNDO, access.caller.id, None, history.reason)
-    _store(access, [_entry(access, row, None, history.reason)], {row: (before, history.label())})
     if session.get(Lease, (project.id, row)) is None:
         session.add(
             Lease(
@@ -96,6 +98,17 @@ def undo(access: Access, row: int, lease_seconds: float) -> None:
                 expires_at=time.time() + lease_seconds,
             )
         )
+
+
+def _withdraw_skip(access: Access, row: int) -> bool:
+    session, project = access.session, access.project
+    skip = session.get(Skip, (project.id, row, access.caller.id))
+    if skip is None:
+        return False
+    session.delete(skip)
+    session.execute(update(Skip).filter_by(project_id=project.id, row=row).values(final=False))
+    progress.mark_changed(project)
+    return True
 
 
 def latest(access: Access, count: int) -> list[OwnAnswer]:

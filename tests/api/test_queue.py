@@ -57,3 +57,15 @@ def test_the_queue_grows_when_colleagues_hold_all_of_it(server, project):
     colleague = project.join(server, "second")
 
     assert len(wait_for(lambda: colleague.lease(10), "more rows")) == 10
+
+
+def test_undo_takes_a_skip_back(project):
+    first, second = project.lease(2)
+    ok(project.post("/skips", row=first))
+
+    ok(project.request("DELETE", f"/answers/{first}"))
+
+    assert project.lease(2) == [first, second]
+    ok(project.request("DELETE", "/queue"))
+    project.settle()
+    assert first in project.lease(20)
