@@ -13,6 +13,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     separator: str | None = Field(None, min_length=1, max_length=1)
     header_line: int | None = Field(None, ge=1, description="The line that names the columns")
+    sheet: str | None = Field(None, description="Of a workbook, by name")
 
 
 class ColumnKind(StrEnum):
@@ -28,6 +29,8 @@ class Column(BaseModel):
 
     name: str
     kind: ColumnKind
+    included: bool = Field(True, description="Whether the model learns from it")
+    pinned: bool = Field(False, description="Shown first on the Label screen")
     decimal_comma: bool = False
     date_format: str | None = None
     quantiles: list[float] = Field(default=[], description="Of a number column: 0, 5, …, 100%")

@@ -5,3 +5,5 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELL_BYTES = 1024**2
 MAX_ROW_BYTES = 32 * 1024**2
+# A sheet is held in memory whole, with the blank cells between its corners.
+MAX_SHEET_CELLS = 25_000_000

@@ -1,6 +1,7 @@
 """Finds how a column spells its dates."""
 
 import re
+from collections import Counter
 from datetime import datetime
 
 # The name that pandas gives to every ISO 8601 spelling together.
@@ -14,6 +15,7 @@ _OTHERS = [
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%A, %B %d, %Y", "%a, %d %b %Y"),
     *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y"),
 ]
+_DIGITS = {4: ["%Y"], 6: ["%Y%m", "%y%m%d"], 8: ["%Y%m%d", "%m%d%Y", "%d%m%Y"]}
 _TIMES = [" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z"]
 _DATE_LIKE = re.compile(r"\d[-/.年] ?\d|[A-Za-z]{3}[-/ ]?\d\d?\b|[A-Za-z]{3}[-/ ]?\d{4}")
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
@@ -25,18 +27,34 @@ def date_formats(cells: list[str], *, day_first: bool) -> list[str]:
     """The formats that read most of these distinct cells, the likeliest first."""
     if sum(map(_is_date_like, cells[:20])) < _LEAST_SHARE * len(cells[:20]):
         return []
+    most, formats = _most_read(cells, _formats(cells, day_first), cells[:3])
+    return formats if most >= _LEAST_SHARE * len(cells) else []
+
+
+def best_date_formats(cells: list[str], *, day_first: bool) -> list[str]:
+    """For a column that is known to hold dates, however few of its cells do."""
+    cells = [cell for cell in cells if len(cell) <= 40 and re.search(r"\d", cell)]
+    probes = cells[:: len(cells) // 8 + 1]
+    # Bare digits come last, and need their full length: strptime would read 2024 as 20-2-4.
+    length = Counter(map(len, cells)).most_common(1)[0][0] if cells else 0
+    return _most_read(cells, _formats(probes, day_first) + _DIGITS.get(length, []), probes)[1]
+
+
+def _formats(cells: list[str], day_first: bool) -> list[str]:
     days = _OTHERS + (_DAY_FIRST + _MONTH_FIRST if day_first else _MONTH_FIRST + _DAY_FIRST)
     times = ["", *_TIMES] if any(":" in cell for cell in cells[:20]) else [""]
-    formats = [ISO, *(day + time for day in days for time in times)]
+    return [ISO, *(day + time for day in days for time in times)]
+
+
+def _most_read(cells: list[str], formats: list[str], probes: list[str]) -> tuple[int, list[str]]:
+    """How many cells the best formats read, and which they are."""
     counts = {
-        format: sum(_parses(cell, format) for cell in cells)
+        format: sum(parses(cell, format) for cell in cells)
         for format in formats
-        if any(_parses(cell, format) for cell in cells[:3])
+        if any(parses(cell, format) for cell in probes)
     }
     most = max(counts.values(), default=0)
-    if most < _LEAST_SHARE * len(cells):
-        return []
-    return [format for format, count in counts.items() if count == most]
+    return most, [format for format, count in counts.items() if count == most]
 
 
 def swaps_day_and_month(formats: list[str]) -> bool:
@@ -47,10 +65,14 @@ def _is_date_like(cell: str) -> bool:
     return len(cell) <= 40 and bool(_DATE_LIKE.search(cell)) and not _VERSION.fullmatch(cell)
 
 
-def _parses(cell: str, format: str) -> bool:
+def parses(cell: str, format: str) -> bool:
     try:
         if format == ISO:
             return bool(_ISO_START.match(cell) and datetime.fromisoformat(cell))
         return bool(datetime.strptime(cell, format))
     except ValueError:
         return False
+
+
+def example_date(format: str) -> str:
+    return datetime(2024, 12, 31, 14, 30).strftime("%Y-%m-%d" if format == ISO else format).strip()

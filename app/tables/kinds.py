@@ -1,6 +1,7 @@
 """Decides what each column is: number, category, date, text or key."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from app.domain.columns import Column, ColumnKind
 from app.domain.errors import listed
-from app.tables.dates import date_formats, swaps_day_and_month
+from app.tables.dates import ISO, best_date_formats, date_formats, swaps_day_and_month
 from app.tables.numbers import MISSING, parse_numbers, spell_numbers
 
 _RUNS, _RUN_ROWS = 80, 25
@@ -51,11 +52,12 @@ class _Sample:
         return len(self.cells) > 1 and len(self.distinct) >= 0.95 * len(self.cells)
 
 
-def profile_columns(table: pa.Table) -> list[Column]:
-    spread = _spread(table)
+def profile_columns(table: pa.Table, kinds: Mapping[str, ColumnKind] = {}) -> list[Column]:
+    """`kinds` holds those that the owner chose. The spelling is still found from the cells."""
+    spread = spread_rows(table)
     samples = [_sample(name, table, spread) for name in table.column_names]
     comma_table = _has_decimal_commas([sample for sample in samples if sample.numeric])
-    return [_profile(sample, comma_table) for sample in samples]
+    return [_profile(sample, comma_table, kinds.get(sample.name)) for sample in samples]
 
 
 def _has_decimal_commas(samples: list[_Sample]) -> bool:
@@ -72,7 +74,7 @@ def _groups_with_points(sample: _Sample) -> bool:
     return pointed >= 30 or sample.matching(r"\.\d\d0") > 0
 
 
-def _spread(table: pa.Table) -> pa.Table:
+def spread_rows(table: pa.Table) -> pa.Table:
     if table.num_rows <= _RUNS * _RUN_ROWS:
         return table
     starts = np.linspace(0, table.num_rows - _RUN_ROWS, _RUNS).astype(int)
@@ -80,13 +82,14 @@ def _spread(table: pa.Table) -> pa.Table:
 
 
 def _sample(name: str, table: pa.Table, spread: pa.Table) -> _Sample:
-    cells = _values(spread[name])
+    cells = filled_cells(spread[name])
     if len(cells) < 50 and spread.num_rows < table.num_rows:  # Sparse: look at all of it.
-        cells = _spread(pa.table({name: _values(table[name])}))[name].combine_chunks()
+        cells = spread_rows(pa.table({name: filled_cells(table[name])}))[name].combine_chunks()
     return _Sample(name, cells, table.num_rows)
 
 
-def _values(column: pa.ChunkedArray) -> pa.Array:
+def filled_cells(column: pa.ChunkedArray) -> pa.Array:
+    """Trimmed, and without those that say a value is missing."""
     cells = pc.utf8_trim_whitespace(column)
     missing = pc.is_in(pc.ascii_lower(cells), pa.array(list(MISSING)))
     return cells.filter(pc.invert(missing)).combine_chunks()
@@ -96,7 +99,16 @@ def _share(flags: pa.Array) -> float:
     return float(pc.sum(flags).as_py() / len(flags)) if len(flags) else 0.0
 
 
-def _profile(sample: _Sample, comma_table: bool) -> Column:
+def _profile(sample: _Sample, comma_table: bool, chosen: ColumnKind | None) -> Column:
+    if chosen == ColumnKind.NUMBER:
+        return _number_column(sample, comma_table)
+    if chosen == ColumnKind.DATE and (dates := _date_column(sample, comma_table, chosen=True)):
+        return dates
+    if chosen == ColumnKind.DATE:
+        note = "No cell reads as a date, so all count as missing."
+        return Column(name=sample.name, kind=chosen, date_format=ISO, note=note)
+    if chosen:
+        return Column(name=sample.name, kind=chosen)
     if sample.numeric:
         return _numeric_column(sample, comma_table)
     return _date_column(sample, comma_table) or Column(name=sample.name, kind=_word_kind(sample))
@@ -105,12 +117,21 @@ def _profile(sample: _Sample, comma_table: bool) -> Column:
 def _numeric_column(sample: _Sample, comma_table: bool) -> Column:
     if _DATE_NAME.search(sample.name) and sample.matching(r"^(19|20)\d\d[01]\d[0-3]\d$") == 1:
         return Column(name=sample.name, kind=ColumnKind.DATE, date_format="%Y%m%d")
-    comma, note = _decimal_mark(sample, comma_table)
-    values = parse_numbers(sample.cells, comma).drop_null().to_numpy()
-    if not len(values) or _is_code(sample, values):
+    column = _number_column(sample, comma_table)
+    if not column.quantiles or _is_code(sample, _numbers(sample, column.decimal_comma)):
         kind = ColumnKind.KEY if sample.unique else ColumnKind.CATEGORY
         return Column(name=sample.name, kind=kind)
-    quantiles = np.quantile(values, np.linspace(0, 1, 21), method="nearest").tolist()
+    return column
+
+
+def _numbers(sample: _Sample, comma: bool) -> np.ndarray:
+    return np.asarray(parse_numbers(sample.cells, comma).drop_null())
+
+
+def _number_column(sample: _Sample, comma_table: bool) -> Column:
+    comma, note = _decimal_mark(sample, comma_table)
+    values, steps = _numbers(sample, comma), np.linspace(0, 1, 21)
+    quantiles = np.quantile(values, steps, method="nearest").tolist() if len(values) else []
     return Column(
         name=sample.name,
         kind=ColumnKind.NUMBER,
@@ -164,12 +185,13 @@ def _counts_rows(values: np.ndarray, table_rows: int) -> bool:
     return bool(len(values) >= 25 and dense and not years)
 
 
-def _date_column(sample: _Sample, comma_table: bool) -> Column | None:
+def _date_column(sample: _Sample, comma_table: bool, *, chosen: bool = False) -> Column | None:
     step = len(sample.distinct) // _DATE_CELLS + 1
     # A number above 12 can only be the day, so such cells must not be stepped over.
     past_twelve = pc.match_substring_regex(sample.distinct, r"^(\d\d?\D)?(1[3-9]|[23]\d)[-/.]")
     cells = pa.concat_arrays([sample.distinct[::step], sample.distinct.filter(past_twelve)[:5]])
-    formats = date_formats(cells.to_pylist(), day_first=comma_table)
+    find = best_date_formats if chosen else date_formats
+    formats = find(cells.to_pylist(), day_first=comma_table)
     if not formats:
         return None
     column = Column(name=sample.name, kind=ColumnKind.DATE, date_format=formats[0])

@@ -54,6 +54,10 @@ def is_number(text: str) -> bool:
     return any(grammar.match(text.strip()) for grammar in _COMPILED.values())
 
 
+def could_be_number(text: str) -> bool:
+    return text.strip().lower() in MISSING or is_number(text)
+
+
 def spell_numbers(cells: pa.Array, decimal_comma: bool) -> pa.Array:
     """Which of these trimmed cells are numbers with the given decimal mark."""
     return pc.match_substring_regex(cells, _GRAMMAR[decimal_comma])

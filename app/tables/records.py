@@ -70,6 +70,14 @@ def is_empty(cells: list[str]) -> bool:
     return not "".join(cells).strip()
 
 
+def used_width(cells: list[str]) -> int:
+    """Count the cells up to the last one that holds something."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
 def _check_cell_sizes(line: int, cells: list[str]) -> None:
     if any(len(cell.encode()) > limits.MAX_CELL_BYTES for cell in cells):
         raise _too_long("cell", line, limits.MAX_CELL_BYTES)

@@ -2,30 +2,26 @@
 
 from functools import cached_property
 
-from app.domain import limits
-from app.domain.errors import InvalidInput, TooLarge, listed
-from app.tables.layout import Layout, used_width
-from app.tables.numbers import MISSING, is_number
+from app.domain.errors import InvalidInput
+from app.tables.base import check_columns, unique_names
+from app.tables.layout import Layout
+from app.tables.numbers import could_be_number, is_number
+from app.tables.records import used_width
 
 
 class Shape:
     def __init__(self, layout: Layout) -> None:
         self._rows = layout.rows
-        self.notes: list[str] = []
         # Stray separators at either end of the lines make columns with no name and no cells.
         lines = [layout.header, *(row[: len(layout.header)] for row in layout.rows)]
         self.end = max(map(used_width, lines))
-        if self.end > limits.MAX_COLUMNS:
-            raise TooLarge(
-                f"The file has {self.end:,} columns, and the limit is {limits.MAX_COLUMNS:,}. "
-                "Leave out some columns."
-            )
+        check_columns(self.end)
         self.start = next(
             index
             for index in range(self.end)
             if any(cell.strip() for line in lines for cell in line[index : index + 1])
         )
-        self.columns = self._unique_names(layout.header[self.start : self.end])
+        self.columns, self.notes = unique_names(layout.header[self.start : self.end])
         if all(map(is_number, self.columns[:-1] or self.columns)):
             self.notes.append(
                 f"Line {layout.header_line} holds numbers, but was read as the column names. "
@@ -55,12 +51,10 @@ class Shape:
     def _starts_with_units(self) -> bool:
         if len(self._rows) < 5 or any(map(is_number, self._rows[0])):
             return False
-        if all(map(_could_be_number, self._rows[0])):
+        if all(map(could_be_number, self._rows[0])):
             return True  # Nothing but dashes and blanks.
         columns = zip(*self._rows[:5], strict=False)
-        return any(
-            not _could_be_number(top) and all(map(is_number, rest)) for top, *rest in columns
-        )
+        return any(not could_be_number(top) and all(map(is_number, rest)) for top, *rest in columns)
 
     def _only_lacks_its_end(self, cells: list[str]) -> bool:
         """A cell lost in the middle shifts the rest into columns where they do not belong."""
@@ -69,7 +63,7 @@ class Shape:
         last = len(cells) - 1
         if cells[last].strip() and cells[last] in self._seen[-1] - self._seen[last]:
             return False
-        return all(_could_be_number(cells[index]) for index in self._numeric if index <= last)
+        return all(could_be_number(cells[index]) for index in self._numeric if index <= last)
 
     @cached_property
     def _seen(self) -> list[set[str]]:
@@ -90,26 +84,5 @@ class Shape:
         return [
             index
             for index, seen in enumerate(self._seen)
-            if any(map(is_number, seen)) and all(map(_could_be_number, seen))
+            if any(map(is_number, seen)) and all(map(could_be_number, seen))
         ]
-
-    def _unique_names(self, header: list[str]) -> list[str]:
-        written = [cell.strip() for cell in header]
-        taken = set(written)
-        names: dict[str, None] = {}
-        renamed = []
-        for position, name in enumerate(written, start=1):
-            if not name or name in names:
-                stem, number = (name, 2) if name else ("column", position)
-                while (name := f"{stem}_{number}") in taken:
-                    number += 1
-                taken.add(name)
-                renamed.append(name)
-            names[name] = None
-        if renamed:
-            self.notes.append(f"Columns with a blank or repeated name are now {listed(renamed)}.")
-        return list(names)
-
-
-def _could_be_number(cell: str) -> bool:
-    return cell.strip().lower() in MISSING or is_number(cell)

@@ -10,15 +10,18 @@ from typing import BinaryIO, cast
 import chardet
 
 from app.domain import limits
-from app.domain.errors import InvalidInput, TooLarge
+from app.domain.errors import InvalidInput
+from app.tables.base import check_size
 
 PREVIEW_BYTES = 8 * 1024**2
+START_BYTES = 4096
 
+ZIP = b"PK\x03\x04"
+PARQUET = b"PAR1\x15"
 _GZIP = b"\x1f\x8b"
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "an Excel workbook (xlsx) or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook (xls)",
-    b"PAR1\x15": "a Parquet file",
+    b"\xd0\xcf\x11\xe0": "an old (xls) or password-protected workbook",
+    b"ARROW1\x00": "an Arrow file",
     b"%PDF-": "a PDF document",
     b"SQLite format 3\x00": "a SQLite database",
 }
@@ -31,7 +34,9 @@ _USUAL_ENCODINGS = (
 
 
 def unreadable_format(name: str) -> InvalidInput:
-    return InvalidInput(f"This is {name}, which Rowcall does not read. Save the table as CSV.")
+    return InvalidInput(
+        f"This is {name}, which Rowcall does not read. Save the table as CSV or xlsx."
+    )
 
 
 @contextmanager
@@ -45,16 +50,12 @@ def explaining_damage() -> Iterator[None]:
 def unpack(file: BinaryIO, *, preview: bool) -> tuple[BinaryIO, int]:
     """Give the unpacked bytes and their count. A preview counts only the start of a gzip file."""
     size = file.seek(0, io.SEEK_END)
-    if _start(file).startswith(_GZIP):
+    if first_bytes(file).startswith(_GZIP):
         file = cast(BinaryIO, gzip.GzipFile(fileobj=file, mode="rb"))
         # Seeking unpacks without keeping anything, and stops at the end.
         size = file.seek(PREVIEW_BYTES if preview else limits.MAX_FILE_BYTES + 1)
-    if size > limits.MAX_FILE_BYTES:
-        raise TooLarge(
-            f"The file holds more than {limits.MAX_FILE_BYTES / 1024**3:g} GB unpacked. "
-            "Split it, or leave out columns."
-        )
-    start = _start(file)
+    check_size(size)
+    start = first_bytes(file)
     for signature, name in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise unreadable_format(name)
@@ -81,8 +82,12 @@ def as_text(stream: BinaryIO, encoding: str) -> io.TextIOWrapper:
         ) from error
 
 
-def _start(file: BinaryIO) -> bytes:
+def share_read(text: io.TextIOWrapper, size: int) -> float:
+    return min(cast(BinaryIO, text.buffer).tell() / size, 1.0)
+
+
+def first_bytes(file: BinaryIO) -> bytes:
     file.seek(0)
-    start = file.read(16)
+    start = file.read(START_BYTES)
     file.seek(0)
     return start

@@ -1,25 +1,41 @@
 """Batches of cells to the bytes of an export, streamed."""
 
-from collections.abc import Iterable, Iterator
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from app.tables.numbers import spell_numbers
+from app.tables.base import unique_names
+from app.tables.csv_writer import write_csv
+from app.tables.workbook_writer import check_workbook, write_workbook
+
+_ROW_GROUP_BYTES = 16 * 1024**2
 
 
 class ExportFormat(StrEnum):
     CSV = "csv"
+    XLSX = "xlsx"
+    PARQUET = "parquet"
+    JSONL = "jsonl"
 
 
-MEDIA_TYPES = {ExportFormat.CSV: "text/csv; charset=utf-8"}
+MEDIA_TYPES = {
+    ExportFormat.CSV: "text/csv; charset=utf-8",
+    ExportFormat.XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ExportFormat.PARQUET: "application/vnd.apache.parquet",
+    ExportFormat.JSONL: "application/x-ndjson",
+}
 
-# A lone sign is a common way to write "none", and no spreadsheet runs it.
-_FORMULA = r"^(?:[\t\r]|\s*(?:[=@]|[+-]\s*\S))"
-_FORMULA_MARKS = "=+-@\t\r"
-# Semicolons and tabs too: a spreadsheet that splits on them would start a new, unguarded cell.
-_QUOTED_MARKS = ',"\r\n;\t|'
+
+def check_export(format: ExportFormat, rows: int, batches: Iterable[pa.RecordBatch]) -> None:
+    """Refuse what the format cannot hold, while an error can still be sent instead."""
+    if format == ExportFormat.XLSX:
+        check_workbook(rows, batches)
 
 
 def write_table(
@@ -29,53 +45,83 @@ def write_table(
     *,
     raw: bool = False,
 ) -> Iterator[bytes]:
-    """Unless `raw`, text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return _WRITERS[format](schema, batches, raw)
+    """Unless `raw`, CSV text that a spreadsheet would run gets a leading apostrophe."""
+    if format == ExportFormat.CSV:
+        return write_csv(schema, batches, raw)
+    return _sent_as_written(_FILE_WRITERS[format], schema, batches)
 
 
-def _write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], raw: bool) -> Iterator[bytes]:
-    yield _lines([pa.array([name]) for name in schema.names], raw)
+_FileWriter = Callable[[BinaryIO, pa.Schema, Iterable[pa.RecordBatch]], Iterator[None]]
+
+
+class _Outbox(io.RawIOBase):
+    """A file that only holds what has not been sent yet."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(bytes(data))
+        return len(self._pieces[-1])
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+
+def _sent_as_written(
+    write: _FileWriter, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[bytes]:
+    outbox = _Outbox()
+    for _ in write(cast(BinaryIO, outbox), schema, batches):
+        if piece := outbox.take():
+            yield piece
+    yield outbox.take()
+
+
+def _write_parquet(
+    file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[None]:
+    held, size = [], 0
+    with pq.ParquetWriter(file, schema) as writer:
+        for batch in batches:
+            held.append(batch)
+            size += batch.nbytes
+            if size >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(held, schema))
+                held, size = [], 0
+                yield
+        if held:
+            writer.write_table(pa.Table.from_batches(held, schema))
+
+
+def _write_json_lines(
+    file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[None]:
+    keys, _ = unique_names(schema.names)  # A repeated key would lose a column.
+    encode = json.JSONEncoder(ensure_ascii=False).encode
     for batch in batches:
-        if batch.num_rows:
-            yield _lines(batch.columns, raw)
+        rows = zip(*map(_json_values, batch.columns), strict=True)
+        lines = "".join([encode(dict(zip(keys, row, strict=True))) + "\n" for row in rows])
+        for line_break in "\x85\u2028\u2029":  # Some readers split lines on these too.
+            lines = lines.replace(line_break, f"\\u{ord(line_break):04x}")
+        file.write(lines.encode())
+        yield
 
 
-_WRITERS = {ExportFormat.CSV: _write_csv}
+def _json_values(column: pa.Array) -> list[Any]:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_finite(column), column, None)
+    elif not (pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)):
+        column = column.cast(pa.string())
+    return list(column.to_pylist())
 
 
-def _lines(columns: list[pa.Array], raw: bool) -> bytes:
-    lines = pc.binary_join_element_wise(*(_cells(column, raw) for column in columns), ",")
-    return _bytes(pc.binary_join_element_wise(lines, "\r\n", ""))
-
-
-def _cells(column: pa.Array, raw: bool) -> pa.Array:
-    cells = column.cast(pa.string()).fill_null("")
-    # Most columns hold none of the marks, and one scan of their bytes shows it.
-    content = _bytes(cells)
-    if not raw and _holds_any(content, _FORMULA_MARKS):
-        cells = _guarded(cells)
-    if _holds_any(content, _QUOTED_MARKS):
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
-        cells = pc.if_else(pc.match_substring_regex(cells, f"[{_QUOTED_MARKS}]"), quoted, cells)
-    return cells
-
-
-def _guarded(cells: pa.Array) -> pa.Array:
-    risky = pc.match_substring_regex(cells, _FORMULA)
-    if not risky.true_count:
-        return cells
-    suspects = cells.filter(risky)
-    trimmed = pc.utf8_trim(suspects, " ")
-    number = pc.or_(spell_numbers(trimmed, False), spell_numbers(trimmed, True))
-    guarded = pc.if_else(number, suspects, pc.binary_join_element_wise("'", suspects, ""))
-    return pc.replace_with_mask(cells, risky, guarded)
-
-
-def _holds_any(content: bytes, marks: str) -> bool:
-    return any(mark in content for mark in marks.encode())
-
-
-def _bytes(cells: pa.Array) -> bytes:
-    """All cells end to end."""
-    together = pa.ListArray.from_arrays([0, len(cells)], cells)
-    return bytes(pc.binary_join(together, "")[0].as_buffer())
+_FILE_WRITERS: dict[ExportFormat, _FileWriter] = {
+    ExportFormat.XLSX: write_workbook,
+    ExportFormat.PARQUET: _write_parquet,
+    ExportFormat.JSONL: _write_json_lines,
+}
