@@ -13,7 +13,9 @@ from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge, listed
 from app.tables import base, source
 
-_JSON = re.compile(r'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:|\s*\[\s*\[?\s*"')
+_JSON = re.compile(r'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'
+    r'|\[\[?"|\[\r?\n[ \t]{2,}["\[]'  # Arrays of other things, so that they get the right message.
+)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _EXAMPLE = 'Write one object on each line, such as {"text": "Hello"}.'
 

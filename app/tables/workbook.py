@@ -72,7 +72,7 @@ class WorkbookReader(GridReader):
         start = self._parts.start_of(name) if only_start else None
         (WorkbookParts(start) if start else self._parts).check_extent(name)
         with _opened(start or self._file) as book:
-            self._sheet: CalamineSheet = book.get_sheet_by_name(name)
+            self._sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
         self._is_whole = start is None
 
     def _records(self) -> Iterator[Record]:
