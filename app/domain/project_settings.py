@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from app.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
 from app.domain.columns import ColumnKind, ReadOptions
-from app.domain.errors import InvalidInput, explain, listed
+from app.domain.errors import listed
 from app.domain.method_settings import DEFAULT_METHOD
 from app.domain.texts import Name, Storable
 
@@ -33,6 +33,7 @@ class ProjectSettings(BaseModel):
     guidelines: Storable = ""
     read: ReadOptions = ReadOptions()
     column_kinds: dict[str, ColumnKind] = {}
+    excluded_columns: list[str] = []
 
     @field_validator("classes")
     @classmethod
@@ -47,20 +48,25 @@ class ProjectSettings(BaseModel):
         return names
 
 
+class ColumnChanges(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: ColumnKind = ColumnKind.CATEGORY
+    included: bool = True
+    pinned: bool = False
+
+
 class ProjectChanges(BaseModel):
     """What an owner may change later. A field that is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
+    name: Name = "Project"
+    guidelines: Storable = ""
     target_accuracy: Target | None = Field(None, description="Null is the default target")
     audit: bool = True
-
-
-def parse_settings(given: str | dict[str, Any]) -> ProjectSettings:
-    """From JSON text or from a form's values."""
-    try:
-        if isinstance(given, str):
-            return ProjectSettings.model_validate_json(given)
-        return ProjectSettings.model_validate(given)
-    except ValidationError as error:
-        raise InvalidInput(f"The settings are not valid. {explain(error.errors())}") from error
+    method: Name = DEFAULT_METHOD
+    method_settings: dict[str, Any] = Field({}, description="Reset when the method changes")
+    columns: dict[str, ColumnChanges] = {}
+    paused: bool = Field(False, description="No rows are handed out. Answers are still stored")
+    archived: bool = Field(False, description="The project can be read but not changed")

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.db.models import Membership, Project
-from app.domain.errors import Forbidden, NotFound
+from app.domain.errors import Conflict, Forbidden, NotFound
 from app.domain.nouns import Role
 from app.services.credentials import Caller
 
@@ -29,6 +29,11 @@ class Access:
 
     def may(self, right: Right) -> bool:
         return self.membership.role in right.value
+
+    def require_to_change(self, right: Right) -> None:
+        self.require(right)
+        if self.project.archived:
+            raise Conflict("This project is archived. An owner can bring it back in its settings.")
 
     def require(self, right: Right) -> None:
         if not self.may(right):

@@ -81,7 +81,9 @@ def complete_setup(database: Database, secret: str, name: str, password: str) ->
 
 def adopt_ownerless(session: Session) -> None:
     """The demo is made by nobody. It goes to the admins who can sign in, once there are any."""
-    ownerless = select(Project.id).where(~exists().where(Membership.project_id == Project.id))
+    ownerless = select(Project.id).where(
+        ~Project.deleted, ~exists().where(Membership.project_id == Project.id)
+    )
     admins = session.scalars(select(User.id).where(*_IS_ADMIN_WITH_PASSWORD)).all()
     for project_id, user_id in product(session.scalars(ownerless).all(), admins):
         session.add(Membership(project_id=project_id, user_id=user_id, role=Role.OWNER))

@@ -1,16 +1,35 @@
-"""Reads the append-only log of answers, and keeps each row's label in step with it."""
+"""The append-only log of answers, and the label that it gives each row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
 
-from sqlalchemy import Executable, bindparam, delete, insert, select, update
+from sqlalchemy import Executable, delete, insert, select
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from app.db.models import Answer, AnswerKind, RowLabel
+from app.db.models import Answer, AnswerKind, Project, RowLabel
+from app.db.parameters import PROJECT, ROWS
 from app.domain.nouns import AskReason, Source
+from app.services import progress
+from app.services.classes import Classes
 
-Label = tuple[int, Source]
+
+class Entry(NamedTuple):
+    row: int
+    kind: AnswerKind
+    user_id: int | None
+    class_id: int | None
+    """None withdraws the user's answer, or the ruling."""
+    reason: AskReason = AskReason.UNASKED
+    key: str | None = None
+
+
+class Label(NamedTuple):
+    class_id: int
+    source: Source
 
 
 @dataclass
@@ -20,60 +39,96 @@ class RowHistory:
     imported: int | None = None
     votes: dict[int, int] = field(default_factory=dict)
     """Class by user, oldest first."""
+    ruling: int | None = None
     reason: AskReason = AskReason.UNASKED
+    """Why the row was first asked."""
 
-    def add(
-        self, kind: AnswerKind, user_id: int | None, class_id: int | None, reason: AskReason
-    ) -> None:
-        if kind == AnswerKind.IMPORTED or user_id is None:
+    def add(self, kind: AnswerKind, user_id: int | None, class_id: int | None) -> None:
+        if kind == AnswerKind.RULING:
+            self.ruling = class_id
+        elif user_id is None:
             self.imported = class_id
         elif class_id is None:
             self.votes.pop(user_id, None)
         else:
             self.votes[user_id] = class_id
-            self.reason = reason
 
     def label(self) -> Label | None:
-        """The majority of people, the earliest in a tie, and otherwise the file's label."""
+        """A ruling, or else the majority (the earliest in a tie), or else the file's label."""
+        if self.ruling is not None:
+            return Label(self.ruling, Source.HUMAN)
         if self.votes:
-            return Counter(self.votes.values()).most_common(1)[0][0], Source.HUMAN
-        return None if self.imported is None else (self.imported, Source.IMPORTED)
+            return Label(Counter(self.votes.values()).most_common(1)[0][0], Source.HUMAN)
+        return None if self.imported is None else Label(self.imported, Source.IMPORTED)
 
 
 _ENTRIES = (
     select(Answer.row, Answer.kind, Answer.user_id, Answer.class_id, Answer.reason)
-    .where(
-        Answer.project_id == bindparam("project_id"),
-        Answer.row.in_(bindparam("rows", expanding=True)),
-    )
+    .where(Answer.project_id == PROJECT, Answer.row.in_(ROWS))
     # By row first, or SQLite walks the project's whole log in id order.
     .order_by(Answer.row, Answer.id)
 )
-_THE_ROW = (RowLabel.project_id == bindparam("project"), RowLabel.row == bindparam("number"))
-_NEW_LABEL = insert(RowLabel).values(project_id=bindparam("project"), row=bindparam("number"))
-_CHANGED_LABEL = update(RowLabel).where(*_THE_ROW)
-_NO_LABEL = delete(RowLabel).where(*_THE_ROW)
+_APPEND = insert(Answer)
+_UNLABEL = delete(RowLabel).where(RowLabel.project_id == PROJECT, RowLabel.row.in_(ROWS))
 
 
-def histories(session: Session, project_id: int, rows: Collection[int]) -> dict[int, RowHistory]:
-    found: dict[int, RowHistory] = defaultdict(RowHistory)
-    entries = session.connection().execute(_ENTRIES, {"project_id": project_id, "rows": list(rows)})
-    for row, kind, user_id, class_id, reason in entries:
-        found[row].add(kind, user_id, class_id, reason)
-    return found
+class Log:
+    """The log of some rows. Add entries, then `save`, all in the transaction that opened it."""
+
+    def __init__(self, session: Session, project: Project, rows: Collection[int]) -> None:
+        self._session, self._project = session, project
+        self.classes = Classes(session, project.id)
+        self.of: dict[int, RowHistory] = defaultdict(RowHistory)
+        stored = session.connection().execute(_ENTRIES, {"project": project.id, "rows": list(rows)})
+        for record in stored:
+            self._apply(Entry(*record))
+        self._new: list[Entry] = []
+        self._before: dict[int, Label | None] = {}
+
+    def add(self, entry: Entry) -> None:
+        self._before.setdefault(entry.row, self.of[entry.row].label())
+        self._new.append(entry)
+        self._apply(entry)
+
+    def save(self, *, announce: bool = True) -> None:
+        """An import announces its labels to the worker itself, once it has stored them all."""
+        if not self._new:
+            return
+        project = self._project
+        stamp = {"project_id": project.id, "round": project.round}
+        self._session.connection().execute(_APPEND, [each._asdict() | stamp for each in self._new])
+        self.store_labels(self._before)
+        changed = [row for row, label in self._before.items() if label != self.of[row].label()]
+        if any(self._before[row] and self.of[row].reason == AskReason.AUDIT for row in changed):
+            progress.withdraw_certificate(project, "An answer of its audit was changed.")
+        if changed and announce:
+            progress.mark_changed(project)
+
+    def store_labels(self, rows: Iterable[int]) -> None:
+        connection, project_id = self._session.connection(), self._project.id
+        labels = {row: self.of[row].label() for row in rows}
+        present = [
+            {"project_id": project_id, "row": row} | label._asdict()
+            for row, label in labels.items()
+            if label is not None
+        ]
+        if present:
+            connection.execute(_upsert(connection.dialect.name), present)
+        if absent := [row for row, label in labels.items() if label is None]:
+            connection.execute(_UNLABEL, {"project": project_id, "rows": absent})
+
+    def _apply(self, entry: Entry) -> None:
+        history = self.of[entry.row]
+        history.add(entry.kind, entry.user_id, self.classes.counts_as.get(entry.class_id or 0))
+        if history.reason == AskReason.UNASKED or entry.reason == AskReason.AUDIT:
+            history.reason = entry.reason
 
 
-def store_labels(
-    session: Session, project_id: int, changes: dict[int, tuple[Label | None, Label | None]]
-) -> None:
-    """`changes` holds each row's label before and after."""
-    batches: dict[Executable, list[dict[str, object]]] = defaultdict(list)
-    for row, (before, after) in changes.items():
-        place: dict[str, object] = {"project": project_id, "number": row}
-        if after is not None and after != before:
-            statement: Executable = _NEW_LABEL if before is None else _CHANGED_LABEL
-            batches[statement].append(place | {"class_id": after[0], "source": after[1]})
-        elif after != before:
-            batches[_NO_LABEL].append(place)
-    for statement, records in batches.items():
-        session.connection().execute(statement, records)
+@cache
+def _upsert(dialect: str) -> Executable:
+    statement = (sqlite if dialect == "sqlite" else postgresql).insert(RowLabel)
+    changes = {name: statement.excluded[name] for name in Label._fields}
+    upsert: Executable = statement.on_conflict_do_update(
+        index_elements=["project_id", "row"], set_=changes
+    )
+    return upsert

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, select, update
 
-from app.db.models import Answer, AnswerKind, Lease, Project, QueueRow, Skip
+from app.db.models import Answer, AnswerKind, Lease, QueueRow, Skip
 from app.db.parameters import PROJECT, ROWS, USER
-from app.domain.errors import Conflict, InvalidInput
 from app.domain.nouns import AskReason
 from app.domain.project_settings import ClassName
 from app.domain.texts import Name, Positive
-from app.services import answer_log, progress
+from app.services import progress
 from app.services.access import Access, Right
+from app.services.answer_log import Entry, Log
+from app.services.cells import check_rows
 from app.services.classes import Classes
 
 MAX_ANSWERS = 10_000
@@ -48,43 +49,49 @@ _END_LEASES = (
     .where(Lease.project_id == PROJECT, Lease.row.in_(ROWS))
     .returning(Lease.row, Lease.reason)
 )
-_APPEND = insert(Answer)
 
 
 def record(access: Access, given: Sequence[GivenAnswer]) -> int:
     """Store all of the answers or none, and return how many were news."""
-    access.require(Right.LABEL)
+    access.require_to_change(Right.LABEL)
     check_rows(access.project, (answer.row for answer in given))
-    classes = Classes(access.session, access.project.id)
-    fresh = [(answer, classes.id_of(answer.label)) for answer in _with_unused_keys(access, given)]
-    last = {answer.row: class_id for answer, class_id in fresh}
-    histories = answer_log.histories(access.session, access.project.id, last)
-    news = [row for row in last if histories[row].votes.get(access.caller.id) != last[row]]
+    given, user_id = _with_unused_keys(access, given), access.caller.id
+    log = Log(access.session, access.project, {answer.row for answer in given})
+    last = {answer.row: log.classes.id_of(answer.label) for answer in given}
+    news = {row for row in last if log.of[row].votes.get(user_id) != last[row]}
     reasons = _take_off_queue(access, news)
-    before = {row: histories[row].label() for row in news}
-    entries = []
-    for answer, class_id in fresh:
+    for answer in given:
         # A repeat is logged only for the sake of its key.
-        if answer.row in before or answer.key is not None:
-            history = histories[answer.row]
-            reason = reasons.get(answer.row, history.reason)
-            history.add(AnswerKind.ANSWER, access.caller.id, class_id, reason)
-            entries.append(_entry(access, answer.row, class_id, reason, answer.key))
-    _store(access, entries, {row: (before[row], histories[row].label()) for row in news})
+        if answer.row in news or answer.key is not None:
+            class_id = log.classes.id_of(answer.label)
+            reason = reasons.get(answer.row, log.of[answer.row].reason)
+            log.add(Entry(answer.row, AnswerKind.ANSWER, user_id, class_id, reason, answer.key))
+    log.save()
     return len(news)
+
+
+def rule(access: Access, row: int, label: str | None) -> None:
+    """An owner's word on a row, which no answer overrides. No label withdraws it."""
+    access.require_to_change(Right.MANAGE)
+    check_rows(access.project, [row])
+    log = Log(access.session, access.project, [row])
+    class_id = None if label is None else log.classes.id_of(label)
+    if class_id != log.of[row].ruling:
+        reason = _take_off_queue(access, [row]).get(row, AskReason.UNASKED)
+        log.add(Entry(row, AnswerKind.RULING, access.caller.id, class_id, reason))
+        log.save()
 
 
 def undo(access: Access, row: int, lease_seconds: float) -> None:
     """Withdraw the caller's answer or skip, if there is one, and hand the row back to them."""
-    access.require(Right.LABEL)
+    access.require_to_change(Right.LABEL)
     session, project = access.session, access.project
     check_rows(project, [row])
-    history = answer_log.histories(session, project.id, [row])[row]
+    log = Log(session, project, [row])
+    history = log.of[row]
     if access.caller.id in history.votes:
-        before = history.label()
-        history.add(AnswerKind.UNDO, access.caller.id, None, history.reason)
-        entry = _entry(access, row, None, history.reason)
-        _store(access, [entry], {row: (before, history.label())})
+        log.add(Entry(row, AnswerKind.UNDO, access.caller.id, None, history.reason))
+        log.save()
     elif not _withdraw_skip(access, row):
         return
     if session.get(Lease, (project.id, row)) is None:
@@ -117,6 +124,7 @@ def latest(access: Access, count: int) -> list[OwnAnswer]:
     entries = access.session.execute(
         select(Answer.row, Answer.class_id)
         .filter_by(project_id=access.project.id, user_id=access.caller.id)
+        .where(Answer.kind != AnswerKind.RULING)
         .order_by(Answer.id.desc())
         .limit(10 * count)
     )
@@ -126,14 +134,6 @@ def latest(access: Access, count: int) -> list[OwnAnswer]:
     names = Classes(access.session, access.project.id).names
     own = [OwnAnswer(row=row, label=names[each]) for row, each in standing.items() if each]
     return own[:count]
-
-
-def check_rows(project: Project, rows: Iterable[int]) -> None:
-    if not project.row_count:
-        raise Conflict(f"The project has no rows yet. {project.detail}")
-    for row in rows:
-        if not 1 <= row <= project.row_count:
-            raise InvalidInput(f"There is no row {row}. Rows go from 1 to {project.row_count}.")
 
 
 def _with_unused_keys(access: Access, given: Sequence[GivenAnswer]) -> list[GivenAnswer]:
@@ -150,48 +150,14 @@ def _with_unused_keys(access: Access, given: Sequence[GivenAnswer]) -> list[Give
     return unused
 
 
-def _take_off_queue(access: Access, rows: list[int]) -> dict[int, AskReason]:
+def _take_off_queue(access: Access, rows: Iterable[int]) -> dict[int, AskReason]:
     """Return why each row was asked."""
-    connection, place = access.session.connection(), {"project": access.project.id, "rows": rows}
+    connection, place = (
+        access.session.connection(),
+        {"project": access.project.id, "rows": list(rows)},
+    )
     return {
         row: reason
         for statement in (_DEQUEUE, _END_LEASES)
         for row, reason in connection.execute(statement, place)
     }
-
-
-def _entry(
-    access: Access, row: int, class_id: int | None, reason: AskReason, key: str | None = None
-) -> dict[str, Any]:
-    return {
-        "project_id": access.project.id,
-        "row": row,
-        "user_id": access.caller.id,
-        "kind": AnswerKind.UNDO if class_id is None else AnswerKind.ANSWER,
-        "class_id": class_id,
-        "reason": reason,
-        "key": key,
-        "round": access.project.round,
-    }
-
-
-def _store(
-    access: Access,
-    entries: list[dict[str, Any]],
-    changes: dict[int, tuple[answer_log.Label | None, answer_log.Label | None]],
-) -> None:
-    if entries:
-        access.session.connection().execute(_APPEND, entries)
-    if any(
-        entry["reason"] == AskReason.AUDIT
-        and _was_changed(*changes.get(entry["row"], (None, None)))
-        for entry in entries
-    ):
-        progress.withdraw_certificate(access.project, "An answer of its audit was changed.")
-    if changes:
-        answer_log.store_labels(access.session, access.project.id, changes)
-        progress.mark_changed(access.project)
-
-
-def _was_changed(before: answer_log.Label | None, after: answer_log.Label | None) -> bool:
-    return before is not None and before != after

@@ -24,7 +24,7 @@ def goal(project: Project) -> Goal:
 
 def request(access: Access) -> None:
     """Freeze the model's labels and audit them now."""
-    access.require(Right.MANAGE)
+    access.require_to_change(Right.MANAGE)
     project = access.project
     if project.state in (State.AUDITING, State.CERTIFIED):
         return

@@ -1,16 +1,23 @@
 """The stored cells: exactly the text that was uploaded, in chunks of consecutive rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Annotated
 
 import pyarrow as pa
+from pydantic import Field
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.models import Project, RowChunk
+from app.domain.errors import Conflict, InvalidInput, listed
+from app.domain.limits import MAX_CELL_BYTES
 
 BLOCK_CELLS = 300_000
+
+_Cell = Annotated[str, Field(max_length=MAX_CELL_BYTES, coerce_numbers_to_str=True)]
+Record = dict[str, _Cell | None]
 
 _IN_PROJECT = RowChunk.project_id == bindparam("project_id")
 _FIRST_CHUNK = (
@@ -34,6 +41,37 @@ def text_schema(names: tuple[str, ...]) -> pa.Schema:
 def pack(batch: pa.RecordBatch) -> bytes:
     packed: bytes = batch.serialize().to_pybytes()
     return packed
+
+
+def unpack(project: Project, packed: bytes) -> pa.RecordBatch:
+    return pa.ipc.read_record_batch(pa.py_buffer(packed), text_schema(tuple(project.column_names)))
+
+
+def check_rows(project: Project, rows: Iterable[int]) -> None:
+    """That the project has rows at all, and these among them."""
+    if not project.row_count:
+        raise Conflict(f"The project has no rows yet. {project.detail}")
+    for row in rows:
+        if not 1 <= row <= project.row_count:
+            raise InvalidInput(f"There is no row {row}. Rows go from 1 to {project.row_count}.")
+
+
+def from_records(project: Project, records: Sequence[Record], needed: Iterable[str]) -> pa.Table:
+    """Rows sent as JSON, in the project's columns. Those that are not `needed` may be missing."""
+    known, needed = set(project.column_names), set(needed)
+    for number, record in enumerate(records, 1):
+        if unknown := record.keys() - known:
+            raise InvalidInput(
+                f"Row {number} of the request has the unknown column {listed(sorted(unknown))}. "
+                f"The columns are {listed(project.column_names, 40)}."
+            )
+        if missing := needed - record.keys():
+            raise InvalidInput(
+                f"Row {number} of the request lacks the column {listed(sorted(missing))}. "
+                'Send "" for a blank.'
+            )
+    columns = [[each.get(name) or "" for each in records] for name in project.column_names]
+    return pa.table(columns, schema=text_schema(tuple(project.column_names)))
 
 
 def read_range(session: Session, project: Project, first: int, last: int) -> pa.Table:
@@ -64,6 +102,10 @@ def scan(database: Database, project: Project, first: int, last: int) -> Iterato
         yield block
 
 
+def read_all(database: Database, project: Project) -> pa.Table:
+    return pa.concat_tables(scan(database, project, 1, project.row_count))
+
+
 def _locate(
     session: Session, project: Project, rows: Iterable[int]
 ) -> Iterator[tuple[int, pa.RecordBatch, int]]:
@@ -79,7 +121,6 @@ def _locate(
 def _chunks(
     session: Session, project: Project, first: int, last: int
 ) -> Iterator[tuple[int, pa.RecordBatch]]:
-    schema = text_schema(tuple(project.column_names))
     bounds = {"project_id": project.id, "first": first, "last": last}
     for first_row, cells in session.connection().execute(_CHUNKS, bounds):
-        yield first_row, pa.ipc.read_record_batch(pa.py_buffer(cells), schema)
+        yield first_row, unpack(project, cells)

@@ -12,7 +12,7 @@ from app.domain.errors import Conflict, InvalidInput
 from app.services import cells, labels, predictions
 from app.services.access import Access, Right
 from app.services.classes import Classes
-from app.services.labels import SOURCES, LabelFilter, Labels
+from app.services.labels import LabelFilter, Labels
 
 MAX_PAGE = 10_000
 _SCAN_ROWS = 131_072
@@ -73,22 +73,15 @@ def _first_matches(
     while first <= project.row_count and len(found) < count:
         last = min(first + step - 1, project.row_count)
         block = labels.read(access.session, project.id, set_id, first, last)
+        if wanted.since_round is not None:
+            labels.add_peoples_changes(access.session, project, block)
         found = np.concatenate([found, block[wanted.matches(block)]])
         first, step = last + 1, _SCAN_ROWS
     return found[:count]
 
 
 def _items(access: Access, found: Labels) -> list[dict[str, Any]]:
-    names = Classes(access.session, access.project.id).names
-    items = [
-        {
-            "row": row,
-            "label": names.get(class_id),
-            "source": SOURCES[source],
-            "confidence": confidence if class_id else None,
-        }
-        for row, class_id, source, confidence in found.tolist()
-    ]
+    items = labels.describe(found, Classes(access.session, access.project.id).names)
     if access.project.id_column:
         rows = found["row"].tolist()
         ids = cells.read_column(access.session, access.project, access.project.id_column, rows)

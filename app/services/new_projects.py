@@ -12,7 +12,7 @@ from app.domain.errors import InvalidInput, listed
 from app.domain.method_settings import parse_method_settings
 from app.domain.nouns import Role
 from app.domain.project_settings import ProjectSettings
-from app.services import label_column, previews, uploads
+from app.services import label_column, previews, row_ids, uploads
 from app.services.access import require_admin
 from app.services.classes import append_classes
 from app.services.credentials import Caller
@@ -59,16 +59,24 @@ def plan(name: str, settings: ProjectSettings, seen: Preview) -> tuple[Project, 
     """Check the settings against the start of the file."""
     parse_method_settings(settings.method, settings.method_settings)
     special = [each for each in (settings.label_column, settings.id_column) if each is not None]
-    require_columns([*special, *settings.column_kinds], seen.head.column_names)
+    require_columns(
+        [*special, *settings.column_kinds, *settings.excluded_columns], seen.head.column_names
+    )
     if len(set(special)) < len(special):
         raise InvalidInput("`label_column` and `id_column` must be different columns.")
-    if seen.head.num_columns == len(special):
-        raise InvalidInput("The file has no column to learn from, besides the label and the id.")
+    if seen.head.num_columns == len({*special, *settings.excluded_columns}):
+        raise InvalidInput(
+            "The file has no column to learn from, besides the label, the id and those left out."
+        )
+    if settings.id_column is not None:
+        row_ids.require_unique(seen.head[settings.id_column], settings.id_column)
     project = Project(
         name=name,
         column_names=seen.head.column_names,
         seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed,
-        **settings.model_dump(exclude={"classes", "seed", "read", "column_kinds"}),
+        **settings.model_dump(
+            exclude={"classes", "seed", "read", "column_kinds", "excluded_columns"}
+        ),
     )
     return project, _starting_classes(settings, seen)
 
@@ -93,6 +101,7 @@ def store(
                 filename=upload.filename,
                 read_options=settings.read.model_dump(exclude_none=True),
                 column_kinds=settings.column_kinds,
+                excluded_columns=settings.excluded_columns,
                 adds_classes=settings.classes is None,
             )
         )

@@ -2,12 +2,13 @@
 
 import time
 import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Mapped, Session
 
 from app.db.database import Database
 from app.db.deletion import delete_gently
@@ -38,17 +39,43 @@ def pack_chunk(
 def read(session: Session, set_id: int | None, first: int, last: int) -> NDArray[Any]:
     """Rows `first` to `last`. Those that the set does not cover have no label."""
     found = np.zeros(last - first + 1, dtype=PREDICTION)
-    chunks = session.execute(
-        select(PredictionChunk.first_row, PredictionChunk.labels).where(
-            PredictionChunk.set_id == set_id,
-            PredictionChunk.first_row <= last,
-            PredictionChunk.last_row >= first,
-        )
-    )
-    for start, packed in chunks:
-        part = np.frombuffer(packed, dtype=PREDICTION)[max(0, first - start) : last - start + 1]
-        found[max(0, start - first) :][: len(part)] = part
+    for start, packed in _chunks(session, PredictionChunk.labels, set_id, first, last):
+        _place(np.frombuffer(packed, dtype=PREDICTION), start, found, first)
     return found
+
+
+def read_probabilities(
+    session: Session, found: PredictionSet, first: int, last: int
+) -> NDArray[Any]:
+    """Shape (rows, the set's classes), NaN for rows that the set does not cover."""
+    width = len(found.class_ids)
+    probabilities = np.full((last - first + 1, width), np.nan)
+    for start, packed in _chunks(session, PredictionChunk.probabilities, found.id, first, last):
+        steps = np.frombuffer(zlib.decompress(packed), dtype="<u2").reshape(-1, width)
+        _place(steps, start, probabilities, first)
+    probabilities /= _PROBABILITY_STEPS
+    return probabilities
+
+
+def _chunks(
+    session: Session, content: Mapped[bytes], set_id: int | None, first: int, last: int
+) -> Iterable[tuple[int, bytes]]:
+    query = select(PredictionChunk.first_row, content).where(
+        PredictionChunk.set_id == set_id,
+        PredictionChunk.first_row <= last,
+        PredictionChunk.last_row >= first,
+    )
+    return ((start, packed) for start, packed in session.execute(query))
+
+
+def _place(chunk: NDArray[Any], chunk_first: int, target: NDArray[Any], target_first: int) -> None:
+    """Copy the rows that the two have in common."""
+    chunk, target = (
+        chunk[max(0, target_first - chunk_first) :],
+        target[max(0, chunk_first - target_first) :],
+    )
+    count = min(len(chunk), len(target))
+    target[:count] = chunk[:count]
 
 
 def keep(database: Database, set_id: int) -> bool:

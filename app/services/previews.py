@@ -6,6 +6,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from app.domain.columns import Column, ReadOptions
+from app.tables.hints import column_warnings
 from app.tables.kinds import profile_columns
 from app.tables.reader import open_table
 
@@ -19,9 +20,15 @@ class Preview:
     is_whole_file: bool
     options: ReadOptions
     notes: list[str]
+    format: str
+    sheets: list[str]
 
     def columns(self) -> list[Column]:
         return profile_columns(self.head)
+
+    def warnings(self, label_column: str | None) -> dict[str, str]:
+        """By column: it looks like a key, or it gives the label away."""
+        return column_warnings(self.head, self.columns(), label_column)
 
     def rows(self, count: int) -> list[dict[str, str]]:
         rows: list[dict[str, str]] = self.head.slice(0, count).to_pylist()
@@ -39,4 +46,7 @@ def look(file: BinaryIO, options: ReadOptions) -> Preview:
             if rows >= _PREVIEW_ROWS or size >= _PREVIEW_BYTES:
                 is_whole_file = False
                 break
-        return Preview(pa.Table.from_batches(batches), is_whole_file, reader.options, reader.notes)
+        head = pa.Table.from_batches(batches)
+        return Preview(
+            head, is_whole_file, reader.options, reader.notes, reader.format, reader.sheets
+        )

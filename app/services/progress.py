@@ -30,6 +30,19 @@ def void_audit(project: Project, cause: str) -> None:
     mark_changed(project)
 
 
+def mark_relabeled(project: Project) -> None:
+    """After a change to labels that the log does not show, for clients that pull only news."""
+    project.recounted_round = project.round
+    mark_changed(project)
+
+
+def recount(project: Project, cause: str) -> None:
+    """After a change to which answers count, or to what they mean."""
+    project.recounts_due += 1
+    void_audit(project, cause)
+    mark_relabeled(project)
+
+
 def record_failure(project: Project, cause: str) -> None:
     project.failure = cause
     project.failure_count += 1

@@ -15,11 +15,23 @@ from app.services.audits import IssuedCertificate
 from app.services.classes import Classes
 
 
+class ImportCounts(BaseModel):
+    added_rows: int = 0
+    known_rows: int = Field(0, description="Sent before with the same id and cells, so not added")
+    changed_rows: int = Field(
+        0, description="Sent before with other cells, which stay as they were"
+    )
+    changed_ids: list[str] = Field(default=[], description="Of the first 1,000 changed rows")
+    labels: int = 0
+
+
 class ImportStatus(BaseModel):
+    id: int
     filename: str
     state: ImportState
     progress: float
     detail: str
+    counts: ImportCounts
 
 
 class ProjectStatus(BaseModel):
@@ -49,6 +61,8 @@ class ProjectStatus(BaseModel):
     overlap: float
     seed: int
     guidelines: str
+    paused: bool
+    archived: bool
 
 
 def status(access: Access) -> ProjectStatus:
@@ -83,6 +97,14 @@ def status(access: Access) -> ProjectStatus:
 def columns(access: Access) -> list[Column]:
     """Empty until the first import is done."""
     return [Column.model_validate(each) for each in access.project.columns]
+
+
+def imports(access: Access) -> list[ImportStatus]:
+    """Newest first."""
+    access.require(Right.MANAGE)
+    query = select(Import).filter_by(project_id=access.project.id).order_by(Import.id.desc())
+    found = access.session.scalars(query.limit(100))
+    return [ImportStatus.model_validate(each, from_attributes=True) for each in found]
 
 
 def retry(access: Access) -> None:

@@ -61,6 +61,13 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
         access.membership.active_at = time.time()
     if project.state == State.AUDITING:
         seconds = min(seconds, AUDIT_LEASE_SECONDS)
+    if project.paused or project.archived:
+        return Leased(
+            rows=[],
+            reason="An owner has paused this project."
+            if project.paused
+            else "This project is archived.",
+        )
     rows = _claim(access, count, seconds)
     if len(rows) < count:
         _ask_for_more(access, starved=not rows)

@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 from app.db.models import Lease, Membership, Project, QueueRow, Skip
 from app.services import progress
 from app.services.access import Access, Right, lock_project
-from app.services.answers import check_rows
+from app.services.cells import check_rows
 
 MOST_SKIPS = 3
 
 
 def skip(access: Access, row: int, note: str, *, flag: bool = False) -> None:
-    access.require(Right.LABEL)
+    access.require_to_change(Right.LABEL)
     session, project, user_id = access.session, access.project, access.caller.id
     check_rows(project, [row])
     lease = session.get(Lease, (project.id, row))

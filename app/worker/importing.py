@@ -10,28 +10,41 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.deletion import delete_gently
-from app.db.models import Answer, AnswerKind, Import, ImportState, Project, RowChunk, RowLabel
+from app.db.models import (
+    Answer,
+    AnswerKind,
+    Import,
+    ImportState,
+    Project,
+    RowChunk,
+    RowLabel,
+    SearchChunk,
+)
 from app.domain.classes import class_key
-from app.domain.columns import Column, ColumnKind, ReadOptions
-from app.domain.errors import InvalidInput
-from app.domain.nouns import Source, State
-from app.services import cells, label_column, progress, uploads
+from app.domain.columns import ReadOptions
+from app.domain.errors import InvalidInput, listed
+from app.domain.nouns import State
+from app.services import cells, label_column, progress, search, uploads
 from app.services.access import lock_project
+from app.services.answer_log import Entry, Log
 from app.services.classes import Classes, append_classes
-from app.tables.kinds import profile_columns
-from app.tables.reader import TableReader, open_table
+from app.services.projects import ImportCounts
+from app.tables.reader import open_table
+from app.worker.import_plans import ImportPlan, plan_import
 
+_READING_SHARE = 0.6
 _CHUNKS_A_WRITE = 16
 _LABELS_A_WRITE = 1000
 
 
 class Superseded(Exception):
-    """Another worker has taken this import over."""
+    """Another worker has taken this import over, or the project is gone."""
 
 
 def import_next(database: Database, project_id: int) -> None:
     with database.write() as session:
         project = lock_project(session, project_id)
+        session.refresh(project, ["columns"])
         pending = select(Import).filter_by(project_id=project_id, state=ImportState.PENDING)
         job = session.scalars(pending.order_by(Import.id)).first()
         if job is None:
@@ -58,40 +71,43 @@ class _Importer:
                     project.state, project.detail = State.FAILED, str(error)
 
     def _import(self) -> None:
+        table, notes = self._read()
+        plan = plan_import(self.database, self.project, self.job, table)
+        labels = self._labels(plan, plan.label_column) if plan.label_column else iter(())
+        if plan.counts.added_rows:
+            self._store_cells(plan)
+        plan.counts.labels = self._store_labels(labels)
+        with self._write() as (_, project, job):
+            job.state, job.progress = ImportState.DONE, 1
+            job.counts, job.detail = plan.counts.model_dump(), " ".join(_told(plan.counts) + notes)
+            if plan.columns is not None:
+                project.column_names = plan.table.column_names
+                project.columns = [column.model_dump() for column in plan.columns]
+                project.state, project.detail = State.LABELING, "The first rows are being chosen."
+            # An attempt that was cut off may have stored the labels without announcing them.
+            if plan.counts.added_rows or plan.counts.labels or job.attempt > 1:
+                project.row_count += plan.counts.added_rows
+                what = "Rows were appended." if plan.counts.added_rows else "Labels were imported."
+                progress.void_audit(project, what)
+
+    def _read(self) -> tuple[pa.Table, list[str]]:
         assert self.job.upload_id is not None
         with (
             uploads.opened(self.database, self.job.upload_id) as file,
             open_table(file, ReadOptions.model_validate(self.job.read_options)) as reader,
         ):
-            table = self._store_cells(reader)
-        if self.project.label_column is not None:
-            self._store_labels(table[self.project.label_column], self.project.label_column)
-        columns = self._profile(table)
-        with self._write() as (_, project, job):
-            project.row_count += len(table)
-            project.column_names = table.column_names
-            project.columns = [column.model_dump() for column in columns]
-            project.state, project.detail = State.LABELING, "The first rows are being chosen."
-            job.state, job.progress = ImportState.DONE, 1
-            job.detail = " ".join([f"Read {len(table):,} rows.", *reader.notes])
-            progress.mark_changed(project)
+            batches, told = [], 0.0
+            for batch in reader.batches():
+                batches.append(batch)
+                if len(batches) % 64 == 0 and reader.progress() > told + 0.02:
+                    with self._write() as (_, _, job):
+                        told = reader.progress()
+                        job.progress = _READING_SHARE * told
+            return pa.Table.from_batches(batches), reader.notes
 
-    def _store_cells(self, reader: TableReader) -> pa.Table:
-        kept, row, batches = [], self.first_row, reader.batches()
-        while group := list(islice(batches, _CHUNKS_A_WRITE)):
-            chunks = []
-            for batch in group:
-                chunks.append(
-                    {"project_id": self.project.id, "first_row": row, "cells": cells.pack(batch)}
-                )
-                row += len(batch)
-            with self._write() as (session, _, job):
-                session.connection().execute(insert(RowChunk), chunks)
-                job.progress = 0.9 * reader.progress()
-            kept += group
-        return pa.Table.from_batches(kept)
-
-    def _store_labels(self, column: pa.ChunkedArray, name: str) -> None:
+    def _labels(self, plan: ImportPlan, name: str) -> Iterator[tuple[int, int]]:
+        """Row and class id. The classes are checked and added before this returns."""
+        column = plan.table[name]
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
         new = label_column.new_classes(column, name, known, may_add=self.job.adds_classes)
@@ -99,31 +115,46 @@ class _Importer:
         with self._write() as (session, _, _):
             append_classes(session, self.project.id, new)
             ids = Classes(session, self.project.id).ids
-        id_of = {text: ids.get(class_key(text)) for text in column.unique().to_pylist()}
-        given = (
-            {"project_id": self.project.id, "row": row, "class_id": id_of[text]}
-            for row, text in enumerate(column.to_pylist(), self.first_row)
-            if id_of[text] is not None
-        )
-        log = insert(Answer).values(kind=AnswerKind.IMPORTED, round=self.project.round)
-        while records := list(islice(given, _LABELS_A_WRITE)):
-            with self._write() as (session, _, _):
-                session.connection().execute(log, records)
-                session.connection().execute(
-                    insert(RowLabel).values(source=Source.IMPORTED), records
-                )
+        id_of = {text: ids.get(class_key(text), 0) for text in column.unique().to_pylist()}
+        pairs = zip(plan.rows.tolist(), map(id_of.__getitem__, column.to_pylist()), strict=True)
+        return (pair for pair in pairs if all(pair))
 
-    def _profile(self, table: pa.Table) -> list[Column]:
-        columns = profile_columns(table)
-        for column in columns:
-            column.kind = ColumnKind(self.job.column_kinds.get(column.name, column.kind))
-        return columns
+    def _store_cells(self, plan: ImportPlan) -> None:
+        is_new = plan.rows >= self.first_row
+        table = plan.table if is_new.all() else plan.table.filter(is_new)
+        row, batches = self.first_row, filter(len, table.to_batches())
+        while group := list(islice(batches, _CHUNKS_A_WRITE)):
+            chunks, words = [], []
+            for batch in group:
+                place = {"project_id": self.project.id, "first_row": row}
+                row += len(batch)
+                chunks.append(place | {"cells": cells.pack(batch)})
+                words.append(place | {"last_row": row - 1, "words": search.words_of(batch)})
+            with self._write() as (session, _, job):
+                session.connection().execute(insert(RowChunk), chunks)
+                session.connection().execute(insert(SearchChunk), words)
+                stored = (row - self.first_row) / len(table)
+                job.progress = _READING_SHARE + (0.95 - _READING_SHARE) * stored
+
+    def _store_labels(self, labels: Iterator[tuple[int, int]]) -> int:
+        """Return how many were news."""
+        count = 0
+        while some := dict(islice(labels, _LABELS_A_WRITE)):
+            with self._write() as (session, project, _):
+                log = Log(session, project, some)
+                for row, class_id in some.items():
+                    if log.of[row].imported != class_id:
+                        log.add(Entry(row, AnswerKind.IMPORTED, None, class_id))
+                        count += 1
+                log.save(announce=False)
+        return count
 
     def _remove_leftovers(self) -> None:
         """Of an attempt that failed or was killed."""
         mine = select(Import.id).filter_by(id=self.job.id, attempt=self.job.attempt).exists()
         for model, row, at_a_time in (
             (RowChunk, RowChunk.first_row, _CHUNKS_A_WRITE),
+            (SearchChunk, SearchChunk.first_row, _CHUNKS_A_WRITE),
             (RowLabel, RowLabel.row, _LABELS_A_WRITE),
             (Answer, Answer.row, _LABELS_A_WRITE),
         ):
@@ -134,7 +165,19 @@ class _Importer:
     def _write(self) -> Iterator[tuple[Session, Project, Import]]:
         with self.database.write() as session:
             project = lock_project(session, self.project.id)
-            job = session.get_one(Import, self.job.id)
-            if job.attempt != self.job.attempt:
+            job = session.get(Import, self.job.id)
+            if job is None or job.attempt != self.job.attempt:
                 raise Superseded
             yield session, project, job
+
+
+def _told(counts: ImportCounts) -> list[str]:
+    sentences = [f"Rows added: {counts.added_rows:,}.", f"Labels imported: {counts.labels:,}."]
+    if counts.known_rows:
+        sentences.append(f"Rows that were there already: {counts.known_rows:,}.")
+    if counts.changed_rows:
+        sentences.append(
+            f"Rows whose id is known but whose cells differ: {counts.changed_rows:,} "
+            f"({listed(counts.changed_ids, 5)}). They stay as they were first uploaded."
+        )
+    return sentences

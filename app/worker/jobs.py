@@ -11,11 +11,11 @@ from sqlalchemy.exc import NoResultFound, OperationalError
 
 from app.db.database import Database
 from app.db.faults import describe_fault
-from app.db.models import Import, ImportState, Project
+from app.db.models import Import, ImportState, PredictionRequest, Project
 from app.domain.errors import RowcallError
 from app.services import progress
 from app.services.access import lock_project
-from app.worker import embedding, importing, rounds, scoring
+from app.worker import embedding, importing, predicting, purging, rounds, scoring
 from app.worker.learners import LearnedRound, Learners
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,16 @@ def _score(database: Database, project_id: int) -> None:
 def _embed(database: Database, project_id: int) -> None:
     if learned := _latest_round(database, project_id):
         embedding.store(database, project_id, learned.loop.task.pool.missing_texts)
+
+
+def _predict(database: Database, project_id: int) -> None:
+    if learned := _latest_round(database, project_id):
+        predicting.answer_waiting(database, learned)
+
+
+def _purge(database: Database, project_id: int) -> None:
+    purging.purge(database, project_id)
+    _learners.forget(project_id)
 
 
 def _latest_round(database: Database, project_id: int) -> LearnedRound | None:
@@ -83,9 +93,18 @@ LANES = {
         at_once=2,
     ),
     "embed": Lane("embedding the text", Project.awaits_embeddings.is_(True), _embed, at_once=1),
+    "predict": Lane(
+        "predicting",
+        select(PredictionRequest.id)
+        .where(PredictionRequest.project_id == Project.id, predicting.IS_WAITING)
+        .exists(),
+        _predict,
+        at_once=2,
+    ),
+    "purge": Lane("deleting the project", Project.deleted.is_(True), _purge, at_once=1),
 }
 
-_DUE = select(Project.id, *(lane.is_due for lane in LANES.values())).where(
+_DUE = select(Project.id, Project.deleted, *(lane.is_due for lane in LANES.values())).where(
     Project.retry_at <= bindparam("now"), or_(*(lane.is_due for lane in LANES.values()))
 )
 
@@ -95,9 +114,9 @@ def due_jobs(database: Database) -> list[tuple[str, int]]:
         found = session.connection().execute(_DUE, {"now": time.time()}).all()
     return [
         (name, project_id)
-        for project_id, *due in found
+        for project_id, deleted, *due in found
         for name, is_due in zip(LANES, due, strict=True)
-        if is_due
+        if is_due and deleted == (name == "purge")
     ]
 
 

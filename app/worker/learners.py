@@ -3,8 +3,6 @@
 import threading
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-
 from app.db.database import Database
 from app.db.models import Project
 from app.domain.columns import Column
@@ -14,6 +12,7 @@ from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Task
 from app.learning.pool import Pool
 from app.services import cells
+from app.services.project_changes import features
 from app.tables.frame import typed_frame
 from app.worker import embedding
 
@@ -31,6 +30,7 @@ class LearnedRound:
     state: LoopState
     loop: Loop
     class_ids: list[int]
+    columns: list[Column]
 
 
 @dataclass
@@ -64,7 +64,7 @@ def recipe(project: Project, class_ids: list[int]) -> object:
 
 
 def _load_pool(database: Database, project: Project) -> Pool:
-    table = pa.concat_tables(cells.scan(database, project, 1, project.row_count))
+    table = cells.read_all(database, project)
     stored = embedding.load(database, project.id) if _uses_embeddings(project) else None
     return Pool(typed_frame(table, feature_columns(project)), project.seed, stored)
 
@@ -74,8 +74,7 @@ def _uses_embeddings(project: Project) -> bool:
 
 
 def feature_columns(project: Project) -> list[Column]:
-    columns = map(Column.model_validate, project.columns)
-    return [each for each in columns if each.name not in (project.label_column, project.id_column)]
+    return features(project, [Column.model_validate(each) for each in project.columns])
 
 
 class Learners:
@@ -84,6 +83,10 @@ class Learners:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_project: dict[int, Learner] = {}
+
+    def forget(self, project_id: int) -> None:
+        with self._lock:
+            self._by_project.pop(project_id, None)
 
     def get(self, project_id: int) -> Learner:
         with self._lock:

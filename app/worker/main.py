@@ -13,7 +13,7 @@ from app.config import Config
 from app.db.database import Database
 from app.db.models import PredictionSet
 from app.learning.tabpfn_weights import fetch_weights
-from app.services import credentials, predictions, skips, uploads, workers
+from app.services import credentials, predicting, predictions, skips, uploads, workers
 from app.worker import embedding
 from app.worker.dispatch import Dispatcher
 
@@ -55,6 +55,7 @@ def _bury_dead(database: Database, dispatcher: Dispatcher, own_id: str) -> None:
 def _tidy(config: Config, database: Database, dispatcher: Dispatcher) -> None:
     with database.write() as session:
         credentials.forget_expired(session)
+        predicting.forget_abandoned(session)
         skips.give_up_unclaimed(session, config.lease_seconds)
         crowded = select(PredictionSet.project_id).group_by(PredictionSet.project_id)
         project_ids = session.scalars(crowded.having(func.count() > 1)).all()

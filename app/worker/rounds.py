@@ -15,7 +15,8 @@ from app.services import audits, labels, queue, skips
 from app.services.access import lock_project
 from app.services.classes import Classes
 from app.worker import saved_state
-from app.worker.learners import LearnedRound, Learner, recipe
+from app.worker.learners import LearnedRound, Learner, feature_columns, recipe
+from app.worker.recounting import recount_if_due
 
 _RECENT_ROUNDS = 50
 _OLDER_ROUNDS = 100
@@ -35,9 +36,12 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
     """None if the result was stale by the time it was ready."""
     with learner.lock:
         began = time.perf_counter()
+        recount_if_due(database, project_id)
         with database.read() as session:
             given = _load(session, project_id, learner.last_round)
         before = given.project
+        if before.recounts_due:
+            return None
         loop = learner.loop_for(database, before, given.class_ids)
         state = saved_state.for_recipe(given.state, recipe(before, given.class_ids))
         outcome = loop.advance(given.answers, state, given.queue_size, audits.goal(before))
@@ -52,7 +56,9 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
             _add_to_history(session, project, given, outcome, time.perf_counter() - began)
             if project.embedded_texts == before.embedded_texts:
                 project.awaits_embeddings = learner.lacks_embeddings(project)
-        learner.last_round = LearnedRound(project, outcome, state, loop, given.class_ids)
+        learner.last_round = LearnedRound(
+            project, outcome, state, loop, given.class_ids, feature_columns(before)
+        )
         return learner.last_round
 
 

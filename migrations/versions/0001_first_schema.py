@@ -30,6 +30,9 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
         sa.Column("row_count", sa.Integer(), nullable=False),
         sa.Column("column_names", sa.JSON(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
@@ -44,6 +47,8 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("learned_revision", sa.Integer(), nullable=False),
         sa.Column("scored_revision", sa.Integer(), nullable=False),
+        sa.Column("recounts_due", sa.Integer(), nullable=False),
+        sa.Column("recounted_round", sa.Integer(), nullable=False),
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("queue_size", sa.Integer(), nullable=False),
         sa.Column("prediction_set_id", sa.Integer(), nullable=True),
@@ -88,7 +93,15 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Integer(), nullable=True),
         sa.Column(
             "kind",
-            sa.Enum("imported", "answer", "undo", name="answerkind", native_enum=False, length=20),
+            sa.Enum(
+                "imported",
+                "answer",
+                "undo",
+                "ruling",
+                name="answerkind",
+                native_enum=False,
+                length=20,
+            ),
             nullable=False,
         ),
         sa.Column("class_id", sa.Integer(), nullable=True),
@@ -128,6 +141,8 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("retired", sa.Boolean(), nullable=False),
+        sa.Column("merged_into", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_classes_project_id"), ondelete="CASCADE"
         ),
@@ -228,6 +243,27 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("project_id", "name", name=op.f("pk_method_states")),
     )
+    op.create_table(
+        "prediction_requests",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("cells", sa.LargeBinary(), nullable=False),
+        sa.Column("reply", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_prediction_requests_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_prediction_requests")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("prediction_requests", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_prediction_requests_project_id"), ["project_id"], unique=False
+        )
+
     op.create_table(
         "prediction_sets",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -335,6 +371,20 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "search_chunks",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("first_row", sa.Integer(), nullable=False),
+        sa.Column("last_row", sa.Integer(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_search_chunks_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("project_id", "first_row", name=op.f("pk_search_chunks")),
+    )
+    op.create_table(
         "skips",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("row", sa.Integer(), nullable=False),
@@ -367,7 +417,9 @@ def upgrade() -> None:
         sa.Column("filename", sa.Text(), nullable=False),
         sa.Column("read_options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("column_kinds", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("excluded_columns", sa.JSON(), nullable=False),
         sa.Column("adds_classes", sa.Boolean(), nullable=False),
+        sa.Column("labels_only", sa.JSON(none_as_null=True), nullable=True),
         sa.Column(
             "state",
             sa.Enum("pending", "done", "failed", name="importstate", native_enum=False, length=20),
@@ -376,6 +428,7 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("counts", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_imports_project_id"), ondelete="CASCADE"
         ),

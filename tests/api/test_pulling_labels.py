@@ -1,12 +1,7 @@
-import pytest
+import random
 
 from tests.support.project import Project, ok, refusal
-from tests.support.tables import CLASSES, animals, to_csv
-
-
-@pytest.fixture
-def learned(owner):
-    return Project.create(owner, animals(labeled=40)[0], label_column="label", audit=False)
+from tests.support.tables import CLASSES, to_csv
 
 
 def test_a_cursor_walk_stays_in_one_round(learned):
@@ -60,3 +55,45 @@ def test_an_export_keeps_text_as_text(owner):
     assert (safe[0]["rowcall_label"], safe[0]["rowcall_label_uploaded"]) == ("'=cmd", "old")
     disposition = project.request("GET", "/export").headers["content-disposition"]
     assert disposition == "attachment; filename*=UTF-8''a%22b%2Fc.csv"
+
+
+def test_a_copy_kept_with_since_stays_equal_to_a_full_pull(learned):
+    def view(items):
+        return {item["row"]: (item["label"], item["source"]) for item in items}
+
+    rng, page = random.Random(0), learned.get("/labels")
+    copy, pulled = view(page["items"]), []
+    for step in range(8):
+        learned.answer({rng.randint(30, 60): rng.choice(CLASSES) for _ in range(3)})
+        ok(learned.request("DELETE", f"/answers/{rng.randint(30, 60)}"))
+        if step == 5:
+            first = learned.get("/classes")[0]["id"]
+            ok(learned.request("PATCH", f"/classes/{first}", json={"name": "Cat"}))
+        learned.settle()
+
+        page = learned.get("/labels", since=page["round"])
+
+        copy |= view(page["items"])
+        pulled.append(len(page["items"]))
+        assert copy == view(learned.labels())
+    assert min(pulled) < 30
+    assert learned.get("/labels", since=page["round"])["items"] == []
+
+
+def test_predict_labels_unseen_rows_and_stores_nothing(learned):
+    before = learned.get()
+    rows = [{"weight": 3 * n, "height": str(-3 * n), "coat": "new"} for n in range(3)]
+
+    items = ok(learned.post("/predict", rows=rows)).json()["items"]
+
+    assert [item["label"] for item in items] == CLASSES
+    assert all(0.4 < item["confidence"] <= 1 for item in items)
+    assert learned.get() == before
+    assert '"height"' in refusal(learned.post("/predict", rows=[{"weight": "1", "coat": ""}]), 422)
+    assert '"wieght"' in refusal(learned.post("/predict", rows=[{"wieght": "1"}]), 422)
+
+
+def test_predict_needs_a_model(project):
+    reply = project.post("/predict", rows=[{"weight": "1", "height": "", "coat": None}])
+
+    assert "no model yet" in refusal(reply, 409)

@@ -8,11 +8,12 @@ from app.db.models.learning import (
     EmbeddingChunk,
     MethodState,
     PredictionChunk,
+    PredictionRequest,
     PredictionSet,
     Round,
     Worker,
 )
-from app.db.models.projects import LabelClass, Project, RowChunk
+from app.db.models.projects import LabelClass, Project, RowChunk, SearchChunk
 
 __all__ = [
     "Answer",
@@ -28,12 +29,14 @@ __all__ = [
     "Membership",
     "MethodState",
     "PredictionChunk",
+    "PredictionRequest",
     "PredictionSet",
     "Project",
     "QueueRow",
     "Round",
     "RowChunk",
     "RowLabel",
+    "SearchChunk",
     "Skip",
     "Upload",
     "UploadChunk",

@@ -48,9 +48,13 @@ class Import(Base):
     filename: Mapped[str]
     read_options: Mapped[dict[str, Any]]
     column_kinds: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    excluded_columns: Mapped[list[str]] = mapped_column(default=list)
     adds_classes: Mapped[bool] = mapped_column(default=False)
+    labels_only: Mapped[dict[str, Any] | None]
+    """The `label_column` and `id_column` of a file that brings labels for existing rows."""
     state: Mapped[ImportState] = mapped_column(default=ImportState.PENDING)
     attempt: Mapped[int] = mapped_column(default=0)
     """A worker that was taken for dead finds this raised, and stops writing."""
     progress: Mapped[float] = mapped_column(default=0)
     detail: Mapped[str] = mapped_column(default="")
+    counts: Mapped[dict[str, Any]] = mapped_column(default=dict)

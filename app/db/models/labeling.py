@@ -12,6 +12,7 @@ class AnswerKind(StrEnum):
     IMPORTED = "imported"
     ANSWER = "answer"
     UNDO = "undo"
+    RULING = "ruling"
 
 
 class Answer(Base):

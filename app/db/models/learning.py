@@ -68,6 +68,19 @@ class PredictionChunk(Base):
     probabilities: Mapped[bytes]
 
 
+class PredictionRequest(Base):
+    """Rows that a client waits to have predicted. The web process deletes it when it replies."""
+
+    __tablename__ = "prediction_requests"
+    __table_args__ = (Index(None, "project_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectRef]
+    cells: Mapped[bytes]
+    reply: Mapped[dict[str, Any] | None]
+    created_at: Mapped[float] = mapped_column(default=time.time)
+
+
 class Worker(Base):
     __tablename__ = "workers"
 

@@ -19,6 +19,11 @@ class Project(Base):
     state: Mapped[State] = mapped_column(default=State.IMPORTING)
     detail: Mapped[str] = mapped_column(default="The file is being read.")
 
+    paused: Mapped[bool] = mapped_column(default=False)
+    archived: Mapped[bool] = mapped_column(default=False)
+    deleted: Mapped[bool] = mapped_column(default=False)
+    """It has no members any more, and a worker is removing its data."""
+
     row_count: Mapped[int] = mapped_column(default=0)
     """Rows past this belong to an import under way, and nothing may read them."""
     column_names: Mapped[list[str]]
@@ -37,6 +42,10 @@ class Project(Base):
     """Grows with every change that the worker must see. The next two say how far it has got."""
     learned_revision: Mapped[int] = mapped_column(default=0)
     scored_revision: Mapped[int] = mapped_column(default=0)
+    recounts_due: Mapped[int] = mapped_column(default=0)
+    """Above 0 while `row_labels` lags behind a change to how the log is read, such as a merge."""
+    recounted_round: Mapped[int] = mapped_column(default=-1)
+    """The last round in which labels changed without an entry in the log."""
     round: Mapped[int] = mapped_column(default=0)
     queue_size: Mapped[int] = mapped_column(default=0)
     prediction_set_id: Mapped[int | None]
@@ -70,6 +79,8 @@ class LabelClass(Base):
     position: Mapped[int]
     name: Mapped[str]
     description: Mapped[str] = mapped_column(default="")
+    retired: Mapped[bool] = mapped_column(default=False)
+    merged_into: Mapped[int | None]
 
 
 class RowChunk(Base):
@@ -80,3 +91,14 @@ class RowChunk(Base):
     project_id: Mapped[ProjectKey]
     first_row: Mapped[int] = mapped_column(primary_key=True)
     cells: Mapped[bytes]
+
+
+class SearchChunk(Base):
+    """A row chunk's distinct cells in lower case, so that a search can pass most chunks over."""
+
+    __tablename__ = "search_chunks"
+
+    project_id: Mapped[ProjectKey]
+    first_row: Mapped[int] = mapped_column(primary_key=True)
+    last_row: Mapped[int]
+    words: Mapped[str]

@@ -1,6 +1,8 @@
 """Routes for programs that pull labels."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Depends, Header, Query, Response
@@ -8,9 +10,14 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from app.domain.nouns import Source
-from app.services import exports, label_pages
+from app.domain.texts import MAX_ID
+from app.services import label_pages, predicting
+from app.services.cells import Record
+from app.services.exports import Export
 from app.services.labels import LabelFilter
+from app.services.log_exports import LogExport
 from app.tables.writer import MEDIA_TYPES, ExportFormat
+from app.web.api.body import Body
 from app.web.dependencies import Visit
 from app.web.downloads import as_download
 
@@ -31,11 +38,16 @@ class LabelPage(BaseModel):
     round: int
 
 
+class UnseenRows(Body):
+    rows: list[Record] = Field(min_length=1, max_length=1000)
+
+
 async def _filter(
     source: Annotated[list[Source] | None, Query()] = None,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
+    max_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
 ) -> LabelFilter:
-    return LabelFilter(source or (), min_confidence)
+    return LabelFilter(source or (), min_confidence, max_confidence)
 
 
 Wanted = Annotated[LabelFilter, Depends(_filter)]
@@ -47,6 +59,9 @@ def pull_labels(
     wanted: Wanted,
     cursor: str | None = None,
     limit: Annotated[int, Query(ge=1, le=label_pages.MAX_PAGE)] = 1000,
+    since: Annotated[
+        int | None, Query(ge=0, le=MAX_ID, description="Only rows relabeled since this `round`")
+    ] = None,
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """One cursor walk reads the model labels of one round, also while people label."""
@@ -55,7 +70,7 @@ def pull_labels(
             etag = f'"{label_pages.version(access)}"'
             if etag in if_none_match:
                 return Response(status_code=304, headers={"ETag": etag})
-            page = label_pages.read_page(access, cursor, limit, wanted)
+            page = label_pages.read_page(access, cursor, limit, replace(wanted, since_round=since))
         if label_pages.hold(visit.database, page):
             break
     # Passing 10,000 items through pydantic would take most of the request's time.
@@ -63,24 +78,45 @@ def pull_labels(
     return Response(orjson.dumps(body), headers={"ETag": etag}, media_type="application/json")
 
 
-@router.get(
-    "/export",
-    response_class=StreamingResponse,
-    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
-)
+_A_FILE: dict[int | str, dict[str, Any]] = {
+    200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}
+}
+Raw = Annotated[bool, Query(description="CSV: no ' before cells that look like formulas")]
+
+
+@router.get("/export", response_class=StreamingResponse, responses=_A_FILE)
 def export_table(
     visit: Visit,
     wanted: Wanted,
     format: ExportFormat = ExportFormat.CSV,
-    raw: Annotated[
-        bool, Query(description="CSV: no ' before cells that look like formulas")
-    ] = False,
+    raw: Raw = False,
+    probabilities: Annotated[bool, Query(description="Add a column for each class")] = False,
 ) -> StreamingResponse:
     """Every row once, in order: its cells, then its label, source and confidence."""
     with visit.read() as access:
-        export = exports.prepare(access, wanted)
-    return StreamingResponse(
-        export.stream(visit.database, format, raw=raw),
-        media_type=MEDIA_TYPES[format],
-        headers=as_download(f"{export.project.name}.{format}"),
-    )
+        export = Export(access, wanted, probabilities=probabilities)
+    return _file(export.stream(visit.database, format, raw=raw), export.project.name, format)
+
+
+@router.get("/answers", response_class=StreamingResponse, responses=_A_FILE)
+def export_answers(
+    visit: Visit, format: ExportFormat = ExportFormat.CSV, raw: Raw = False
+) -> StreamingResponse:
+    """The full log: every answer, undo, ruling and imported label."""
+    with visit.read() as access:
+        export = LogExport(access)
+    name = f"{export.project.name} answers"
+    return _file(export.stream(visit.database, format, raw=raw), name, format)
+
+
+@router.post("/predict")
+def predict(visit: Visit, body: UnseenRows) -> predicting.Predictions:
+    """A label and a confidence for each row, in order. The rows are not kept."""
+    with visit.write() as access:
+        request_id = predicting.ask(access, body.rows)
+    return predicting.collect(visit.database, request_id)
+
+
+def _file(content: Iterator[bytes], name: str, format: ExportFormat) -> StreamingResponse:
+    headers = as_download(f"{name}.{format}")
+    return StreamingResponse(content, media_type=MEDIA_TYPES[format], headers=headers)

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, UploadFile
 
-from app.domain.project_settings import ProjectChanges, parse_settings
+from app.domain.columns import Column
+from app.domain.parsing import parse
+from app.domain.project_settings import ProjectChanges, ProjectSettings
 from app.domain.texts import Name
 from app.services import audits, new_projects, overview, project_changes, projects
 from app.services.access import open_project, open_projects
@@ -24,7 +26,12 @@ def create_project(
 ) -> ProjectStatus:
     """Check the settings and the start of the file. The import goes on in the background."""
     project_id = new_projects.create_from_file(
-        database, caller, name, parse_settings(settings), file.filename or "table", file.file
+        database,
+        caller,
+        name,
+        parse(ProjectSettings, settings),
+        file.filename or "table",
+        file.file,
     )
     with database.read() as session:
         return projects.status(open_project(session, caller, project_id))
@@ -47,6 +54,21 @@ def change_project(visit: Visit, body: ProjectChanges) -> ProjectStatus:
     with visit.write() as access:
         project_changes.change(access, body)
         return projects.status(access)
+
+
+@router.delete("/{project_id}", status_code=204)
+def delete_project(
+    visit: Visit, confirm: Annotated[str, Query(description="The project's name")] = ""
+) -> None:
+    """Delete the project with all its answers, for good."""
+    with visit.write() as access:
+        project_changes.remove(access, confirm)
+
+
+@router.get("/{project_id}/columns")
+def list_columns(visit: Visit) -> list[Column]:
+    with visit.read() as access:
+        return projects.columns(access)
 
 
 @router.post("/{project_id}/audit", status_code=202)

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, explain
 from app.domain.method_settings import DEFAULT_METHOD, PROJECT_METHODS, parse_method_settings
-from app.domain.project_settings import ProjectSettings, parse_settings
+from app.domain.parsing import parse
+from app.domain.project_settings import ProjectSettings
 from app.domain.texts import Name
 
 ENCODINGS = [
@@ -59,7 +60,7 @@ class ProjectForm:
             raise InvalidInput(f"Give the project a name. {explain(error.errors())}") from error
 
     def read_options(self) -> ReadOptions:
-        return parse_settings({"read": self._group("read.")}).read
+        return parse(ProjectSettings, {"read": self._group("read.")}).read
 
     def settings(self) -> ProjectSettings:
         classes = [line for line in self.get("classes").splitlines() if line.strip()]
@@ -77,7 +78,7 @@ class ProjectForm:
             "read": self._group("read."),
             "column_kinds": self._group("kind."),
         }
-        return parse_settings(given)
+        return parse(ProjectSettings, given)
 
     def _method_settings(self) -> dict[str, Any]:
         typed = self._group(f"{self.get('method')}.")
