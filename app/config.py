@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, HttpUrl
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -13,7 +13,17 @@ class Config(BaseSettings):
     database_url: str | None = None
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
+    public_url: HttpUrl | None = None
+    trusted_proxies: str = "127.0.0.1,::1"
     lease_seconds: float = Field(600, gt=0)
     tabpfn_checkpoint: Path | None = None
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     download_models: bool = True
+
+    @property
+    def url(self) -> str:
+        """Where users reach this installation, for links that the commands print."""
+        if self.public_url is not None:
+            return str(self.public_url).rstrip("/")
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from app.cli.passwords import password
 from app.cli.serve import serve
 from app.cli.simulate import simulate
 from app.cli.tokens import token
@@ -19,7 +20,7 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[serve, worker, token, simulate])
+@click.group(cls=_PlainErrors, commands=[serve, worker, token, password, simulate])
 @click.version_option(package_name="rowcall", prog_name="rowcall")
 def main() -> None:
     """Label a table with the fewest human answers."""

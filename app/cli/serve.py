@@ -37,13 +37,17 @@ def serve(
         add_demo(database)
     with database.write() as session:
         secret = accounts.offer_setup(session)
-    url = _url(config.host, config.port)
+    url = config.url
     click.echo(f"Rowcall is at {url}")
     if secret is not None:
         click.echo(f"Create the admin with this one-time link: {url}/setup/{secret}")
     # No access log: one-time links carry their secret in the path.
     settings = uvicorn.Config(
-        create_app(config, database), log_config=None, access_log=False, timeout_graceful_shutdown=5
+        create_app(config, database),
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=5,
+        forwarded_allow_ips=config.trusted_proxies,
     )
     uvicorn.Server(settings).run([listener])
 
@@ -59,8 +63,3 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _url(host: str, port: int) -> str:
-    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"

@@ -32,6 +32,10 @@ class Conflict(RowcallError):
     """The request is fine, but not in the current state."""
 
 
+class Throttled(RowcallError):
+    pass
+
+
 class Unavailable(RowcallError):
     """The installation cannot do this now; the same request may work later."""
 

@@ -31,4 +31,6 @@ class AskReason(StrEnum):
     START = "start"
     DOUBT = "doubt"
     AUDIT = "audit"
+    OVERLAP = "overlap"
+    RECHECK = "recheck"
     UNASKED = "unasked"

@@ -29,6 +29,8 @@ class ProjectSettings(BaseModel):
     target_accuracy: Target | None = None
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
+    reask: bool = Field(False, description="Ask again about answers that the model doubts")
+    show_guess: bool = Field(False, description="Show annotators the model's guess, outside audits")
     seed: int | None = Field(None, ge=0, lt=2**32)
     guidelines: Storable = ""
     read: ReadOptions = ReadOptions()
@@ -65,6 +67,9 @@ class ProjectChanges(BaseModel):
     guidelines: Storable = ""
     target_accuracy: Target | None = Field(None, description="Null is the default target")
     audit: bool = True
+    overlap: float = Field(0, ge=0, le=1)
+    reask: bool = False
+    show_guess: bool = False
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = Field({}, description="Reset when the method changes")
     columns: dict[str, ColumnChanges] = {}

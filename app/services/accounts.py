@@ -2,12 +2,8 @@
 
 import re
 import unicodedata
-from functools import cache
 from itertools import product
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
-from argon2.profiles import RFC_9106_LOW_MEMORY
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
@@ -15,13 +11,11 @@ from app.db.database import Database
 from app.db.models import Credential, CredentialKind, Membership, Project, User
 from app.domain.errors import InvalidInput, NotFound, NotSignedIn, listed
 from app.domain.nouns import Role
-from app.services import credentials
-
-MIN_PASSWORD = 10
+from app.services import credentials, passwords
+from app.services.credentials import Caller
 
 _USER_NAME = re.compile(r"\w[\w.@+ '-]{0,79}")
-_IS_ADMIN_WITH_PASSWORD = (User.is_admin, User.password_hash.is_not(None))
-_hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
+_IS_ADMIN_WITH_PASSWORD = (User.is_admin, User.active, User.password_hash.is_not(None))
 
 
 def find_user(session: Session, name: str) -> User | None:
@@ -70,13 +64,10 @@ def complete_setup(database: Database, secret: str, name: str, password: str) ->
     """Create the admin, and return the secret of a browser session."""
     with database.read() as session:
         check_setup(session, secret)
-    password_hash = hash_password(password)
+    password_hash = passwords.hash_password(password)
     with database.write() as session:
         session.delete(check_setup(session, secret))
-        user = ensure_user(session, name, admin=True)
-        user.password_hash = password_hash
-        adopt_ownerless(session)
-        return credentials.issue(session, CredentialKind.SESSION, user.id)
+        return _set_password(session, ensure_user(session, name, admin=True), password_hash)
 
 
 def adopt_ownerless(session: Session) -> None:
@@ -89,34 +80,59 @@ def adopt_ownerless(session: Session) -> None:
         session.add(Membership(project_id=project_id, user_id=user_id, role=Role.OWNER))
 
 
-def sign_in(database: Database, name: str, password: str) -> str:
+def sign_in(database: Database, name: str, password: str, address: str) -> str:
     """Return the secret of a new browser session."""
-    with database.read() as session:
-        user = find_user(session, name)
-    # An unknown name costs as much as a wrong password, so that timing does not tell them apart.
-    matches = _matches(user.password_hash if user else None, password)
-    if user is None or not matches:
+    user = _check_password(database, name, password, address)
+    if user is None:
         raise NotSignedIn("The name or the password is wrong.")
     with database.write() as session:
         return credentials.issue(session, CredentialKind.SESSION, user.id)
 
 
-def hash_password(password: str) -> str:
-    if not MIN_PASSWORD <= len(password) <= 1000:
-        raise InvalidInput(f"A password needs {MIN_PASSWORD} to 1,000 characters.")
-    return _hasher.hash(password)
+def change_password(database: Database, caller: Caller, old: str, new: str, address: str) -> str:
+    """End all of the user's browser sessions, and return the secret of a new one."""
+    password_hash = passwords.hash_password(new)
+    if _check_password(database, caller.name, old, address) is None:
+        raise InvalidInput("The current password is wrong.")
+    with database.write() as session:
+        return _set_password(session, session.get_one(User, caller.id), password_hash)
 
 
-def _matches(password_hash: str | None, password: str) -> bool:
-    try:
-        return _hasher.verify(password_hash or _decoy_hash(), password) and bool(password_hash)
-    except VerificationError:
-        return False
+def invite(session: Session, user: User) -> str:
+    """The secret of a link that sets the user's password, once. Earlier links stop working."""
+    credentials.revoke_all(session, user.id, CredentialKind.INVITATION)
+    return credentials.issue(session, CredentialKind.INVITATION, user.id)
 
 
-@cache
-def _decoy_hash() -> str:
-    return _hasher.hash("")
+def check_invitation(session: Session, secret: str) -> User:
+    link = credentials.find(session, CredentialKind.INVITATION, secret)
+    user = session.get(User, link.user_id) if link else None
+    if user is None or not user.active:
+        raise NotFound("This link is used or has expired. Ask an admin for another.")
+    return user
+
+
+def accept_invitation(database: Database, secret: str, password: str) -> str:
+    """Return the secret of a browser session."""
+    with database.read() as session:
+        check_invitation(session, secret)
+    password_hash = passwords.hash_password(password)
+    with database.write() as session:
+        return _set_password(session, check_invitation(session, secret), password_hash)
+
+
+def _check_password(database: Database, name: str, password: str, address: str) -> User | None:
+    with database.read() as session:
+        user = find_user(session, name)
+    stored = user.password_hash if user and user.active else None
+    return user if passwords.verify(database, stored, password, _name_key(name), address) else None
+
+
+def _set_password(session: Session, user: User, password_hash: str) -> str:
+    user.password_hash = password_hash
+    credentials.revoke_all(session, user.id, CredentialKind.SESSION, CredentialKind.INVITATION)
+    adopt_ownerless(session)
+    return credentials.issue(session, CredentialKind.SESSION, user.id)
 
 
 def _name_key(name: str) -> str:

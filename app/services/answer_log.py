@@ -7,11 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import Executable, delete, insert, select
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from app.db.models import Answer, AnswerKind, Project, RowLabel
 from app.db.parameters import PROJECT, ROWS
+from app.db.upsert import insert_for
 from app.domain.nouns import AskReason, Source
 from app.services import progress
 from app.services.classes import Classes
@@ -39,6 +39,7 @@ class RowHistory:
     imported: int | None = None
     votes: dict[int, int] = field(default_factory=dict)
     """Class by user, oldest first."""
+    combined: int | None = None
     ruling: int | None = None
     reason: AskReason = AskReason.UNASKED
     """Why the row was first asked."""
@@ -46,18 +47,28 @@ class RowHistory:
     def add(self, kind: AnswerKind, user_id: int | None, class_id: int | None) -> None:
         if kind == AnswerKind.RULING:
             self.ruling = class_id
+        elif kind == AnswerKind.COMBINED:
+            self.combined = class_id
         elif user_id is None:
             self.imported = class_id
-        elif class_id is None:
-            self.votes.pop(user_id, None)
-        else:
-            self.votes[user_id] = class_id
+        elif class_id != self.votes.get(user_id):
+            self.combined = None
+            if class_id is None:
+                del self.votes[user_id]
+            else:
+                self.votes[user_id] = class_id
+
+    @property
+    def disputed(self) -> bool:
+        return self.ruling is None and len(set(self.votes.values())) > 1
 
     def label(self) -> Label | None:
-        """A ruling, or else the majority (the earliest in a tie), or else the file's label."""
+        """A ruling, or else people's answers, or else the file's label."""
         if self.ruling is not None:
             return Label(self.ruling, Source.HUMAN)
-        if self.votes:
+        if self.combined is not None and self.combined in self.votes.values():
+            return Label(self.combined, Source.HUMAN)
+        if self.votes:  # The majority, and the earliest in a tie.
             return Label(Counter(self.votes.values()).most_common(1)[0][0], Source.HUMAN)
         return None if self.imported is None else Label(self.imported, Source.IMPORTED)
 
@@ -101,6 +112,10 @@ class Log:
         changed = [row for row, label in self._before.items() if label != self.of[row].label()]
         if any(self._before[row] and self.of[row].reason == AskReason.AUDIT for row in changed):
             progress.withdraw_certificate(project, "An answer of its audit was changed.")
+        if any(
+            self.of[each.row].disputed and each.kind != AnswerKind.COMBINED for each in self._new
+        ):
+            project.review_requests += 1
         if changed and announce:
             progress.mark_changed(project)
 
@@ -108,7 +123,7 @@ class Log:
         connection, project_id = self._session.connection(), self._project.id
         labels = {row: self.of[row].label() for row in rows}
         present = [
-            {"project_id": project_id, "row": row} | label._asdict()
+            {"project_id": project_id, "row": row} | label._asdict() | self._standing(row)
             for row, label in labels.items()
             if label is not None
         ]
@@ -117,7 +132,14 @@ class Log:
         if absent := [row for row, label in labels.items() if label is None]:
             connection.execute(_UNLABEL, {"project": project_id, "rows": absent})
 
+    def _standing(self, row: int) -> dict[str, int]:
+        history = self.of[row]
+        is_ruled = history.ruling is not None
+        return {"votes": len(history.votes), "disputed": history.disputed, "ruled": is_ruled}
+
     def _apply(self, entry: Entry) -> None:
+        if entry.user_id in self._project.set_aside and entry.kind != AnswerKind.RULING:
+            return
         history = self.of[entry.row]
         history.add(entry.kind, entry.user_id, self.classes.counts_as.get(entry.class_id or 0))
         if history.reason == AskReason.UNASKED or entry.reason == AskReason.AUDIT:
@@ -126,8 +148,10 @@ class Log:
 
 @cache
 def _upsert(dialect: str) -> Executable:
-    statement = (sqlite if dialect == "sqlite" else postgresql).insert(RowLabel)
-    changes = {name: statement.excluded[name] for name in Label._fields}
+    statement = insert_for(dialect, RowLabel)
+    changes = {
+        name: statement.excluded[name] for name in (*Label._fields, "votes", "disputed", "ruled")
+    }
     upsert: Executable = statement.on_conflict_do_update(
         index_elements=["project_id", "row"], set_=changes
     )

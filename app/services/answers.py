@@ -5,20 +5,21 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, exists, select, update
 
 from app.db.models import Answer, AnswerKind, Lease, QueueRow, Skip
 from app.db.parameters import PROJECT, ROWS, USER
 from app.domain.nouns import AskReason
 from app.domain.project_settings import ClassName
 from app.domain.texts import Name, Positive
-from app.services import progress
+from app.services import progress, second_opinions
 from app.services.access import Access, Right
 from app.services.answer_log import Entry, Log
 from app.services.cells import check_rows
 from app.services.classes import Classes
 
 MAX_ANSWERS = 10_000
+_NOBODY = 0
 
 
 class GivenAnswer(BaseModel):
@@ -42,11 +43,14 @@ _USED_KEYS = select(Answer.key).where(
 _DEQUEUE = (
     delete(QueueRow)
     .where(QueueRow.project_id == PROJECT, QueueRow.row.in_(ROWS))
+    # Changing one's own answer is not the second opinion that the row waits for.
+    .where(QueueRow.not_for.is_distinct_from(USER))
     .returning(QueueRow.row, QueueRow.reason)
 )
 _END_LEASES = (
     delete(Lease)
     .where(Lease.project_id == PROJECT, Lease.row.in_(ROWS))
+    .where(~exists().where(QueueRow.project_id == PROJECT, QueueRow.row == Lease.row))
     .returning(Lease.row, Lease.reason)
 )
 
@@ -59,14 +63,17 @@ def record(access: Access, given: Sequence[GivenAnswer]) -> int:
     log = Log(access.session, access.project, {answer.row for answer in given})
     last = {answer.row: log.classes.id_of(answer.label) for answer in given}
     news = {row for row in last if log.of[row].votes.get(user_id) != last[row]}
-    reasons = _take_off_queue(access, news)
+    # Confirming one's own answer settles a recheck too.
+    settled = news | second_opinions.rechecked(access, last.keys() - news)
+    reasons = _take_off_queue(access, settled, user_id)
     for answer in given:
         # A repeat is logged only for the sake of its key.
-        if answer.row in news or answer.key is not None:
+        if answer.row in settled or answer.key is not None:
             class_id = log.classes.id_of(answer.label)
             reason = reasons.get(answer.row, log.of[answer.row].reason)
             log.add(Entry(answer.row, AnswerKind.ANSWER, user_id, class_id, reason, answer.key))
     log.save()
+    second_opinions.send_overlap(access, log, reasons)
     return len(news)
 
 
@@ -77,7 +84,7 @@ def rule(access: Access, row: int, label: str | None) -> None:
     log = Log(access.session, access.project, [row])
     class_id = None if label is None else log.classes.id_of(label)
     if class_id != log.of[row].ruling:
-        reason = _take_off_queue(access, [row]).get(row, AskReason.UNASKED)
+        reason = _take_off_queue(access, [row], _NOBODY).get(row, AskReason.UNASKED)
         log.add(Entry(row, AnswerKind.RULING, access.caller.id, class_id, reason))
         log.save()
 
@@ -92,6 +99,8 @@ def undo(access: Access, row: int, lease_seconds: float) -> None:
     if access.caller.id in history.votes:
         log.add(Entry(row, AnswerKind.UNDO, access.caller.id, None, history.reason))
         log.save()
+        if not history.votes:
+            _take_off_queue(access, [row], _NOBODY)
     elif not _withdraw_skip(access, row):
         return
     if session.get(Lease, (project.id, row)) is None:
@@ -150,11 +159,11 @@ def _with_unused_keys(access: Access, given: Sequence[GivenAnswer]) -> list[Give
     return unused
 
 
-def _take_off_queue(access: Access, rows: Iterable[int]) -> dict[int, AskReason]:
+def _take_off_queue(access: Access, rows: Iterable[int], user_id: int) -> dict[int, AskReason]:
     """Return why each row was asked."""
     connection, place = (
         access.session.connection(),
-        {"project": access.project.id, "rows": list(rows)},
+        {"project": access.project.id, "rows": list(rows), "user": user_id},
     )
     return {
         row: reason

@@ -9,17 +9,21 @@ from sqlalchemy import bindparam, delete, or_, select
 from sqlalchemy.orm import Session
 
 from app.db.models import Credential, CredentialKind, User
-from app.domain.errors import NotSignedIn
+from app.domain.errors import Conflict, NotFound, NotSignedIn
 
 SESSION_SECONDS = 14 * 24 * 3600
-_LIFETIMES = {CredentialKind.SESSION: SESSION_SECONDS, CredentialKind.SETUP: 24 * 3600}
+_LIFETIMES = {
+    CredentialKind.SESSION: SESSION_SECONDS,
+    CredentialKind.SETUP: 24 * 3600,
+    CredentialKind.INVITATION: 3 * 24 * 3600,
+}
 
 _MATCHES = (
     Credential.digest == bindparam("digest"),
     Credential.kind == bindparam("kind"),
     or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")),
 )
-_HOLDER = select(User.id, User.name, User.is_admin).join(Credential).where(*_MATCHES)
+_HOLDER = select(User.id, User.name, User.is_admin).join(Credential).where(User.active, *_MATCHES)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Caller:
     id: int
     name: str
     is_admin: bool
+
+
+@dataclass(frozen=True)
+class TokenInfo:
+    id: int
+    name: str
+    created_at: float
 
 
 def issue(session: Session, kind: CredentialKind, user_id: int | None, name: str = "") -> str:
@@ -41,7 +52,29 @@ def issue(session: Session, kind: CredentialKind, user_id: int | None, name: str
 
 
 def create_token(session: Session, user_id: int, name: str) -> str:
+    if not session.get_one(User, user_id).active:
+        raise Conflict("This user is deactivated. An admin can bring them back.")
     return issue(session, CredentialKind.TOKEN, user_id, name)
+
+
+def list_tokens(session: Session, caller: Caller) -> list[TokenInfo]:
+    query = select(Credential).filter_by(user_id=caller.id, kind=CredentialKind.TOKEN)
+    found = session.scalars(query.order_by(Credential.id))
+    return [TokenInfo(each.id, each.name, each.created_at) for each in found]
+
+
+def revoke_token(session: Session, caller: Caller, token_id: int) -> None:
+    query = select(Credential).filter_by(id=token_id, user_id=caller.id, kind=CredentialKind.TOKEN)
+    token = session.scalar(query)
+    if token is None:
+        raise NotFound(f"You have no token {token_id}.")
+    session.delete(token)
+
+
+def revoke_all(session: Session, user_id: int, *kinds: CredentialKind) -> None:
+    session.execute(
+        delete(Credential).where(Credential.user_id == user_id, Credential.kind.in_(kinds))
+    )
 
 
 def identify(session: Session, kind: CredentialKind, secret: str) -> Caller:

@@ -1,12 +1,13 @@
 """Who is in a project, in which role."""
 
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
-from app.db.models import Membership, User
+from app.db.models import Lease, Membership, Project, User
 from app.domain.errors import Conflict
 from app.domain.nouns import Role
-from app.services import accounts
+from app.services import accounts, progress
 from app.services.access import Access, Right
 
 
@@ -33,6 +34,35 @@ def set_role(access: Access, name: str, role: Role) -> Member:
         _keep_an_owner(access, user)
     access.session.merge(Membership(project_id=access.project.id, user_id=user.id, role=role))
     return Member(user=user.name, role=role)
+
+
+def remove(access: Access, name: str) -> None:
+    """Their answers stay, and count until an owner sets them aside."""
+    access.require(Right.MANAGE)
+    user = accounts.get_user(access.session, name)
+    _keep_an_owner(access, user)
+    for model in (Membership, Lease):
+        access.session.execute(
+            delete(model).filter_by(project_id=access.project.id, user_id=user.id)
+        )
+
+
+def set_aside(access: Access, name: str, *, aside: bool) -> None:
+    """Stop counting all of one person's answers, or count them again."""
+    access.require_to_change(Right.MANAGE)
+    project, user = access.project, accounts.get_user(access.session, name)
+    if aside != (user.id in project.set_aside):
+        project.set_aside = sorted(set(project.set_aside) ^ {user.id})
+        access.session.execute(delete(Lease).filter_by(project_id=project.id, user_id=user.id))
+        what = "set aside" if aside else "brought back"
+        progress.recount(project, f"One annotator's answers were {what}.")
+
+
+def labelers(session: Session, project: Project) -> set[int]:
+    """The users who could answer a row."""
+    query = select(User.id).join(Membership).filter_by(project_id=project.id)
+    able = query.where(User.active, Membership.role.in_(Right.LABEL.value))
+    return set(session.scalars(able)) - set(project.set_aside)
 
 
 def _keep_an_owner(access: Access, leaving: User) -> None:

@@ -11,7 +11,7 @@ from app.services import cells, progress, projects
 from app.services.access import Access, Right
 from app.tables.kinds import profile_columns
 
-_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns"}
+_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns", "reask"}
 _PROFILED_CELLS = 200_000
 
 

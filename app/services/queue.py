@@ -9,10 +9,12 @@ from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, s
 from sqlalchemy.orm import Session
 
 from app.db.models import Lease, Membership, Project, QueueRow, RowLabel, Skip
+from app.db.models.labeling import SKIPPED_RANK
 from app.db.parameters import NOW, PROJECT, USER
 from app.domain.nouns import AskReason, Source, State
-from app.services import cells, progress
+from app.services import cells, predictions, progress
 from app.services.access import Access, Right
+from app.services.classes import Classes
 
 MIN_QUEUE = 20
 ROWS_PER_ANNOTATOR = 10
@@ -27,6 +29,7 @@ class QueuedRow(BaseModel):
     row: int
     id: str | None = Field(None, description="The cell of `id_column`, if the project has one")
     cells: dict[str, str]
+    guess: str | None = Field(None, description="The model's, if an owner has turned that on")
 
 
 class Leased(BaseModel):
@@ -44,6 +47,7 @@ _FREE = (
     select(QueueRow.row, QueueRow.reason)
     .where(
         QueueRow.project_id == PROJECT,
+        QueueRow.not_for.is_distinct_from(USER),
         ~exists().where(Lease.project_id == PROJECT, Lease.row == QueueRow.row),
         ~exists().where(Skip.project_id == PROJECT, Skip.row == QueueRow.row, Skip.user_id == USER),
     )
@@ -61,24 +65,25 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
         access.membership.active_at = time.time()
     if project.state == State.AUDITING:
         seconds = min(seconds, AUDIT_LEASE_SECONDS)
-    if project.paused or project.archived:
-        return Leased(
-            rows=[],
-            reason="An owner has paused this project."
-            if project.paused
-            else "This project is archived.",
-        )
+    if closed := _why_closed(access):
+        return Leased(rows=[], reason=closed)
     rows = _claim(access, count, seconds)
     if len(rows) < count:
         _ask_for_more(access, starved=not rows)
     found = cells.read_rows(access.session, project, rows)
-    return Leased(
-        rows=[
-            QueuedRow(row=row, id=found[row].get(project.id_column or ""), cells=found[row])
-            for row in rows
-        ],
-        reason=None if rows else _why_empty(access),
-    )
+    if project.label_column is not None:  # A recheck of an imported label must be blind.
+        found = {row: each | {project.label_column: ""} for row, each in found.items()}
+    guesses = _guesses(access, rows) if project.show_guess else {}
+    queued = [
+        QueuedRow(
+            row=row,
+            id=found[row].get(project.id_column or ""),
+            cells=found[row],
+            guess=guesses.get(row),
+        )
+        for row in rows
+    ]
+    return Leased(rows=queued, reason=None if rows else _why_empty(access))
 
 
 def release(access: Access) -> None:
@@ -93,7 +98,7 @@ def wanted_size(session: Session, project: Project) -> int:
     now = time.time()
     active = _count(session, Membership, project, Membership.active_at > now - ACTIVE_SECONDS)
     leased = _count(session, Lease, project, Lease.expires_at > now)
-    waiting = _count(session, QueueRow, project, QueueRow.rank < 0)
+    waiting = _count(session, QueueRow, project, QueueRow.rank == SKIPPED_RANK)
     tenth = math.ceil(count_human_labels(session, project) / 10)
     return max(MIN_QUEUE, tenth, active * ROWS_PER_ANNOTATOR) + leased + waiting
 
@@ -143,6 +148,20 @@ def _claim(access: Access, count: int, seconds: float) -> list[int]:
     return rows + [row for row, _ in free]
 
 
+def _guesses(access: Access, rows: list[int]) -> dict[int, str]:
+    """Never during an audit or for a second opinion, which prove nothing unless they are blind."""
+    session, project = access.session, access.project
+    if project.state != State.LABELING:
+        return {}
+    sighted = select(Lease.row).filter_by(project_id=project.id, reason=AskReason.DOUBT)
+    names = Classes(session, project.id).names
+    class_ids = {
+        row: int(predictions.read(session, project.prediction_set_id, row, row)["class_id"][0])
+        for row in session.scalars(sighted.where(Lease.row.in_(rows))).all()
+    }
+    return {row: names[each] for row, each in class_ids.items() if each}
+
+
 def _ask_for_more(access: Access, *, starved: bool) -> None:
     session, project = access.session, access.project
     if project.state not in _ASKING or project.learned_revision < project.revision:
@@ -151,6 +170,16 @@ def _ask_for_more(access: Access, *, starved: bool) -> None:
     crowded = starved or _count(session, Lease, project, Lease.user_id != access.caller.id)
     if crowded and wanted_size(session, project) > project.queue_size:
         progress.mark_changed(project)
+
+
+def _why_closed(access: Access) -> str | None:
+    if access.project.archived:
+        return "This project is archived."
+    if access.project.paused:
+        return "An owner has paused this project."
+    if access.caller.id in access.project.set_aside:
+        return "An owner has set your answers aside, so you get no rows."
+    return None
 
 
 def _why_empty(access: Access) -> str:

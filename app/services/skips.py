@@ -5,8 +5,9 @@ import time
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from app.db.models import Lease, Membership, Project, QueueRow, Skip
-from app.services import progress
+from app.db.models import Lease, Project, QueueRow, Skip
+from app.db.models.labeling import SKIPPED_RANK
+from app.services import members, progress
 from app.services.access import Access, Right, lock_project
 from app.services.cells import check_rows
 
@@ -27,10 +28,12 @@ def skip(access: Access, row: int, note: str, *, flag: bool = False) -> None:
         session.delete(lease)
     if asked is None:
         return
-    if _nobody_is_left(session, project, row):
+    if _nobody_is_left(session, project, row, queued.not_for if queued else None):
         _give_up(session, project, row)
     else:
-        session.merge(QueueRow(project_id=project.id, row=row, rank=-1, reason=asked.reason))
+        session.merge(
+            QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason=asked.reason)
+        )
 
 
 def give_up_unclaimed(session: Session, seconds: float) -> None:
@@ -39,7 +42,10 @@ def give_up_unclaimed(session: Session, seconds: float) -> None:
     unclaimed = session.execute(
         select(QueueRow.project_id, QueueRow.row)
         .join(Skip, (Skip.project_id == QueueRow.project_id) & (Skip.row == QueueRow.row))
-        .where(QueueRow.rank < 0, QueueRow.row.not_in(leased.where(Lease.expires_at > time.time())))
+        .where(
+            QueueRow.rank == SKIPPED_RANK,
+            QueueRow.row.not_in(leased.where(Lease.expires_at > time.time())),
+        )
         .group_by(QueueRow.project_id, QueueRow.row)
         .having(func.max(Skip.created_at) < time.time() - seconds)
     )
@@ -52,14 +58,9 @@ def passed_rows(session: Session, project_id: int) -> list[int]:
     return list(session.scalars(query.order_by(Skip.row)))
 
 
-def _nobody_is_left(session: Session, project: Project, row: int) -> bool:
+def _nobody_is_left(session: Session, project: Project, row: int, answerer: int | None) -> bool:
     skipped = set(session.scalars(select(Skip.user_id).filter_by(project_id=project.id, row=row)))
-    labelers = session.scalars(
-        select(Membership.user_id).where(
-            Membership.project_id == project.id, Membership.role.in_(Right.LABEL.value)
-        )
-    )
-    return len(skipped) >= MOST_SKIPS or skipped.issuperset(labelers)
+    return len(skipped) >= MOST_SKIPS or members.labelers(session, project) <= {*skipped, answerer}
 
 
 def _give_up(session: Session, project: Project, row: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from fastapi import Depends, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -16,6 +17,7 @@ from app.domain.texts import MAX_ID
 from app.services import credentials
 from app.services.access import Access, open_project
 from app.services.credentials import Caller
+from app.web.addresses import own_url
 
 SESSION_COOKIE = "rowcall_session"
 
@@ -86,5 +88,5 @@ def set_session_cookie(request: Request, response: Response, secret: str) -> Non
         max_age=credentials.SESSION_SECONDS,
         httponly=True,
         samesite="lax",
-        secure=request.url.scheme == "https",
+        secure="https" in (request.url.scheme, urlsplit(own_url(request)).scheme),
     )

@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.domain.errors import Forbidden, RowcallError, TooLarge
 from app.domain.limits import MAX_FILE_BYTES
 from app.web import errors
+from app.web.addresses import own_url
 from app.web.dependencies import bearer_scheme, identify
 
 MAX_BODY_BYTES = 2**24
@@ -50,7 +51,9 @@ def _refuse_forgery(request: Request) -> None:
     if site is not None:
         is_own = site in ("same-origin", "none")
     else:
-        is_own = origin is None or origin.partition("://")[2] == request.headers.get("host")
+        is_own = origin in (None, own_url(request)) or (origin or "").partition("://")[
+            2
+        ] == request.headers.get("host")
     if not is_own:
         raise Forbidden("This request came from another site, so it was refused.")
 

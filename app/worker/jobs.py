@@ -15,7 +15,7 @@ from app.db.models import Import, ImportState, PredictionRequest, Project
 from app.domain.errors import RowcallError
 from app.services import progress
 from app.services.access import lock_project
-from app.worker import embedding, importing, predicting, purging, rounds, scoring
+from app.worker import embedding, importing, predicting, purging, reviewing, rounds, scoring
 from app.worker.learners import LearnedRound, Learners
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,11 @@ def _embed(database: Database, project_id: int) -> None:
 def _predict(database: Database, project_id: int) -> None:
     if learned := _latest_round(database, project_id):
         predicting.answer_waiting(database, learned)
+
+
+def _review(database: Database, project_id: int) -> None:
+    if learned := _latest_round(database, project_id):
+        reviewing.review(database, learned)
 
 
 def _purge(database: Database, project_id: int) -> None:
@@ -93,6 +98,12 @@ LANES = {
         at_once=2,
     ),
     "embed": Lane("embedding the text", Project.awaits_embeddings.is_(True), _embed, at_once=1),
+    "review": Lane(
+        "checking the answers",
+        Project.reviews_done < Project.review_requests,
+        _review,
+        at_once=1,
+    ),
     "predict": Lane(
         "predicting",
         select(PredictionRequest.id)

@@ -9,7 +9,7 @@ from app.domain.columns import Column
 from app.domain.method_settings import parse_method_settings
 from app.learning.embeddings import can_embed
 from app.learning.loop import Loop, LoopState, Outcome
-from app.learning.method import Task
+from app.learning.method import Answers, Task
 from app.learning.pool import Pool
 from app.services import cells
 from app.services.project_changes import features
@@ -26,6 +26,7 @@ class LearnedRound:
 
     project: Project
     """As the round left it."""
+    answers: Answers
     outcome: Outcome
     state: LoopState
     loop: Loop

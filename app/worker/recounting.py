@@ -27,4 +27,5 @@ def recount_if_due(database: Database, project_id: int) -> None:
         project = lock_project(session, project_id)
         if project.recounts_due == due:  # Or another change came, and it all starts again.
             project.recounts_due = 0
+        project.review_requests += 1
         progress.mark_relabeled(project)

@@ -14,7 +14,7 @@ from app.learning.method import Answers
 from app.services import audits, labels, queue, skips
 from app.services.access import lock_project
 from app.services.classes import Classes
-from app.worker import saved_state
+from app.worker import reviewing, saved_state
 from app.worker.learners import LearnedRound, Learner, feature_columns, recipe
 from app.worker.recounting import recount_if_due
 
@@ -54,10 +54,11 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
             saved_state.store(session, project_id, changes)
             _store_outcome(session, project, given, outcome)
             _add_to_history(session, project, given, outcome, time.perf_counter() - began)
+            reviewing.request_if_due(project, given.answers)
             if project.embedded_texts == before.embedded_texts:
                 project.awaits_embeddings = learner.lacks_embeddings(project)
         learner.last_round = LearnedRound(
-            project, outcome, state, loop, given.class_ids, feature_columns(before)
+            project, given.answers, outcome, state, loop, given.class_ids, feature_columns(before)
         )
         return learner.last_round
 

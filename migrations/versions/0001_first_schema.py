@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "login_attempts",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_login_attempts")),
+    )
+    op.create_table(
         "projects",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -44,6 +51,9 @@ def upgrade() -> None:
         sa.Column("target_accuracy", sa.Double(), nullable=True),
         sa.Column("audit", sa.Boolean(), nullable=False),
         sa.Column("overlap", sa.Double(), nullable=False),
+        sa.Column("reask", sa.Boolean(), nullable=False),
+        sa.Column("show_guess", sa.Boolean(), nullable=False),
+        sa.Column("set_aside", sa.JSON(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("learned_revision", sa.Integer(), nullable=False),
         sa.Column("scored_revision", sa.Integer(), nullable=False),
@@ -58,6 +68,9 @@ def upgrade() -> None:
         sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("certificate", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("withdrawn", sa.Text(), nullable=True),
+        sa.Column("review_requests", sa.Integer(), nullable=False),
+        sa.Column("reviews_done", sa.Integer(), nullable=False),
+        sa.Column("reviewed_labels", sa.Integer(), nullable=False),
         sa.Column("awaits_embeddings", sa.Boolean(), nullable=False),
         sa.Column("embedded_texts", sa.Integer(), nullable=False),
         sa.Column("embedding_failure", sa.Text(), nullable=True),
@@ -74,6 +87,7 @@ def upgrade() -> None:
         sa.Column("name_key", sa.Text(), nullable=False),
         sa.Column("password_hash", sa.Text(), nullable=True),
         sa.Column("is_admin", sa.Boolean(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("name_key", name=op.f("uq_users_name_key")),
     )
@@ -98,6 +112,7 @@ def upgrade() -> None:
                 "answer",
                 "undo",
                 "ruling",
+                "combined",
                 name="answerkind",
                 native_enum=False,
                 length=20,
@@ -108,7 +123,15 @@ def upgrade() -> None:
         sa.Column(
             "reason",
             sa.Enum(
-                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+                "start",
+                "doubt",
+                "audit",
+                "overlap",
+                "recheck",
+                "unasked",
+                name="askreason",
+                native_enum=False,
+                length=20,
             ),
             nullable=False,
         ),
@@ -159,7 +182,13 @@ def upgrade() -> None:
         sa.Column(
             "kind",
             sa.Enum(
-                "token", "session", "setup", name="credentialkind", native_enum=False, length=20
+                "token",
+                "session",
+                "setup",
+                "invitation",
+                name="credentialkind",
+                native_enum=False,
+                length=20,
             ),
             nullable=False,
         ),
@@ -171,6 +200,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_credentials")),
         sa.UniqueConstraint("digest", name=op.f("uq_credentials_digest")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "doubts",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("doubted_class_id", sa.Integer(), nullable=False),
+        sa.Column("suggested_class_id", sa.Integer(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_doubts_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "row", name=op.f("pk_doubts")),
     )
     op.create_table(
         "embedding_chunks",
@@ -199,7 +240,15 @@ def upgrade() -> None:
         sa.Column(
             "reason",
             sa.Enum(
-                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+                "start",
+                "doubt",
+                "audit",
+                "overlap",
+                "recheck",
+                "unasked",
+                name="askreason",
+                native_enum=False,
+                length=20,
             ),
             nullable=False,
         ),
@@ -293,10 +342,19 @@ def upgrade() -> None:
         sa.Column(
             "reason",
             sa.Enum(
-                "start", "doubt", "audit", "unasked", name="askreason", native_enum=False, length=20
+                "start",
+                "doubt",
+                "audit",
+                "overlap",
+                "recheck",
+                "unasked",
+                name="askreason",
+                native_enum=False,
+                length=20,
             ),
             nullable=False,
         ),
+        sa.Column("not_for", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"],
             ["projects.id"],
@@ -356,6 +414,9 @@ def upgrade() -> None:
             ),
             nullable=False,
         ),
+        sa.Column("votes", sa.Integer(), nullable=False),
+        sa.Column("disputed", sa.Boolean(), nullable=False),
+        sa.Column("ruled", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"],
             ["projects.id"],

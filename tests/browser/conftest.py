@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from app.services import accounts
+from app.services import accounts, passwords
 from tests.browser.screens import PASSWORD, sign_in
 
 expect.set_options(timeout=60_000)
@@ -43,7 +43,7 @@ def new_user(server):
 
     def create(*, admin=False):
         name = f"browser-{next(_numbers)}"
-        password_hash = accounts.hash_password(PASSWORD)
+        password_hash = passwords.hash_password(PASSWORD)
         with server.database.write() as session:
             accounts.ensure_user(session, name, admin=admin).password_hash = password_hash
         return name

@@ -1,9 +1,9 @@
 """The schema. `migrations/` must agree with it, which a test checks."""
 
-from app.db.models.accounts import Credential, CredentialKind, Membership, User
+from app.db.models.accounts import Credential, CredentialKind, LoginAttempts, Membership, User
 from app.db.models.base import Base
 from app.db.models.imports import Import, ImportState, Upload, UploadChunk
-from app.db.models.labeling import Answer, AnswerKind, Lease, QueueRow, RowLabel, Skip
+from app.db.models.labeling import Answer, AnswerKind, Doubt, Lease, QueueRow, RowLabel, Skip
 from app.db.models.learning import (
     EmbeddingChunk,
     MethodState,
@@ -21,11 +21,13 @@ __all__ = [
     "Base",
     "Credential",
     "CredentialKind",
+    "Doubt",
     "EmbeddingChunk",
     "Import",
     "ImportState",
     "LabelClass",
     "Lease",
+    "LoginAttempts",
     "Membership",
     "MethodState",
     "PredictionChunk",

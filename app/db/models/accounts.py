@@ -16,12 +16,24 @@ class User(Base):
     name_key: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
     is_admin: Mapped[bool] = mapped_column(default=False)
+    active: Mapped[bool] = mapped_column(default=True)
+
+
+class LoginAttempts(Base):
+    """Recent attempts that did not succeed, under one name, from one address, or both."""
+
+    __tablename__ = "login_attempts"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    count: Mapped[int]
+    since: Mapped[float]
 
 
 class CredentialKind(StrEnum):
     TOKEN = "token"
     SESSION = "session"
     SETUP = "setup"
+    INVITATION = "invitation"
 
 
 class Credential(Base):

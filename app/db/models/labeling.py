@@ -13,6 +13,8 @@ class AnswerKind(StrEnum):
     ANSWER = "answer"
     UNDO = "undo"
     RULING = "ruling"
+    COMBINED = "combined"
+    """What the worker made of conflicting answers. It holds until the row's next answer."""
 
 
 class Answer(Base):
@@ -48,6 +50,26 @@ class RowLabel(Base):
     row: Mapped[int]
     class_id: Mapped[int]
     source: Mapped[Source]
+    votes: Mapped[int]
+    disputed: Mapped[bool]
+    """People disagree, and no owner has ruled."""
+    ruled: Mapped[bool]
+
+
+class Doubt(Base):
+    """A given label that a model, which had not seen it, finds unlikely."""
+
+    __tablename__ = "doubts"
+
+    project_id: Mapped[ProjectKey]
+    row: Mapped[int] = mapped_column(primary_key=True)
+    doubted_class_id: Mapped[int]
+    suggested_class_id: Mapped[int]
+    confidence: Mapped[float]
+
+
+SKIPPED_RANK = -2
+SECOND_OPINION_RANK = -1
 
 
 class QueueRow(Base):
@@ -57,9 +79,10 @@ class QueueRow(Base):
     project_id: Mapped[ProjectKey]
     row: Mapped[int] = mapped_column(primary_key=True)
     rank: Mapped[int]
-    """From 0, in the method's order. A row below 0 waits for a particular kind of answer, such as
-    someone else's after a skip: it goes first, and outlasts the round."""
+    """From 0, in the method's order. The ranks below 0 go first, and outlast the round."""
     reason: Mapped[AskReason]
+    not_for: Mapped[int | None]
+    """The user who has answered it already."""
 
 
 class Lease(Base):

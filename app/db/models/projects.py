@@ -37,6 +37,10 @@ class Project(Base):
     target_accuracy: Mapped[float | None]
     audit: Mapped[bool]
     overlap: Mapped[float]
+    reask: Mapped[bool]
+    show_guess: Mapped[bool]
+    set_aside: Mapped[list[int]] = mapped_column(default=list)
+    """Users whose answers do not count."""
 
     revision: Mapped[int] = mapped_column(default=0)
     """Grows with every change that the worker must see. The next two say how far it has got."""
@@ -59,6 +63,11 @@ class Project(Base):
     """Rises with each change that voids frozen labels."""
     certificate: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     withdrawn: Mapped[str | None]
+
+    review_requests: Mapped[int] = mapped_column(default=0)
+    reviews_done: Mapped[int] = mapped_column(default=0)
+    """Up to this request, disputes are settled and doubts are found."""
+    reviewed_labels: Mapped[int] = mapped_column(default=0)
 
     awaits_embeddings: Mapped[bool] = mapped_column(default=False)
     embedded_texts: Mapped[int] = mapped_column(default=0)

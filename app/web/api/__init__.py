@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 
-from app.web.api import classes, labeling, labels, members, projects, rows
+from app.web.api import accounts, classes, labeling, labels, members, projects, review, rows
 from app.web.dependencies import SignedIn
 from app.web.errors import PROBLEM_JSON, Problem
 
@@ -16,7 +16,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {"4XX": _PROBLEM, "5XX": _PROBLEM}
 
 def install(app: FastAPI) -> None:
     # Routes are tried in order, so the ones that annotators wait for go first.
-    for module in (labeling, projects, labels, rows, classes, members):
+    for module in (labeling, projects, labels, rows, classes, members, review, accounts):
         app.include_router(module.router, prefix=PREFIX, responses=_ERRORS)
     app.add_api_route(f"{PREFIX}/openapi.json", describe, include_in_schema=False)
 

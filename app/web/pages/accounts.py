@@ -8,7 +8,8 @@ from fastapi.responses import RedirectResponse
 
 from app.domain.errors import InvalidInput, NotSignedIn
 from app.domain.texts import Name
-from app.services import accounts, credentials
+from app.services import accounts, credentials, passwords
+from app.web.addresses import client_address
 from app.web.dependencies import SESSION_COOKIE, Db, SignedIn, set_session_cookie
 from app.web.rendering import render
 
@@ -47,7 +48,7 @@ def log_in(
     request: Request, database: Db, name: Typed = "", password: Typed = "", next: str = "/"
 ) -> Response:
     try:
-        secret = accounts.sign_in(database, name, password)
+        secret = accounts.sign_in(database, name, password, client_address(request))
     except NotSignedIn as error:
         return render(request, "login.html", {"name": name, "error": str(error)}, 401)
     return _enter(request, secret, next if _OWN_PATH.fullmatch(next) else "/")
@@ -78,7 +79,7 @@ def create_token(
 
 
 def _setup_page(request: Request, name: str = "", error: str | None = None) -> Response:
-    context = {"name": name, "error": error, "min_password": accounts.MIN_PASSWORD}
+    context = {"name": name, "error": error, "min_password": passwords.MIN_PASSWORD}
     return render(request, "setup.html", context, 422 if error else 200)
 
 
