@@ -13,9 +13,12 @@ from app.domain import limits
 from app.domain.errors import InvalidInput, TooLarge, listed
 from app.tables import base, source
 
-_JSON = re.compile(r'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'
+_JSON = re.compile(
+    r'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"(\\.|[^"\\])*"\s*:'
     r'|\[\[?"|\[\r?\n[ \t]{2,}["\[]'  # Arrays of other things, so that they get the right message.
 )
+# JSON under a comment is still JSON, and must be refused as such rather than read as a list.
+_COMMENTS = re.compile(r"\A(\s*(//|#|```).*\n)*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _EXAMPLE = 'Write one object on each line, such as {"text": "Hello"}.'
 
@@ -47,7 +50,8 @@ _DECODER = json.JSONDecoder(
 def json_encoding(start: bytes) -> str | None:
     """The encoding of a file that starts like JSON."""
     encoding = json.detect_encoding(start)
-    return encoding if _JSON.match(start.decode(encoding, "ignore")) else None
+    text = _COMMENTS.sub("", start.decode(encoding, "ignore"))
+    return encoding if _JSON.match(text) else None
 
 
 class JsonLinesReader(base.TableReader):

@@ -88,6 +88,8 @@ def _declared_separator(text: io.TextIOWrapper) -> str | None:
         return None  # Reading the records reports it.
     if _MARKUP.match(start):
         raise unreadable_format("an HTML or XML document")
+    if re.match(r"```\w*[\r\n]", start):
+        raise InvalidInput("Line 1 is a code fence (```). Remove it, and the one at the end.")
     declared = _SEPARATOR_LINE.fullmatch(re.split(r"[\r\n]", start)[0])
     return declared[1] if declared else None
 

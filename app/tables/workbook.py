@@ -80,7 +80,8 @@ class WorkbookReader(GridReader):
 
     def _records_from(self, first_line: int) -> Iterator[Record]:
         self._line = first_line - 1
-        for values in islice(self._sheet.iter_rows(preserve_errors=True), self._line, None):
+        rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
+        for values in islice(rows, self._line, None):
             self._line += 1
             cells = [value if type(value) is str else _text(value) for value in values]
             size = len(",".join(cells).encode())

@@ -23,6 +23,8 @@ _MOST_COLUMNS = 16_384
 _MOST_CHARACTERS = 32_767
 # A larger part needs zip64, which spreadsheets do not all open.
 _MOST_SHEET_BYTES = 2_000_000_000
+_MARKUP_BYTES = 80
+_ESCAPED_BYTES = b"&<>_\xef" + bytes(range(32))
 
 _SHEET = "xl/worksheets/sheet1.xml"
 _SHEET_START = (
@@ -43,9 +45,9 @@ def check_workbook(rows: int, batches: Iterable[pa.RecordBatch]) -> None:
         if batch.num_columns > _MOST_COLUMNS:
             raise _too_large(f"{_MOST_COLUMNS:,} columns", f"this has {batch.num_columns:,}")
         _check_cells(batch, done)
-        size += len(_rows(batch.columns, done + 2))
+        size += sum(map(_most_bytes, batch.columns)) + _MARKUP_BYTES * len(batch)
         if size > _MOST_SHEET_BYTES:
-            raise _too_large("2 GB unpacked", "this export is larger")
+            raise _too_large("2 GB unpacked", "this export may need more")
         done += len(batch)
 
 
@@ -83,6 +85,15 @@ def _check_cells(batch: pa.RecordBatch, done: int) -> None:
             if length > _MOST_CHARACTERS:
                 place = f"{listed([name])} in row {done + row.as_py() + 1:,} of this export"
                 raise _too_large(f"{_MOST_CHARACTERS:,} characters a cell", f"{place} has more")
+
+
+def _most_bytes(column: pa.Array) -> int:
+    """An upper bound that takes a fraction of the time that writing does."""
+    cells = column.cast(pa.string()).fill_null("")
+    content = joined(cells)
+    escaped = len(content) - len(content.translate(None, _ESCAPED_BYTES))
+    filled = int(np.count_nonzero(pc.binary_length(cells)))
+    return len(content) + 6 * escaped + _MARKUP_BYTES * filled
 
 
 def _too_large(limit: str, found: str) -> TooLarge:

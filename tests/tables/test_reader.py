@@ -8,17 +8,10 @@ from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, TooLarge
 from app.tables import source
 from app.tables.reader import open_table
+from tests.tables.reading import read
 
 CLEAN = "name,amount,city,label\nZoë,00123,Köln,yes\nJosé,NA,Besançon,no\nAnn,7,Málaga,\n"
 TABLE = [line.split(",") for line in CLEAN.splitlines()]
-
-
-def read(content, preview=False, **options):
-    file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    with open_table(file, ReadOptions(**options), preview=preview) as reader:
-        rows = [list(row.values()) for row in reader.read_all().to_pylist()]
-    assert not file.closed
-    return [reader.columns, *rows], reader
 
 
 SAVED = {
@@ -38,6 +31,8 @@ SAVED = {
     "title with a comma": "Customers, 2024\n" + CLEAN.replace(",", ";"),
     "padded titles": "Customers,,,\nExported,2024-01-05,,\n,,,\n" + CLEAN,
     "account details": "Account,1,EUR\nOwner,Jo,Lee\n\n" + CLEAN,
+    "titles as wide as the table": "Report,Sales,By,Jo\n\n" + CLEAN,
+    "a dated title as wide as the table": "Exported:,2024-01-05,By:,Jo\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "trailing separators below the header": CLEAN.replace("yes\n", "yes,\n"),
@@ -78,12 +73,17 @@ def test_every_way_of_saving_gives_the_same_table(how, preview):
         ("text,\na,x\nb,y\nc,x\n", [["text", "column_2"], ["a", "x"], ["b", "y"], ["c", "x"]]),
         ("a,a,,a_2\n1,2,3,4\n", [["a", "a_3", "column_3", "a_2"], ["1", "2", "3", "4"]]),
         ('a,b\n";","\r0;\r"\n', [["a", "b"], [";", "\r0;\r"]]),
+        (",\nx,1.5\ny,2\n", [["column_1", "column_2"], ["x", "1.5"], ["y", "2"]]),
+        (",\na,b\nx,1.5\n", [["a", "b"], ["x", "1.5"]]),
+        ('text\nx\n""\n\ny\n', [["text"], ["x"], [""], ["y"]]),
         ("a,b\n\nx,y\nz,w\n", [["a", "b"], ["x", "y"], ["z", "w"]]),
         ("a,b\nx,y\n\nz,w\nq,r\n", [["a", "b"], ["x", "y"], ["z", "w"], ["q", "r"]]),
     ],
 )
 def test_awkward_files(content, expected):
-    assert read(content)[0] == expected
+    table, reader = read(content)
+    assert table == expected
+    assert read(content, **reader.options.model_dump())[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,11 @@ def test_notes_say_what_was_done(content, note):
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
         (b"PK\x03\x04rest", "xlsx"),
         (b"PAR1\x15\x04", "Parquet"),
-        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON Lines"),
+        (b"%PDF-1.7", "PDF"),
+        ("```csv\na,b\nx,y\n```\n", "Line 1 is a code fence"),
+        ("Customers\n\nname,amount\n", "no rows"),
+        ("Our customers\nname;amount;city\n", "no rows"),
+        ("Customers,,\n,,\nname,amount,city\n", "no rows"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
     ],
 )
