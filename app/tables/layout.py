@@ -63,7 +63,9 @@ def find_layout(text: io.TextIOWrapper, options: ReadOptions) -> Layout:
         raise faults[0]
     # A separator that only stands inside quoted cells leaves their quotes misplaced.
     sound = [found for found in tables if _quotes_hold(text, found.dialect, first_line)]
-    return max(sound or tables, key=_fit) if tables else layout(ONE_COLUMN)
+    # One that cuts through quoted line breaks finds more rows, but not all of them whole.
+    whole = [found for found in sound if 0 < _fit(found)[0] == len(found.rows)]
+    return max(whole or sound or tables, key=_fit) if tables else layout(ONE_COLUMN)
 
 
 def layout_of(

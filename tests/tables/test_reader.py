@@ -74,6 +74,7 @@ def test_every_way_of_saving_gives_the_same_table(how, preview):
         ("a,a,,a_2\n1,2,3,4\n", [["a", "a_3", "column_3", "a_2"], ["1", "2", "3", "4"]]),
         ('a,b\n";","\r0;\r"\n', [["a", "b"], [";", "\r0;\r"]]),
         (",\nx,1.5\ny,2\n", [["column_1", "column_2"], ["x", "1.5"], ["y", "2"]]),
+        ('a,"b|\nc|\nd"\n1,"x|y"\n', [["a", "b|\nc|\nd"], ["1", "x|y"]]),
         (",\na,b\nx,1.5\n", [["a", "b"], ["x", "1.5"]]),
         ('text\nx\n""\n\ny\n', [["text"], ["x"], [""], ["y"]]),
         ("a,b\n\nx,y\nz,w\n", [["a", "b"], ["x", "y"], ["z", "w"]]),
