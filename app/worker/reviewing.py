@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from app.db.database import Database
 from app.db.models import AnswerKind, Doubt, Project
 from app.domain.nouns import AskReason, State
-from app.learning.checking import Findings, Votes, check_answers, is_check_due
+from app.learning.checking import Findings, check_answers, is_check_due
+from app.learning.consensus import Votes
 from app.learning.method import Answers
 from app.services import second_opinions, team
 from app.services.access import lock_project
