@@ -5,7 +5,9 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, Field
+from sqlalchemy import select
 
+from app.db.models import RowLabel
 from app.domain.nouns import Source
 from app.domain.texts import MAX_ID, Storable
 from app.services import cells, labels, search
@@ -70,6 +72,13 @@ def get_row(access: Access, row: int) -> LabeledRow:
     cells.check_rows(project, [row])
     found = labels.read(access.session, project.id, project.prediction_set_id, row, row)
     return _with_cells(access, found)[0]
+
+
+def ruled_rows(access: Access, rows: list[int]) -> set[int]:
+    """Those of the rows whose label is an owner's ruling."""
+    access.require(Right.PULL)
+    query = select(RowLabel.row).filter_by(project_id=access.project.id, ruled=True)
+    return set(access.session.scalars(query.where(RowLabel.row.in_(rows))))
 
 
 def _filter(access: Access, query: RowQuery) -> LabelFilter:

@@ -51,6 +51,11 @@ def request(access: Access) -> None:
     access.project.review_requests += 1
 
 
+def is_checking(access: Access) -> bool:
+    access.require(Right.MANAGE)
+    return access.project.reviews_done < access.project.review_requests
+
+
 def read(access: Access) -> Review:
     access.require(Right.MANAGE)
     project = access.project
@@ -72,7 +77,7 @@ def read(access: Access) -> Review:
         disagreements=_cases(access, labeled.where(RowLabel.disputed).order_by(RowLabel.row)),
         flagged=_cases(access, flagged.order_by(Skip.row)),
         doubted=_cases(access, doubted.order_by(Doubt.confidence.desc(), Doubt.row)),
-        checking=project.reviews_done < project.review_requests,
+        checking=is_checking(access),
         unchecked_labels=max(0, answered - project.reviewed_labels),
     )
 
