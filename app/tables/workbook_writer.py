@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from app.domain.errors import TooLarge, listed
+from app.domain.errors import InvalidInput, listed
 from app.tables.csv_writer import joined
 
 _MOST_ROWS = 1_048_575
@@ -96,8 +96,10 @@ def _most_bytes(column: pa.Array) -> int:
     return len(content) + 6 * escaped + _MARKUP_BYTES * filled
 
 
-def _too_large(limit: str, found: str) -> TooLarge:
-    return TooLarge(f"An xlsx sheet holds {limit}, and {found}. Choose CSV, Parquet or JSON Lines.")
+def _too_large(limit: str, found: str) -> InvalidInput:
+    return InvalidInput(
+        f"An xlsx sheet holds {limit}, and {found}. Choose CSV, Parquet or JSON Lines."
+    )
 
 
 def _rows(columns: list[pa.Array], first_line: int) -> bytes:

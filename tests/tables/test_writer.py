@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from app.domain.errors import InvalidInput, TooLarge
+from app.domain.errors import InvalidInput
 from app.tables import workbook_writer, writer
 from app.tables.writer import ExportFormat, check_export, write_table
 from tests.tables.reading import read, written
@@ -88,7 +88,7 @@ def test_an_export_of_no_rows_is_a_whole_file(format):
 def test_what_a_workbook_cannot_hold_is_refused(rows, columns, message):
     batches = iter([pa.record_batch(columns)])
     check_export(ExportFormat.CSV, rows, batches)
-    with pytest.raises(TooLarge, match=message):
+    with pytest.raises(InvalidInput, match=message):
         check_export(ExportFormat.XLSX, rows, batches)
 
 
@@ -98,7 +98,7 @@ def test_a_sheet_too_large_to_pack_is_refused_before_it_is_written(monkeypatch):
     monkeypatch.setattr(workbook_writer, "_MOST_SHEET_BYTES", sheet.file_size * 3)
     check_export(ExportFormat.XLSX, len(table), table.to_batches())
     monkeypatch.setattr(workbook_writer, "_MOST_SHEET_BYTES", sheet.file_size - 1)
-    with pytest.raises(TooLarge, match="unpacked"):
+    with pytest.raises(InvalidInput, match="unpacked"):
         check_export(ExportFormat.XLSX, len(table), table.to_batches())
 
 
