@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.postgres import running_postgres
 from tests.support.server import Server
 
 # Tests run side by side, and never fetch a model.
@@ -10,10 +11,27 @@ os.environ.setdefault("ROWCALL_DOWNLOAD_MODELS", "false")
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """A web process and a worker, shared by the tests that neither stop nor break them."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+def new_postgres():
+    with running_postgres() as new_database:
+        yield new_database
+
+
+@pytest.fixture(scope="session")
+def on_sqlite(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("sqlite")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def on_postgres(tmp_path_factory, new_postgres):
+    with Server(tmp_path_factory.mktemp("postgres"), database_url=new_postgres()) as running:
+        yield running
+
+
+@pytest.fixture
+def server(on_sqlite):
+    """A web process and a worker, shared by the tests that neither stop nor break them."""
+    return on_sqlite
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 """What the commands that work on an installation share."""
 
 import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,14 +35,22 @@ def load_config(**options: Any) -> "Config":
 
 
 def open_installation(config: "Config") -> "Database":
-    from sqlalchemy.exc import ArgumentError, DatabaseError
-
     from app.db.migrate import open_database
 
-    try:
+    with explaining_storage("open the database"):
         return open_database(config)
-    except (ArgumentError, DatabaseError, OSError) as error:
-        raise InvalidInput(f"Cannot open the database: {getattr(error, 'orig', error)}") from error
+
+
+@contextmanager
+def explaining_storage(doing: str) -> Iterator[None]:
+    from sqlalchemy.exc import ArgumentError, DatabaseError
+
+    try:
+        yield
+    except ImportError as error:
+        raise InvalidInput(f"Cannot {doing}: {error}. Install Rowcall's postgres extra.") from error
+    except (ArgumentError, DatabaseError, sqlite3.Error, OSError) as error:
+        raise InvalidInput(f"Cannot {doing}: {getattr(error, 'orig', error)}") from error
 
 
 def start_logging() -> None:

@@ -7,6 +7,7 @@ import click
 from app.cli.passwords import password
 from app.cli.serve import serve
 from app.cli.simulate import simulate
+from app.cli.storage import backup, move_to_postgres, restore
 from app.cli.tokens import token
 from app.cli.worker import worker
 from app.domain.errors import RowcallError
@@ -20,7 +21,10 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[serve, worker, token, password, simulate])
+@click.group(
+    cls=_PlainErrors,
+    commands=[serve, worker, token, password, simulate, backup, restore, move_to_postgres],
+)
 @click.version_option(package_name="rowcall", prog_name="rowcall")
 def main() -> None:
     """Label a table with the fewest human answers."""

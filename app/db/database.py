@@ -3,7 +3,8 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
@@ -23,15 +24,27 @@ def database_url(config: Config) -> URL:
     )
 
 
+def sqlite_path(config: Config) -> Path | None:
+    url = database_url(config)
+    return Path(url.database or "").resolve() if url.get_backend_name() == "sqlite" else None
+
+
 class Database:
     def __init__(self, config: Config) -> None:
         self.url = database_url(config)
-        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.file = sqlite_path(config)
         self._turn: AbstractContextManager[Any] = nullcontext()
         # Parameters hold users' data, and errors end up in logs.
-        self.engine = create_engine(self.url, pool_size=10, max_overflow=35, hide_parameters=True)
-        if self.is_sqlite:
-            config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.engine = create_engine(
+            self.url,
+            pool_size=10,
+            max_overflow=15,
+            pool_pre_ping=self.file is None,
+            hide_parameters=True,
+        )
+        if self.file is not None:
+            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _create_private(self.file)
             event.listen(self.engine, "connect", _prepare_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
             self._reader = self.engine
@@ -54,6 +67,12 @@ class Database:
             session.begin(),
         ):
             yield session
+
+
+def _create_private(path: Path) -> None:
+    """SQLite would make it readable by all, and the folder may be one that existed already."""
+    with suppress(FileExistsError):  # Opening and closing a file in use would drop SQLite's locks.
+        path.touch(mode=0o600, exist_ok=False)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, inspect, text
 
 from app.config import Config
+from app.db import sqlite_files
 from app.db.database import Database
 from app.domain.errors import Conflict
 from app.paths import MIGRATIONS
@@ -14,15 +15,23 @@ def open_database(config: Config) -> Database:
     database = Database(config)
     with database.engine.connect() as connection:
         version = stored_version(connection)
-    known = known_versions()
-    if version is not None and version not in known:
+    if version is not None:
+        require_known(version)
+    if version != known_versions()[-1]:
+        if version is not None and database.file is not None:
+            sqlite_files.copy(
+                database.file, database.file.with_name(f"before-upgrade-{version}.db")
+            )
+        _upgrade(database)
+    return database
+
+
+def require_known(version: str) -> None:
+    if version not in (known := known_versions()):
         raise Conflict(
             f"This database was written by a newer Rowcall (format {version}; this one reads up "
             f"to {known[-1]}). Upgrade Rowcall to open it. Nothing was changed."
         )
-    if version != known[-1]:
-        _upgrade(database)
-    return database
 
 
 def known_versions() -> list[str]:
@@ -45,7 +54,7 @@ def _upgrade(database: Database) -> None:
     settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     # One transaction under a lock: of two processes that start together, one waits for the other.
     with database.writer.begin() as connection:
-        if not database.is_sqlite:
+        if database.file is None:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})"))
         settings.attributes["connection"] = connection
         command.upgrade(settings, "head")

@@ -54,6 +54,6 @@ def explain(faults: Iterable[Mapping[str, Any]]) -> str:
 
 def listed(names: Iterable[str], most: int = 12) -> str:
     """Quote names for a message, cutting a long list or a long name short."""
-    quoted = [f'"{name[:60]}"' for name in names]
+    quoted = [f'"{name[:60]}"'.replace("\0", " ") for name in names]  # PostgreSQL takes no NUL.
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest

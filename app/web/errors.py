@@ -72,7 +72,7 @@ def _describe(error: Exception) -> tuple[int, str]:
             )
         case RequestValidationError():
             return 422, errors.explain(error.errors())
-        case HTTPException(__cause__=errors.RowcallError() as cause):
+        case HTTPException(__cause__=errors.RowcallError() | OSError() as cause):
             return _describe(cause)  # FastAPI wraps what is raised while it reads a body.
         case HTTPException():
             return error.status_code, error.detail

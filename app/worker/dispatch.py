@@ -3,16 +3,15 @@
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions
 from dbos import error as dbos_errors
 
 from app.db.database import Database
+from app.db.sqlite_files import JOBS_FILE
 from app.services.progress import MAX_FAILURES
 from app.worker import jobs
 
-JOBS_FILE = "jobs.db"
 _RECHECK_SECONDS = 1.0
 
 
@@ -78,10 +77,10 @@ class Dispatcher:
 
 
 def _system_database_url(database: Database) -> str:
-    if not database.is_sqlite:
+    if database.file is None:
         return database.url.render_as_string(hide_password=False)
     # A file of its own, so that job traffic never holds the lock that answers need.
-    path = Path(database.url.database or "").with_name(JOBS_FILE)
+    path = database.file.with_name(JOBS_FILE)
     with closing(sqlite3.connect(path, timeout=30)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
     DBOS.migrate(f"sqlite:///{path}")

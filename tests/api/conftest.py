@@ -4,6 +4,11 @@ from tests.support.project import Project
 from tests.support.tables import CLASSES, animals
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def server(request):
+    return request.getfixturevalue(f"on_{request.param}")
+
+
 @pytest.fixture
 def project(owner):
     """300 rows, and no label yet."""

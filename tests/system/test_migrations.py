@@ -1,12 +1,19 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from app.config import Config
+from app.db import migrate
 from app.db.migrate import open_database
 from app.db.models import Base
 from app.domain.errors import Conflict
+from app.paths import MIGRATIONS
+from app.services import accounts
 
 
 def test_the_migrations_build_what_the_models_describe(tmp_path):
@@ -20,3 +27,20 @@ def test_a_database_from_a_newer_version_is_refused(tmp_path):
 
     with pytest.raises(Conflict, match="newer Rowcall"):
         open_database(Config(data_dir=tmp_path))
+
+
+def test_an_upgrade_backs_the_database_up_first(tmp_path, monkeypatch):
+    with open_database(Config(data_dir=tmp_path)).write() as session:
+        accounts.ensure_user(session, "before")
+    current, later = migrate.known_versions()[-1], shutil.copytree(MIGRATIONS, tmp_path / "later")
+    (later / "versions/9000_later.py").write_text(
+        f"from alembic import op\nrevision, down_revision = '9000', '{current}'\n"
+        "def upgrade(): op.execute('UPDATE users SET name = 1')"
+    )
+    monkeypatch.setattr(migrate, "MIGRATIONS", later)
+
+    open_database(Config(data_dir=tmp_path))
+
+    for file, name in (("rowcall.db", "1"), (f"before-upgrade-{current}.db", "before")):
+        with closing(sqlite3.connect(tmp_path / file)) as connection:
+            assert connection.execute("SELECT name FROM users").fetchall() == [(name,)]
