@@ -12,6 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.paths import STATIC, TEMPLATES
 from app.services.access import Right
+from app.services.passwords import MIN_PASSWORD
+from app.web.addresses import own_url
 
 
 @cache
@@ -43,11 +45,14 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.globals.update(static=_static_url, Right=Right)
+_environment.globals.update(
+    static=_static_url, own_url=own_url, Right=Right, MIN_PASSWORD=MIN_PASSWORD
+)
 _environment.filters.update(
     number="{:,}".format,
     counted=_counted,
     percent=_percent,
+    typed_percent=lambda share: f"{100 * share:g}",
     at_least=_percent_at_least,
     moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
 )

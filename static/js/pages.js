@@ -1,9 +1,11 @@
-// What the pages need besides htmx: errors in place, upload progress and copy buttons.
+// What the pages need besides htmx: errors in place, upload progress, dialogs and copy buttons.
 
 import { OFFLINE, problemIn } from "./problems.js";
 
 function tell(element, text) {
-  const place = document.getElementById(element.closest("[data-errors]")?.dataset.errors);
+  // `data-errors` names the place, or else holds it.
+  const holder = element.closest("[data-errors]");
+  const place = document.getElementById(holder?.dataset.errors) ?? holder?.querySelector("[role=alert]");
   if (place && place.textContent !== text) place.textContent = text;
 }
 
@@ -14,9 +16,34 @@ addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
 addEventListener("htmx:sendError", ({ detail }) => tell(detail.elt, OFFLINE));
 
 addEventListener("htmx:xhr:progress", ({ target, detail }) => {
-  if (target.matches(".drop") && detail.total) {
-    target.querySelector("progress").value = detail.loaded / detail.total;
-  }
+  const bar = target.querySelector("progress.upload");
+  if (bar && detail.total) bar.value = detail.loaded / detail.total;
+});
+
+// A form that was saved says so, until it is changed again.
+addEventListener("htmx:afterSwap", ({ target, detail }) => {
+  const mark = target.matches("form") && target.querySelector("[data-done]");
+  if (mark && target.id === detail.requestConfig?.elt.id) mark.textContent = mark.dataset.done;
+});
+addEventListener("input", ({ target }) => target.form?.querySelector("[data-done]")?.replaceChildren());
+
+// In a question, {name} stands for what is chosen in the form's list of that name.
+addEventListener("htmx:confirm", (event) => {
+  const { question, elt, issueRequest } = event.detail;
+  if (!question || !elt.elements) return;
+  event.preventDefault();
+  const chosen = (text, name) => elt.elements[name]?.selectedOptions[0].text ?? text;
+  if (confirm(question.replace(/\{(\w+)\}/g, chosen))) issueRequest(true);
+});
+
+addEventListener("download", ({ detail }) => {
+  Object.assign(document.createElement("a"), { href: detail.value, download: "" }).click();
+  document.querySelector("dialog[open]")?.close();
+});
+
+addEventListener("click", ({ target }) => {
+  document.getElementById(target.dataset?.open)?.showModal();
+  if (target.matches("[data-close]")) target.closest("dialog").close();
 });
 
 // Choosing the same file again, after mending it, must count as a change.

@@ -2,7 +2,23 @@
 
 from fastapi import APIRouter
 
-from app.web.pages import accounts, docs, label, new_project, projects
+from app.web.pages import (
+    accounts,
+    admin,
+    docs,
+    exports,
+    label,
+    new_project,
+    projects,
+    review,
+    rows,
+    settings,
+    settings_classes,
+    settings_data,
+    settings_team,
+)
 
 # `/projects/new` comes before `/projects/{project_id}`.
-routers: list[APIRouter] = [page.router for page in (accounts, docs, new_project, projects, label)]
+_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, review)
+_SETTINGS = (settings, settings_classes, settings_data, settings_team)
+routers: list[APIRouter] = [page.router for page in (*_PAGES, *_SETTINGS)]

@@ -1,21 +1,19 @@
-"""The first admin, signing in and out, and API tokens."""
+"""The first admin, invitations, signing in and out, passwords and API tokens."""
 
 import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
 
-from app.domain.errors import InvalidInput, NotSignedIn
+from app.domain.errors import InvalidInput, NotSignedIn, Throttled
 from app.domain.texts import Name
-from app.services import accounts, credentials, passwords
+from app.services import accounts, credentials
 from app.web.addresses import client_address
-from app.web.dependencies import SESSION_COOKIE, Db, SignedIn, set_session_cookie
+from app.web.dependencies import SESSION_COOKIE, Db, PathId, SignedIn, set_session_cookie
+from app.web.pages.forms import Typed, show
 from app.web.rendering import render
 
 router = APIRouter()
-
-Typed = Annotated[str, Form()]
 
 # Browsers read a backslash as a slash and drop control characters, so `/\host` leaves the site.
 _OWN_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
@@ -38,6 +36,21 @@ def set_up(
         return _setup_page(request, name, str(error))
 
 
+@router.get("/invitation/{secret}")
+def invitation_form(request: Request, database: Db, secret: str) -> Response:
+    return _invitation_page(request, database, secret)
+
+
+@router.post("/invitation/{secret}")
+def accept_invitation(
+    request: Request, database: Db, secret: str, password: Typed = ""
+) -> Response:
+    try:
+        return _enter(request, accounts.accept_invitation(database, secret, password), "/")
+    except InvalidInput as error:
+        return _invitation_page(request, database, secret, str(error))
+
+
 @router.get("/login")
 def login_form(request: Request) -> Response:
     return render(request, "login.html", {"name": "", "error": None})
@@ -49,8 +62,9 @@ def log_in(
 ) -> Response:
     try:
         secret = accounts.sign_in(database, name, password, client_address(request))
-    except NotSignedIn as error:
-        return render(request, "login.html", {"name": name, "error": str(error)}, 401)
+    except (NotSignedIn, Throttled) as error:
+        status = 429 if isinstance(error, Throttled) else 401
+        return render(request, "login.html", {"name": name, "error": str(error)}, status)
     return _enter(request, secret, next if _OWN_PATH.fullmatch(next) else "/")
 
 
@@ -59,14 +73,22 @@ def log_out(request: Request, database: Db) -> Response:
     if SESSION_COOKIE in request.cookies:
         with database.write() as session:
             credentials.sign_out(session, request.cookies[SESSION_COOKIE])
-    response = RedirectResponse("/login", 303)
+    response = show("/login")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
 
 @router.get("/account")
-def account(request: Request, caller: SignedIn) -> Response:
-    return render(request, "account.html", {})
+def account(request: Request, database: Db, caller: SignedIn) -> Response:
+    return _account_page(request, database, caller)
+
+
+@router.post("/account/password")
+def change_password(
+    request: Request, database: Db, caller: SignedIn, current: Typed = "", new: Typed = ""
+) -> Response:
+    secret = accounts.change_password(database, caller, current, new, client_address(request))
+    return _enter(request, secret, "/account")
 
 
 @router.post("/account/tokens")
@@ -75,15 +97,38 @@ def create_token(
 ) -> Response:
     with database.write() as session:
         token = credentials.create_token(session, caller.id, name)
-    return render(request, "new_token.html", {"name": name, "token": token})
+    return _account_page(request, database, caller, (name, token))
+
+
+@router.post("/account/tokens/{token_id}/revoke")
+def revoke_token(database: Db, caller: SignedIn, token_id: PathId) -> Response:
+    with database.write() as session:
+        credentials.revoke_token(session, caller, token_id)
+    return show("/account")
+
+
+def _account_page(
+    request: Request, database: Db, caller: SignedIn, new_token: tuple[str, str] | None = None
+) -> Response:
+    with database.read() as session:
+        tokens = credentials.list_tokens(session, caller)
+    return render(request, "account.html", {"tokens": tokens, "new_token": new_token})
+
+
+def _invitation_page(
+    request: Request, database: Db, secret: str, error: str | None = None
+) -> Response:
+    with database.read() as session:
+        name = accounts.check_invitation(session, secret).name
+    return render(request, "invitation.html", {"name": name, "error": error}, 422 if error else 200)
 
 
 def _setup_page(request: Request, name: str = "", error: str | None = None) -> Response:
-    context = {"name": name, "error": error, "min_password": passwords.MIN_PASSWORD}
+    context = {"name": name, "error": error}
     return render(request, "setup.html", context, 422 if error else 200)
 
 
 def _enter(request: Request, secret: str, path: str) -> Response:
-    response = RedirectResponse(path, 303)
+    response = show(path)
     set_session_cookie(request, response, secret)
     return response

@@ -1,15 +1,16 @@
 """The Label screen, and the rows that it loads ahead. Its answers go to the REST API."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
 from app.domain.errors import NotFound, NotSignedIn
-from app.services import answers, cells, projects, queue
+from app.domain.nouns import State
+from app.services import answers, cells, progress, projects, queue
 from app.services.access import Access
 from app.services.classes import Classes
 from app.web.dependencies import PathId, Settings, Visit
-from app.web.pages.row_cards import RowCard, row_cards
+from app.web.pages.row_cards import RowCard, cards_of
 from app.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/label")
@@ -40,14 +41,16 @@ def deck(
     config: Settings,
     user: int,
     count: Annotated[int, Query(ge=1, le=1000)],
+    have: Annotated[list[int] | None, Query()] = None,
 ) -> Response:
+    """All of the caller's leases. Those that the page does not `have` come with their cells."""
     if user != visit.caller.id:  # Or a tab left open would answer in the next person's name.
         raise NotSignedIn("Someone else has signed in on this browser. Sign in again.")
     with visit.write() as access:
         leased = queue.lease(access, count, config.lease_seconds)
-        project, columns = projects.status(access), projects.columns(access)
-    cards = row_cards({each.row: each.cells for each in leased.rows}, columns, project.label_column)
-    context = {"project": project, "cards": cards, "reason": leased.reason}
+        fresh = {each.row: each.cells for each in leased.rows if each.row not in (have or ())}
+        cards = {card.row: card for card in cards_of(access, fresh)}
+        context = {"leased": leased, "cards": cards, **_news(access)}
     return render(request, "label/deck.html", context)
 
 
@@ -57,12 +60,23 @@ def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
     with visit.read() as access:
         if all(each.row != row for each in answers.latest(access, 100)):
             raise NotFound(f"Row {row} is not among your last answers.")
-        return render(request, "label/cards.html", {"cards": _cards(access, [row])})
+        return render(request, "label/card.html", {"card": _cards(access, [row])[0]})
 
 
 def _cards(access: Access, rows: list[int]) -> list[RowCard]:
-    found = cells.read_rows(access.session, access.project, rows)
-    return row_cards(found, projects.columns(access), access.project.label_column)
+    return cards_of(access, cells.read_rows(access.session, access.project, rows))
+
+
+def _news(access: Access) -> dict[str, Any]:
+    """Asked for after each key press, so it takes less than a project's whole status."""
+    session, project = access.session, access.project
+    state, _ = progress.standing(project)
+    return {
+        "state": state,
+        "answered": queue.count_human_labels(session, project),
+        "classes": [each.name for each in Classes(session, project.id).active],
+        "imported": projects.status(access).last_import.progress if state == State.IMPORTING else 1,
+    }
 
 
 def _keys(classes: list[str]) -> list[str]:

@@ -10,7 +10,8 @@ from app.services import new_projects, uploads
 from app.services.access import require_admin
 from app.services.credentials import Caller
 from app.web.dependencies import Db, PathId, SignedIn
-from app.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, ProjectForm
+from app.web.pages.forms import leave_for
+from app.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, Filled, ProjectForm
 from app.web.rendering import render
 
 router = APIRouter(prefix="/projects/new")
@@ -23,14 +24,7 @@ async def _admin(caller: SignedIn) -> Caller:
     return caller
 
 
-async def _form(request: Request) -> ProjectForm:
-    # Each column sends a field, and a table may have thousands.
-    values = await request.form(max_files=0, max_fields=10_000)
-    return ProjectForm({name: str(value) for name, value in values.items()})
-
-
 Admin = Annotated[Caller, Depends(_admin)]
-Filled = Annotated[ProjectForm, Depends(_form)]
 
 
 @router.get("")
@@ -63,6 +57,7 @@ def preview(
         context |= {"seen": None, "columns": [], "error": str(error)}
     else:
         context |= {"seen": seen, "columns": seen.columns(), "rows": seen.rows(_PREVIEW_ROWS)}
+        context["warnings"] = seen.warnings(form.get("label_column") or None)
     return render(request, "new_project/form.html", context)
 
 
@@ -72,4 +67,4 @@ def start(database: Db, caller: Admin, upload_id: PathId, form: Filled) -> Respo
     project_id = new_projects.create_from_upload(
         database, caller, form.name(), form.settings(), upload_id
     )
-    return Response(status_code=204, headers={"HX-Redirect": f"/projects/{project_id}/label"})
+    return leave_for(f"/projects/{project_id}/label")

@@ -1,8 +1,10 @@
-"""The New project form's fields, and the settings that they stand for."""
+"""The fields of the forms that make or change a project, and the settings that they stand for."""
 
+import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Depends, Request
 from pydantic import TypeAdapter, ValidationError
 
 from app.domain.columns import ReadOptions
@@ -18,6 +20,7 @@ ENCODINGS = [
 ]
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 
+_COLUMN_BOXES = ("included", "pinned")
 _ABOUT = {
     "auto": ("Auto", "Learns from each answer, and asks about the rows it is least sure of."),
     "autoasl": (
@@ -50,6 +53,15 @@ class ProjectForm:
     def for_file(cls, filename: str) -> "ProjectForm":
         return cls({"name": filename.rsplit(".", 1)[0][:200], "method": DEFAULT_METHOD})
 
+    @classmethod
+    def for_method(cls, method: str, settings: dict[str, Any]) -> "ProjectForm":
+        typed = {
+            f"{method}.{name}": json.dumps(value) if isinstance(value, bool) else str(value)
+            for name, value in settings.items()
+            if value is not None
+        }
+        return cls(typed | {"method": method})
+
     def get(self, field: str) -> str:
         return self.values.get(field, "")
 
@@ -74,13 +86,22 @@ class ProjectForm:
             "id_column": self.get("id_column") or None,
             "guidelines": self.get("guidelines"),
             "method": self.get("method"),
-            "method_settings": self._method_settings(),
+            "method_settings": self.method_settings(),
             "read": self._group("read."),
             "column_kinds": self._group("kind."),
+            "excluded_columns": [name for name, use in self._group("use.").items() if use == "no"],
         }
         return parse(ProjectSettings, given)
 
-    def _method_settings(self) -> dict[str, Any]:
+    def column_changes(self, names: list[str]) -> dict[str, dict[str, Any]]:
+        """The fields go by position, and a box that is not ticked sends nothing."""
+        return {
+            name: {"kind": kind} | {box: f"{box}.{at}" in self.values for box in _COLUMN_BOXES}
+            for at, name in enumerate(names)
+            if (kind := self.get(f"kind.{at}"))
+        }
+
+    def method_settings(self) -> dict[str, Any]:
         typed = self._group(f"{self.get('method')}.")
         return parse_method_settings(self.get("method"), typed).model_dump(exclude_unset=True)
 
@@ -90,3 +111,12 @@ class ProjectForm:
             for field, value in self.values.items()
             if field.startswith(prefix) and value
         }
+
+
+async def _form(request: Request) -> ProjectForm:
+    # Each column sends some fields, and a table may have thousands.
+    values = await request.form(max_files=0, max_fields=10_000)
+    return ProjectForm({name: str(value) for name, value in values.items()})
+
+
+Filled = Annotated[ProjectForm, Depends(_form)]

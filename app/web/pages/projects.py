@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from zlib import crc32
 
 from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
 
 from app.domain.project_settings import ProjectChanges
-from app.services import audits, overview, project_changes, projects
-from app.services.access import open_projects
+from app.services import audits, overview, project_changes, projects, team, workers
+from app.services.access import Access, Right, open_projects
 from app.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from app.web.downloads import as_download
+from app.web.pages.forms import Ticked, share, show
 from app.web.rendering import render
 
 router = APIRouter()
@@ -38,7 +38,7 @@ def overview_changes(
 ) -> Response:
     """Counting labels reads every row, so a poll that would bring no news ends before that."""
     with visit.read() as access:
-        if seen == _version(projects.status(access), access.project.revision):
+        if seen == _version(access, projects.status(access)):
             return Response(status_code=204)
     return render(request, "overview/live.html", _overview(visit, rounds, keep))
 
@@ -47,7 +47,14 @@ def overview_changes(
 def retry(visit: Visit) -> Response:
     with visit.write() as access:
         projects.retry(access)
-    return RedirectResponse(f"/projects/{visit.project_id}", 303)
+    return show(f"/projects/{visit.project_id}")
+
+
+@router.post("/projects/{project_id}/pause")
+def pause(visit: Visit, paused: Ticked = False) -> Response:
+    with visit.write() as access:
+        project_changes.change(access, ProjectChanges(paused=paused))
+    return Response(status_code=204)
 
 
 @router.post("/projects/{project_id}/audit")
@@ -60,7 +67,7 @@ def start_audit(visit: Visit) -> Response:
 @router.post("/projects/{project_id}/target")
 def set_target(visit: Visit, percent: Annotated[float, Form(ge=1, le=100)]) -> Response:
     with visit.write() as access:
-        project_changes.change(access, ProjectChanges(target_accuracy=round(percent / 100, 6)))
+        project_changes.change(access, ProjectChanges(target_accuracy=share(percent)))
     return Response(status_code=204)
 
 
@@ -83,7 +90,9 @@ def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[
         shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
         return {
             "project": project,
-            "version": _version(project, access.project.revision),
+            "version": _version(access, project),
+            "has_worker": workers.any_alive(access.session),
+            "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "summary": overview.summarize(access) if project.rows else None,
             "rounds": rounds[:shown],
             "round_count": count,
@@ -96,5 +105,6 @@ def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]
     return [next(alike) for _, alike in groupby(rounds, key=lambda each: each.report)]
 
 
-def _version(project: projects.ProjectStatus, revision: int) -> str:
-    return f"{revision}-{crc32(project.model_dump_json().encode())}"
+def _version(access: Access, project: projects.ProjectStatus) -> str:
+    has_worker = workers.any_alive(access.session)
+    return f"{access.project.revision}-{has_worker:d}-{crc32(project.model_dump_json().encode())}"

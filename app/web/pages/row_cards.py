@@ -1,10 +1,12 @@
-"""A row as the Label screen shows it."""
+"""A row as the pages show it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from app.domain.columns import Column, ColumnKind
+from app.services import projects
+from app.services.access import Access
 from app.tables.numbers import parse_number
 
 _LONG_TEXT = 60
@@ -46,10 +48,12 @@ class RowCard:
         return " · ".join(cell.text[:_GIST] for cell in ordered if cell.text.strip())[:_GIST]
 
 
-def row_cards(
-    rows: dict[int, dict[str, str]], columns: list[Column], label_column: str | None
-) -> list[RowCard]:
-    shown = [column for column in columns if column.name != label_column]
+def cards_of(access: Access, rows: dict[int, dict[str, str]]) -> list[RowCard]:
+    """Pinned columns first, and without the file's labels."""
+    if not rows:
+        return []
+    shown = [each for each in projects.columns(access) if each.name != access.project.label_column]
+    shown.sort(key=lambda column: not column.pinned)
     return [
         RowCard(row, [Cell(column, texts[column.name]) for column in shown])
         for row, texts in rows.items()

@@ -18,9 +18,19 @@ export class Server {
     this.api = `/api/v1/projects/${project}`;
   }
 
-  async lease(count) {
-    const deck = parse(await call("POST", `${this.page}/deck?user=${this.user}&count=${count}`));
-    return { ...deck.dataset, cards: [...deck.children] };
+  /** The server sends no card again that is `loaded` already. */
+  async lease(count, loaded) {
+    const have = new Map(loaded.map((card) => [card.dataset.row, card]));
+    const query = [`user=${this.user}`, `count=${count}`, ...[...have.keys()].map((row) => `have=${row}`)];
+    const deck = parse(await call("POST", `${this.page}/deck?${query.join("&")}`));
+    // A guess lasts only as long as the server repeats it, since an audit may have begun.
+    for (const card of loaded) card.dataset.guess = "";
+    const cards = [...deck.children].map((lease) => {
+      const card = lease.firstElementChild ?? have.get(lease.dataset.row);
+      card.dataset.guess = lease.dataset.guess;
+      return card;
+    });
+    return { ...deck.dataset, cards };
   }
 
   async answeredCard(row) {

@@ -88,7 +88,7 @@ export class Sync {
   async #refill() {
     const keepTop = !this.#wasAway;
     const count = Math.min(DECK_SIZE + this.outbox.settledRows().size, BATCH);
-    this.news = await this.server.lease(count);
+    this.news = await this.server.lease(count, [...this.deck.cards]);
     this.deck.refill(this.news.cards, this.outbox.settledRows(), { keepTop });
     if (!keepTop) this.#wasAway = false;
     const isShort = this.deck.cards.length < DECK_SIZE;

@@ -19,6 +19,8 @@ export function drawRow(card, changing) {
   if (!card) stage.replaceChildren();
   stage.hidden = !card;
   byId("waiting").hidden = Boolean(card);
+  byId("guess").hidden = !card?.dataset.guess || Boolean(changing);
+  write("guess-label", card?.dataset.guess ?? "");
   byId("changing").hidden = !changing;
   write("changing-label", changing?.label ?? "");
 }

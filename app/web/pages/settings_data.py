@@ -1,0 +1,40 @@
+"""Appending a file to a project, and importing labels made elsewhere."""
+
+from fastapi import APIRouter, Request, Response, UploadFile
+
+from app.services import projects
+from app.services.appends import Appender
+from app.web.dependencies import Visit
+from app.web.pages.forms import Text
+from app.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
+from app.web.pages.settings import settings_page, show_settings
+
+router = APIRouter(prefix="/projects/{project_id}/settings/data")
+
+
+@router.get("")
+def data_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        imports = projects.imports(access)
+        return settings_page(
+            request, access, "data", imports=imports, encodings=ENCODINGS, separators=SEPARATORS
+        )
+
+
+@router.post("/rows")
+def append_file(visit: Visit, file: UploadFile, form: Filled) -> Response:
+    _appender(visit).add_file(file.filename or "", file.file, form.read_options())
+    return show_settings(visit, "/data")
+
+
+@router.post("/labels")
+def import_labels(
+    visit: Visit, file: UploadFile, form: Filled, label_column: Text = "label", id_column: Text = ""
+) -> Response:
+    read = form.read_options()
+    _appender(visit).add_labels(file.filename or "", file.file, read, label_column, id_column)
+    return show_settings(visit, "/data")
+
+
+def _appender(visit: Visit) -> Appender:
+    return Appender(visit.database, visit.caller, visit.project_id)
