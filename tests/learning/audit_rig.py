@@ -157,7 +157,7 @@ SCENARIOS = {
 }
 
 
-def is_fooled(scenario, seed, rounds=8):
+def is_fooled(scenario: str, seed: int, rounds: int = 8) -> bool:
     """Whether a run gets a false certificate.
 
     Before each round the target moves to allow one error fewer than the table truly has. That is

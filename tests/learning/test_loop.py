@@ -191,6 +191,13 @@ def test_a_hopeless_audit_is_dropped_and_teaches_the_estimate():
     assert project.finish().certificate.accuracy_at_least <= 1 - len(project.wrong_rows()) / 3_000
 
 
+def test_an_audit_that_goes_well_is_kept_however_unsure_the_model_is():
+    project = started(errors=0, requests=1)
+    project.doubt = np.full(3_000, 0.45)
+    assert (project.finish().phase, audits(project)) == (State.CERTIFIED, 1)
+    assert len(project.answers) < 120
+
+
 def test_an_ended_method_is_audited_to_the_end_or_else_finishes():
     assert started(budget=10).advance().phase == State.FINISHED
     project = started(rows=600, errors=0.3, budget=10, automatic=True)

@@ -13,9 +13,9 @@ from app.learning.audit.scores import LOG_ODDS, per_grade
 from app.learning.method import Answers, Floats, Ints, SavedState, no_rows
 
 MOST_GUESSES = 4_000
-PRIOR = np.array([0.0, 1.0])
-"""The shift and slope of log odds that are taken at their word."""
-PRIOR_STRENGTH = np.array([1.0, 8.0])
+PRIOR = np.array([0.0, 0.9])
+"""The shift and slope of the log odds before any check: sure rows are less sure than they say."""
+PRIOR_STRENGTH = np.array([3.0, 30.0])
 SHORTEST_MEMORY = 40
 MEMORY_SHARE = 0.3
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from app.learning.audit.betting import Draws
+from app.learning.audit.betting import Draws, pooled, threshold
 from app.learning.audit.calibration import Guesses, Record
 from app.learning.audit.forecast import Lead, Unasked
 from app.learning.audit.frozen import Frozen
@@ -77,9 +77,17 @@ class Evidence:
         return Unasked(counts, error_rates, allowance - self.written_off)
 
     def draws_left(self, unasked: Unasked) -> float:
-        capitals = self.draws.log_capitals(self._errors_past(unasked.allowance + self.written_off))
-        lead = Lead(capitals[-1], float((1 / self.draws.undrawn_weight).sum()))
+        lead = Lead(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
         return unasked.draws_left(self.audit, self.frozen.grade_weights, lead)
+
+    def draws_left_at_this_pace(self, unasked: Unasked) -> float:
+        """From the draws alone, whatever the model's doubts say."""
+        earned = float(pooled(self._log_capitals(unasked)))
+        return len(self.draws) * (threshold(self.audit) / earned - 1) if earned > 0 else np.inf
+
+    def _log_capitals(self, unasked: Unasked) -> Floats:
+        errors = self._errors_past(unasked.allowance + self.written_off)
+        return np.asarray(self.draws.log_capitals(errors)[-1])
 
     def _errors_past(self, allowance: int) -> int:
         """The fewest errors in the order at the freeze that would leave too many today."""

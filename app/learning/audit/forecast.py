@@ -11,7 +11,8 @@ LEARNING_RATE = 0.5
 """Errors among the unasked rows are taken to fall as the labels to this power."""
 MORE_TRAINING = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128)
 """The amounts to weigh, as multiples of the labels so far."""
-GROWTH = 0.6
+GROWTH = 0.4
+"""The usual growth of the log capital with each draw, over the share of errors allowed."""
 _TIMES = np.geomspace(1e-3, 300, 64)
 
 
@@ -32,8 +33,6 @@ class Unasked:
     error_rates: Floats
     allowance: int
     """The wrong labels allowed among them."""
-    unseen_rate: float = 0
-    """Errors that no doubt points to, and that training does not mend."""
 
     @property
     def errors(self) -> float:
@@ -58,7 +57,7 @@ class Unasked:
         """Follow the expected capital. By time t a row is drawn with chance 1 - exp(-weight t)."""
         times = _TIMES / (self.allowance + 1)
         drawn = -np.expm1(-np.outer(times, weights))
-        errors = self.counts * (self.error_rates + self.unseen_rate)
+        errors = self.counts * self.error_rates
         found = drawn @ errors
         found_over_time = (times[:, None] - drawn / weights) @ errors
         won = (self.allowance + 1 + found) * times - found_over_time + found * lead.elapsed

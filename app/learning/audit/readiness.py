@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +17,7 @@ from app.learning.method import Answers, Floats, Ints, Task
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
-FEWEST_CHECKED_GUESSES = 30
-CAUTION = 0.0
-"""Asked rows say little about sure rows, so plans give this share of the allowance to them."""
+FEWEST_CHECKED_GUESSES = 50
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
 SEARCH_ROWS = 299
@@ -49,17 +47,12 @@ class Estimate:
         return not self.is_blocked and self.unasked.exhaustive_length == 0
 
     @cached_property
-    def _planned(self) -> Unasked:
-        unseen = CAUTION * self.unasked.allowance / self.rows
-        return replace(self.unasked, unseen_rate=unseen)
-
-    @cached_property
     def _now(self) -> float:
-        return self._planned.audit_length(self.audit)
+        return self.unasked.audit_length(self.audit)
 
     @cached_property
     def _later(self) -> float:
-        return self._planned.cost_with_training(self.audit, self.labels)
+        return self.unasked.cost_with_training(self.audit, self.labels)
 
     def favours_audit(self, checked_guesses: int) -> bool:
         """Whether more training would cost more answers than it saves."""
@@ -111,4 +104,4 @@ class Sample:
         """The random rows to see before an audit starts without an example of every class."""
         rows = self._rows[:SEARCH_ROWS]
         is_missing = np.bincount(answers.labels, minlength=self._task.class_count).min() == 0
-        return rows[is_open[rows] & is_missing]
+        return np.asarray(rows[is_open[rows] & is_missing])

@@ -13,7 +13,7 @@ from app.learning.audit.ledger import Ledger
 from app.learning.audit.target import target_for
 
 FEWEST_DRAWS_TO_DROP = 40
-DROP_MARGIN = 1.3
+DROP_MARGIN = 1.6
 """Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
 
 
@@ -45,13 +45,14 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
         return _certified(certificate_for(evidence, target.allowance), outlook)
     left = evidence.draws_left(unasked)
     afresh = unasked.cost_with_training(ledger.audits + 1, len(evidence.answers.rows))
+    at_best = min(left, evidence.draws_left_at_this_pace(unasked))
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
         f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
         "of the table is right.",
         restart_is_cheaper=len(evidence.draws) >= FEWEST_DRAWS_TO_DROP
-        and left > DROP_MARGIN * afresh + FEWEST_DRAWS_TO_DROP,
+        and at_best > DROP_MARGIN * afresh + FEWEST_DRAWS_TO_DROP,
     )
 
 

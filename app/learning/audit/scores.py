@@ -31,7 +31,7 @@ def grades(labels: Ints, probabilities: Floats) -> NDArray[np.uint8]:
     own = others[rows, labels]
     others[rows, labels] = 1e-9
     edges = (LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2
-    return np.searchsorted(edges, np.log(others.max(axis=1) / own)).astype(np.uint8)
+    return np.asarray(np.searchsorted(edges, np.log(others.max(axis=1) / own)), dtype=np.uint8)
 
 
 def per_grade(graded: NDArray[np.uint8], weights: Floats | None = None) -> Floats:
