@@ -1,63 +1,102 @@
 """The members, and the log-linear pool that turns their scores into probabilities."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
 
 from app.learning.method import Floats, Ints
-from app.learning.methods.auto.kernels import plain_kernel, text_kernel
+from app.learning.methods.auto import kernels, members
 from app.learning.methods.auto.lessons import Lessons, Member
-from app.learning.methods.auto.members import boosted_trees, extra_trees, logistic_regression
+from app.learning.methods.auto.record import Trials
 from app.learning.pool import Features
+from app.learning.tabpfn_weights import TabPfnUnavailable
 
 BLOCK_ROWS = 8_192
+GUESSED_ROWS = 400
+SURE_SHARE = 0.75
+SELF_TAUGHT_LABELS = 800
 
 
 @dataclass(frozen=True)
 class Seat:
     name: str
     fit: Callable[[Lessons], Member | None]
+    """Gives None where the member has nothing to add."""
     usual_weight: float
+    is_self_taught: bool = False
+    """It also learns from rows that the other members are sure of."""
 
 
 SEATS = [
-    Seat("Extra trees", extra_trees, 0.3),
-    Seat("Boosted trees", boosted_trees, 0.25),
-    Seat("Logistic regression", logistic_regression, 0.15),
-    Seat("Kernel", plain_kernel, 0.4),
-    Seat("Text kernel", text_kernel, 1.0),
+    Seat("Oblique extra trees", members.oblique_trees, 0.6),
+    Seat("Boosted trees", members.boosted_trees, 0.1),
+    Seat("Logistic regression", members.logistic_regression, 0.05),
+    Seat("Plain kernel", kernels.plain_kernel, 0.15),
+    Seat("Kernel on learned directions", kernels.direction_kernel, 0.3),
+    Seat("Self-taught kernel", kernels.direction_kernel, 0.4, is_self_taught=True),
+    Seat("Neighbour graph", kernels.graph_kernel, 0.8),
+    Seat("Text kernel", kernels.text_kernel, 1.0),
 ]
 
 
-def fit_members(lessons: Lessons) -> list[Member | None]:
-    """One for each seat. None has anything to add while there is one class."""
-    return [seat.fit(lessons) if len(lessons.classes) > 1 else None for seat in SEATS]
-
-
-def opinions(members: list[Member | None], classes: Ints, count: int, rows: Features) -> Floats:
-    """Of shape (rows, members, classes): NaN for a class with no example, 0 for an empty seat."""
-    scores = np.full((len(rows), len(members), count), np.nan, dtype=np.float32)
-    for seat, member in enumerate(members):
-        own = member(rows) if member and len(rows) else np.zeros((len(rows), 1))
-        scores[:, seat, classes] = own - own.max(axis=1, keepdims=True)
-    return scores
+def seats(with_tabpfn: bool) -> list[Seat]:
+    return [*SEATS, Seat("TabPFN", members.tabpfn, 0.5)] if with_tabpfn else SEATS
 
 
 @dataclass(frozen=True)
 class Committee:
-    """A scorer."""
+    """A scorer, with a member and a weight for each seat."""
 
     members: list[Member | None]
     weights: Floats
     classes: Ints
     class_count: int
-    answered: int
+    label_count: int
+    notes: list[str] = field(default_factory=list)
+    """What the owner should know about a member, in their words."""
+
+    @classmethod
+    def fit(cls, seats: list[Seat], lessons: Lessons, trials: Trials | None = None) -> "Committee":
+        usual = np.array([seat.usual_weight for seat in seats])
+        weights = trials.weights(usual) if trials else usual
+        class_count = lessons.survey.task.class_count
+        committee = cls([None] * len(seats), weights, lessons.classes, class_count, len(lessons))
+        if len(lessons.classes) > 1:
+            for place in np.argsort([seat.is_self_taught for seat in seats], kind="stable"):
+                committee._seat(place, seats[place], lessons)
+        return committee
+
+    def _seat(self, place: int, seat: Seat, lessons: Lessons) -> None:
+        if seat.is_self_taught and len(lessons) > SELF_TAUGHT_LABELS:
+            return
+        try:
+            self.members[place] = seat.fit(self._guess(lessons) if seat.is_self_taught else lessons)
+        except TabPfnUnavailable as reason:
+            self.notes.append(str(reason))
+        if seat.fit is members.tabpfn and self.members[place]:
+            self.notes.append("Built with PriorLabs-TabPFN.")
+
+    def _guess(self, lessons: Lessons) -> Lessons:
+        """Answered rows crowd along the boundaries. Sure rows show the shape of the rest."""
+        sample = lessons.survey.sample[:GUESSED_ROWS]
+        probabilities = self._pooled(sample)
+        sure = np.argsort(-probabilities.max(axis=1))[: int(SURE_SHARE * len(sample))]
+        return lessons.with_guesses(sample.dense[sure], probabilities[sure].argmax(axis=1))
+
+    def opinions(self, features: Features) -> Floats:
+        """Of shape (rows, seats, classes): NaN for a class with no example, 0 for an empty seat."""
+        shape = (len(features), len(self.members), self.class_count)
+        scores = np.full(shape, np.nan, dtype=np.float32)
+        for place, member in enumerate(self.members):
+            own = member(features) if member and len(features) else np.zeros((len(features), 1))
+            scores[:, place, self.classes] = own - own.max(axis=1, keepdims=True)
+        return scores
 
     def __call__(self, features: Features) -> Floats:
         # A class with no example stays possible, and less so with every answer that misses it.
-        unseen = 0.2 / ((self.answered + 1) * self.class_count)
+        unseen = 0.5 / ((self.label_count + 1) * self.class_count)
         probabilities = np.full((len(features), self.class_count), unseen, dtype=np.float32)
         seen_share = 1 - unseen * (self.class_count - len(self.classes))
         for first in range(0, len(features), BLOCK_ROWS):
@@ -67,7 +106,7 @@ class Committee:
 
     def _pooled(self, features: Features) -> Floats:
         scores = np.zeros((len(features), len(self.classes)), dtype=np.float32)
-        for member, weight in zip(self.members, self.weights, strict=True):
+        for member, weight in zip(self.members, self.weights.tolist(), strict=True):
             if member and weight:
                 scores += weight * member(features)
         return np.asarray(softmax(scores, axis=1))

@@ -6,65 +6,27 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.utils.extmath import safe_sparse_dot
 
-from app.learning.encoders import Matrix
 from app.learning.method import Floats
+from app.learning.methods.auto.distances import laplace, matern, spread
 from app.learning.methods.auto.lessons import Lessons, Member
+from app.learning.methods.auto.metrics import misfit
 from app.learning.pool import Features
 
-MOST_ROWS = 2_500
-BLOCK_CELLS = 250_000
-
-Kernel = Callable[[Features], Matrix]
-"""Features to their likeness to each training row."""
-
-
-def squared_distances(points: Matrix, others: Matrix) -> Matrix:
-    squares: Matrix = points @ (-2 * others.T)
-    squares += np.einsum("ij,ij->i", points, points)[:, None]
-    squares += np.einsum("ij,ij->i", others, others)
-    return np.maximum(squares, 0, out=squares)
-
-
-def spread(points: Matrix) -> float:
-    """The root of the mean squared distance between two rows."""
-    return float(np.sqrt(2 * points.var(axis=0).sum())) or 1.0
-
-
-def gaussian(points: Matrix, others: Matrix) -> Matrix:
-    squares = squared_distances(points, others)
-    # Without the limit, far rows give denormal numbers, which are very slow.
-    np.minimum(squares, 30, out=squares)
-    return np.exp(np.negative(squares, out=squares), out=squares)
-
-
-def laplace(points: Matrix, others: Matrix) -> Matrix:
-    distances = squared_distances(points, others)
-    np.sqrt(distances, out=distances)
-    return np.exp(np.negative(distances, out=distances), out=distances)
-
-
-def kernel_ridge(lessons: Lessons, kernel: Kernel, ridge: float) -> Member:
-    gram = kernel(lessons.features).astype(np.float64)
-    gram[np.diag_indices_from(gram)] += ridge
-    factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
-    targets = lessons.one_hot - 1 / len(lessons.classes)
-    log_odds = 2 + 1.5 * np.log(len(lessons.classes))
-    weights = (log_odds * cho_solve(factor, targets, check_finite=False)).astype(np.float32)
-    # Blocks that fit in the processor's cache are several times faster.
-    block = max(256, BLOCK_CELLS // len(lessons))
-
-    def scores(features: Features) -> Floats:
-        starts = range(0, len(features), block)
-        return np.vstack([kernel(features[at : at + block]) @ weights for at in starts])
-
-    return scores
+MOST_ROWS = 2_000
+GRAPH_LABELS = 300
+GRAPH_SLACK = 0.0
+BLOCK_ROWS = 256
+"""Blocks that fit in the processor's cache are several times faster."""
 
 
 def plain_kernel(lessons: Lessons) -> Member:
-    lessons = lessons.head(MOST_ROWS)
-    scale = np.float32(1.4 / spread(lessons.points))
-    known = lessons.points * scale
-    return kernel_ridge(lessons, lambda features: gaussian(features.dense * scale, known), 0.1)
+    scale = np.float32(3 / spread(lessons.features.dense))
+    return _in_space(lessons, lambda features: features.dense * scale, matern, 0.03)
+
+
+def direction_kernel(lessons: Lessons) -> Member:
+    stretch = lessons.metric / 2
+    return _in_space(lessons, lambda features: lessons.view(features) @ stretch, laplace, 0.02)
 
 
 def text_kernel(lessons: Lessons) -> Member | None:
@@ -74,9 +36,57 @@ def text_kernel(lessons: Lessons) -> Member | None:
     if not known:
         return None
 
-    def kernel(features: Features) -> Matrix:
+    def kernel(features: Features) -> Floats:
         pairs = zip(features.texts, known, strict=True)
         cosines = sum(safe_sparse_dot(*pair, dense_output=True) for pair in pairs) / len(known)
         return np.asarray(np.exp(1.5 * (cosines - 1)))
 
-    return kernel_ridge(lessons, kernel, 0.1)
+    weights = _solved(kernel(lessons.features), 0.1, lessons)
+    return _in_blocks(lambda features: kernel(features) @ weights)
+
+
+def graph_kernel(lessons: Lessons) -> Member | None:
+    """Spreads few labels along the table's clusters, if that explains them better than distance."""
+    if len(lessons) > GRAPH_LABELS:
+        return None
+    survey, points = lessons.survey, lessons.features.dense
+    links = survey.links(points)
+    reach = (links @ survey.closeness).T
+    gram, scaled = links @ reach, points * (3 / spread(points))
+    noise = 0.05 * np.eye(len(lessons))
+    by_graph, by_distance = (
+        misfit(each + noise, lessons.contrasts) for each in (gram, matern(scaled, scaled))
+    )
+    if by_graph > by_distance + GRAPH_SLACK:
+        return None
+    sample_scores = reach @ _solved(gram, 0.05, lessons)
+    return _in_blocks(lambda features: survey.links(features.dense) @ sample_scores)
+
+
+def _in_space(
+    lessons: Lessons,
+    place: Callable[[Features], Floats],
+    kernel: Callable[[Floats, Floats], Floats],
+    ridge: float,
+) -> Member:
+    lessons = lessons.head(MOST_ROWS)
+    known = place(lessons.features)
+    # In single precision, rounding can outweigh the ridge and make the fit fail.
+    exact = known.astype(np.float64)
+    weights = _solved(kernel(exact, exact), ridge, lessons)
+    return _in_blocks(lambda features: kernel(place(features), known) @ weights)
+
+
+def _solved(gram: Floats, ridge: float, lessons: Lessons) -> Floats:
+    gram = gram.astype(np.float64, copy=False)
+    gram[np.diag_indices_from(gram)] += ridge
+    factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    targets = lessons.one_hot - 1 / len(lessons.classes)
+    log_odds = 2 + 1.5 * np.log(len(lessons.classes))
+    return np.asarray(log_odds * cho_solve(factor, targets, check_finite=False), dtype=np.float32)
+
+
+def _in_blocks(member: Member) -> Member:
+    return lambda features: np.vstack(
+        [member(features[at : at + BLOCK_ROWS]) for at in range(0, len(features), BLOCK_ROWS)]
+    )

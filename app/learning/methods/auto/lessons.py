@@ -1,14 +1,21 @@
-"""The answers in the form that the members learn from."""
+"""The answers in the form that the members learn from, and what several members share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from app.learning.encoders import Matrix
-from app.learning.method import Floats, Ints, Task
+from app.learning.method import Floats, Ints
+from app.learning.methods.auto.metrics import telling_directions
+from app.learning.methods.auto.survey import Survey
 from app.learning.pool import Features
 from app.learning.training import training_rows
+
+MOST_COLUMNS = 200
+MOST_TARGETS = 12
+METRIC_ROWS = 1_000
 
 Member = Callable[[Features], Floats]
 """Features to a score for each class that has an example, roughly on the scale of log odds."""
@@ -23,25 +30,59 @@ class Lessons:
     """Places in `classes`."""
     classes: Ints
     """The classes that have an example."""
-    seed: int
+    columns: Ints | slice
+    """Those that the members use: on a wide table, the ones that differ most between classes."""
+    survey: Survey
 
     @classmethod
-    def of(cls, task: Task, rows: Ints, labels: Ints) -> "Lessons":
-        rows, labels = training_rows(task, (rows, labels))
+    def of(cls, survey: Survey, rows: Ints, labels: Ints) -> "Lessons":
+        rows, labels = training_rows(survey.task, (rows, labels))
         classes, places = np.unique(labels, return_inverse=True)
-        return cls(task.pool.features(rows), places, classes, task.seed)
+        features = survey.task.pool.features(rows)
+        return cls(features, places, classes, _telling_columns(features.dense, places), survey)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def head(self, count: int) -> "Lessons":
         kept = slice(max(count, len(self.classes)))
-        return Lessons(self.features[kept], self.labels[kept], self.classes, self.seed)
+        return replace(self, features=self.features[kept], labels=self.labels[kept])
 
-    @property
+    def with_guesses(self, points: Matrix, labels: Ints) -> "Lessons":
+        """With more rows after the answered ones, which lose their texts' full vectors."""
+        features = Features(np.vstack([self.features.dense, points]))
+        return replace(self, features=features, labels=np.append(self.labels, labels))
+
+    def view(self, features: Features) -> Matrix:
+        return features.dense[:, self.columns]
+
+    @cached_property
     def points(self) -> Matrix:
-        return self.features.dense
+        return self.view(self.features)
 
     @property
     def one_hot(self) -> Matrix:
         return np.eye(len(self.classes), dtype=np.float32)[self.labels]
+
+    @property
+    def contrasts(self) -> Floats:
+        """The labels as a few centred columns: random blends of the classes if those are many."""
+        centred = self.one_hot - self.one_hot.mean(axis=0)
+        if len(self.classes) <= MOST_TARGETS:
+            return centred[:, :1] if len(self.classes) == 2 else centred
+        rng = np.random.default_rng(self.survey.task.seed)
+        return centred @ rng.normal(size=(len(self.classes), MOST_TARGETS))
+
+    @cached_property
+    def metric(self) -> Floats:
+        """Maps `points` to a space in which rows of a class lie close, with a spread of 1."""
+        head = self.head(METRIC_ROWS)
+        return telling_directions(head.points, head.contrasts)
+
+
+def _telling_columns(points: Matrix, labels: Ints) -> Ints | slice:
+    if points.shape[1] <= MOST_COLUMNS:
+        return slice(None)
+    sums = np.eye(labels.max() + 1, dtype=np.float32)[labels].T @ (points - points.mean(axis=0))
+    between = (sums**2 / np.bincount(labels)[:, None]).sum(axis=0)
+    return np.sort(np.argsort(-between / (points.var(axis=0) + 0.01))[:MOST_COLUMNS])

@@ -1,38 +1,66 @@
 """The members that are trees or linear. Each returns None where it has nothing to add."""
 
+from typing import Any
+from warnings import catch_warnings
+
 import numpy as np
 from lightgbm import Dataset, train
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import ExtraTreeClassifier
 
-from app.learning.method import Floats
+from app.learning.lead import TABPFN, Leads
+from app.learning.method import Floats, Ints
 from app.learning.methods.auto.lessons import Lessons, Member
 from app.learning.pool import Features
+from app.learning.tabpfn_weights import TabPfnUnavailable
 from app.learning.training import Examples, fitted
 
 TREES = 60
+MOST_DIRECTIONS = 10
 LEAF_CELLS = 100_000
 BOOSTING_LABELS = 40
 BOOSTING_CLASSES = 12
 
 
-def extra_trees(lessons: Lessons) -> Member:
-    class_count, width = len(lessons.classes), lessons.points.shape[1]
+def oblique_trees(lessons: Lessons) -> Member:
+    """Extra trees that may also split along the table's axes and the directions that tell."""
+    class_count, axes = len(lessons.classes), lessons.survey.axes
+    telling = lessons.metric[:, -min(class_count + 1, MOST_DIRECTIONS) :]
+
+    def widened(features: Features) -> Floats:
+        points = lessons.view(features)
+        return np.hstack([points, features.dense @ axes, points @ telling])
+
     # Every node holds a value for each class, so full trees of many classes fill the memory.
-    lessons = lessons.head(LEAF_CELLS // class_count)
-    forest = ExtraTreesClassifier(
-        TREES,
-        max_features=max(1, round(min(0.4 * width, 2 * width**0.5))),
-        random_state=lessons.seed,
+    head = lessons.head(LEAF_CELLS // class_count)
+    points = widened(head.features)
+    trees = _grown(points, head.labels, lessons.survey.task.seed)
+
+    def scores(features: Features) -> Floats:
+        points = widened(features)
+        votes = sum(shares.take(tree.apply(points), axis=0) for tree, shares in trees)
+        return np.asarray(np.log(votes / len(trees) + 0.04 / class_count))
+
+    return scores
+
+
+def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
+    """Each tree, and its nodes' class shares. The library's forest spends longer on its checks."""
+    tried = max(1, round(min(0.3 * points.shape[1], 2 * points.shape[1] ** 0.5)))
+    model = ExtraTreeClassifier(
+        max_features=tried, random_state=np.random.RandomState(seed % 2**32)
     )
-    forest = fitted(forest, Examples(lessons.points, lessons.labels))
-    return lambda features: np.log(forest.predict_proba(features.dense) + 0.04 / class_count)
+    by_column = np.asfortranarray(points)
+    with config_context(skip_parameter_validation=True), catch_warnings(action="ignore"):
+        trees = [model.fit(by_column, labels, check_input=False).tree_ for _ in range(TREES)]
+    return [(tree, tree.value[:, 0].astype(np.float32)) for tree in trees]
 
 
 def logistic_regression(lessons: Lessons) -> Member:
     model = LogisticRegression(C=3, max_iter=60, tol=1e-3)
     model = fitted(model, Examples(lessons.points, lessons.labels))
-    return lambda features: np.log(model.predict_proba(features.dense) + 1e-4)
+    return lambda features: np.log(model.predict_proba(lessons.view(features)) + 1e-4)
 
 
 def boosted_trees(lessons: Lessons) -> Member | None:
@@ -52,14 +80,24 @@ def boosted_trees(lessons: Lessons) -> Member | None:
         "feature_pre_filter": False,
         "num_threads": 1,
         "force_col_wise": True,
-        "seed": lessons.seed % 2**31,
+        "seed": lessons.survey.task.seed % 2**31,
         "verbose": -1,
     } | goal
     rounds = 100 if class_count == 2 else min(60, 300 // class_count)
     booster = train(settings, Dataset(lessons.points, lessons.labels), rounds)
 
     def scores(features: Features) -> Floats:
-        raw = np.asarray(booster.predict(features.dense, raw_score=True, num_threads=1))
+        raw = np.asarray(booster.predict(lessons.view(features), raw_score=True, num_threads=1))
         return raw if class_count > 2 else np.column_stack([-raw, raw]) / 2
 
     return scores
+
+
+def tabpfn(lessons: Lessons) -> Member:
+    """It takes part only where it has time to predict the whole table."""
+    task = lessons.survey.task
+    examples = Examples(lessons.features.dense, lessons.classes[lessons.labels])
+    lead = Leads(task, examples, len(lessons), temperature=1.0).for_table
+    if lead.name != TABPFN:
+        raise TabPfnUnavailable(lead.reason)
+    return lambda features: np.log(lead.scorer(features)[:, lessons.classes] + 1e-4)

@@ -7,53 +7,84 @@ import numpy as np
 from app.domain.method_settings.auto import AutoSettings
 from app.domain.method_settings.base import budget_count
 from app.domain.nouns import AskReason
-from app.domain.rounds import RoundReport
+from app.domain.rounds import ModelScore, RoundReport
 from app.learning.method import Answers, Brief, Ints, Step, Task
-from app.learning.methods.auto.asking import doubtful_first
-from app.learning.methods.auto.committee import SEATS, Committee, fit_members, opinions
+from app.learning.methods.auto.asking import next_rows
+from app.learning.methods.auto.committee import Committee, seats
 from app.learning.methods.auto.lessons import Lessons
-from app.learning.methods.auto.record import Record
+from app.learning.methods.auto.record import Record, Trials
+from app.learning.methods.auto.survey import Survey
 from app.learning.start import covering_rows
+
+REHEARSAL_LABELS = 60
+REHEARSAL_SHARE = 4
 
 
 class Auto:
     def __init__(self, task: Task, settings: AutoSettings) -> None:
         self._task = task
         self._settings = settings
+        self._survey = Survey(task)
+        self._seats = seats(settings.tabpfn)
 
     def step(self, brief: Brief) -> Step:
-        task, answers = self._task, brief.answers
-        left = self._budget_left(answers)
+        answers, left = brief.answers, self._budget_left(brief.answers)
         count = min(brief.queue_size, left, len(brief.candidates))
         ended = None if left else "The budget of answers is spent."
-        report = RoundReport(summary=f"Learned from {len(answers.rows):,} labels.")
         if not len(answers.rows):
-            return Step(self._start(brief, count), None, {}, report, AskReason.START, ended=ended)
-        basis = np.array([len(SEATS), task.class_count, len(task.pool.embedded_columns)])
-        record = Record.load(brief.state, basis)
-        lessons = Lessons.of(task, answers.rows, answers.labels)
-        members = fit_members(lessons)
-        weights = record.trials(answers).weights(np.array([s.usual_weight for s in SEATS]))
-        scorer = Committee(members, weights, lessons.classes, task.class_count, len(answers.rows))
-        starting = len(answers.rows) < self._settings.starting_labels or len(lessons.classes) < 2
-        if starting or not count:
-            ask = self._start(brief, count)
-        else:
-            rows = task.pool.features(brief.candidates)
-            ask = brief.candidates[doubtful_first(rows.dense, scorer(rows), lessons.points, count)]
-        said = opinions(members, lessons.classes, task.class_count, task.pool.features(ask))
-        state = record.with_opinions(ask, said, answers).save()
-        reason = AskReason.START if starting else AskReason.DOUBT
-        return Step(ask, scorer, state, report, reason, ended=ended)
+            report = RoundReport(summary=self._summary(0, 0))
+            return Step(self._cover(brief, count), None, {}, report, AskReason.START, ended=ended)
+        record = self._record(brief)
+        trials = record.trials(answers)
+        lessons = Lessons.of(self._survey, answers.rows, answers.labels)
+        committee = Committee.fit(self._seats, lessons, trials)
+        is_starting = len(answers.rows) < self._settings.starting_labels
+        ask = self._ask(brief, lessons, committee, count)
+        opinions = committee.opinions(self._task.pool.features(ask))
+        return Step(
+            ask=ask,
+            scorer=committee,
+            state=record.with_opinions(ask, opinions, answers).save(),
+            report=self._report(len(answers.rows), committee, trials),
+            reason=AskReason.START if is_starting else AskReason.DOUBT,
+            ended=ended,
+        )
 
-    def _start(self, brief: Brief, count: int) -> Ints:
-        answers = brief.answers
-        cover = self._cover[~np.isin(self._cover, np.append(answers.rows, answers.passed))]
+    def _record(self, brief: Brief) -> Record:
+        """Labels that never passed through the queue, as in an import, are held out instead."""
+        task, answers = self._task, brief.answers
+        basis = np.array([len(self._seats), task.class_count, len(task.pool.embedded_columns)])
+        record = Record.load(brief.state, basis)
+        count = min(len(answers.rows) // REHEARSAL_SHARE, record.room)
+        is_enough = 2 * np.isin(record.rows, answers.rows).sum() >= count
+        if is_enough or len(answers.rows) < REHEARSAL_LABELS:
+            return record
+        held, kept = np.split(
+            np.random.default_rng(task.seed).permutation(len(answers.rows)), [count]
+        )
+        lessons = Lessons.of(self._survey, answers.rows[kept], answers.labels[kept])
+        rows = answers.rows[held]
+        opinions = Committee.fit(self._seats, lessons).opinions(task.pool.features(rows))
+        return record.with_opinions(rows, opinions, answers)
+
+    def _ask(self, brief: Brief, lessons: Lessons, committee: Committee, count: int) -> Ints:
+        answered = len(brief.answers.rows)
+        if answered < self._settings.starting_labels or not count:
+            return self._cover(brief, count)
+        # Shuffled, so that ties do not fall to the top of a sorted file.
+        rng = np.random.default_rng([self._task.seed, answered])
+        candidates = rng.permutation(brief.candidates)
+        rows = self._task.pool.features(candidates)
+        return candidates[next_rows(lessons, rows, committee(rows), answered, count)]
+
+    def _cover(self, brief: Brief, count: int) -> Ints:
+        closed = np.append(brief.answers.rows, brief.answers.passed)
+        typical = self._typical_rows[~np.isin(self._typical_rows, closed)]
         others = covering_rows(self._task, brief.candidates, len(brief.candidates))
-        return np.concatenate([cover, others[~np.isin(others, cover)]])[:count]
+        return np.concatenate([typical, others[~np.isin(others, typical)]])[:count]
 
     @cached_property
-    def _cover(self) -> Ints:
+    def _typical_rows(self) -> Ints:
         everything = np.arange(len(self._task.pool))
         return covering_rows(self._task, everything, self._settings.starting_labels)
 
@@ -62,3 +93,23 @@ class Auto:
         start = max(self._settings.starting_labels, answers.imported)
         allowed = size if budget is None else budget_count(budget, size - start)
         return max(0, start + allowed - len(answers.rows))
+
+    def _report(self, answered: int, committee: Committee, trials: Trials) -> RoundReport:
+        models = [
+            ModelScore(name=seat.name, score=trials.accuracy(place), selected=bool(weight))
+            for place, (seat, weight) in enumerate(zip(self._seats, committee.weights, strict=True))
+            if committee.members[place]
+        ]
+        summary = self._summary(answered, len(committee.classes))
+        return RoundReport(summary=" ".join([summary, *committee.notes]), models=models)
+
+    def _summary(self, answered: int, classes_seen: int) -> str:
+        if answered < self._settings.starting_labels:
+            return (
+                f"Collecting starting labels: {answered:,} of {self._settings.starting_labels:,}."
+            )
+        unseen = self._task.class_count - classes_seen
+        if not unseen:
+            return "Asking about the rows that the models are least sure of."
+        classes = "1 class that has" if unseen == 1 else f"{unseen} classes that have"
+        return f"Asking about unsure rows, and searching for {classes} no example yet."

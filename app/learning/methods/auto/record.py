@@ -11,6 +11,8 @@ from app.learning.method import Answers, Floats, Ints, SavedState, no_rows
 MOST_ANSWERED = 1_500
 MOST_WAITING = 1_000
 MOST_CELLS = 400_000
+LEAST_WEIGHT = 0.02
+"""A member that earns less is not worth the time that it takes to predict."""
 SHRINKAGE = 12.0
 """How firmly the weights are held at their usual values, in log likelihood for a unit squared."""
 
@@ -37,8 +39,10 @@ class Trials:
             value = pull @ (weights - usual) / 2 - self.relevance @ logs[each, self.labels]
             return float(value), pull + expected - earned
 
-        best = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(usual))
-        return np.asarray(best.x if best.x.any() else usual)
+        # The first member keeps a say, so that rows are ranked even if all did worse than chance.
+        bounds = [(LEAST_WEIGHT, None)] + [(0.0, None)] * (len(usual) - 1)
+        best = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+        return np.where(best < LEAST_WEIGHT, 0, best)
 
     def accuracy(self, member: int) -> float | None:
         scores = np.nan_to_num(self.opinions[:, member], nan=-np.inf)

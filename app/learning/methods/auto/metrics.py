@@ -1,0 +1,44 @@
+"""Learning from the labels which columns and directions make two rows alike."""
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+
+from app.learning.method import Floats
+from app.learning.methods.auto.distances import distances, spread
+
+
+def inverse(gram: Floats) -> tuple[Floats, float]:
+    """Of a positive definite matrix, with its log determinant."""
+    factor_of, invert = lapack.get_lapack_funcs(("potrf", "potri"), (gram,))
+    factor, failed = factor_of(gram, lower=True)
+    if failed:
+        raise np.linalg.LinAlgError("The matrix is not positive definite")
+    lower = invert(factor, lower=True)[0]
+    return lower + np.tril(lower, -1).T, float(2 * np.log(np.diag(factor)).sum())
+
+
+def misfit(gram: Floats, targets: Floats) -> float:
+    """A Gaussian process's negative log evidence at its best amplitude, for each target value."""
+    precision, log_determinant = inverse(gram)
+    energy = float((precision @ targets * targets).sum())
+    return float(np.log(energy) + log_determinant / len(gram)) / 2
+
+
+def telling_directions(points: Floats, targets: Floats) -> Floats:
+    """A linear map that stretches the directions in which the label changes, strongest last.
+
+    It is the root of a kernel model's mean gradient outer product: one step of a recursive
+    feature machine (Radhakrishnan and others, 2024).
+    """
+    scaled = points.astype(np.float64) * (0.5 / spread(points))
+    gaps = distances(scaled, scaled)
+    likeness = np.exp(-gaps)
+    solved = np.linalg.solve(likeness + 0.02 * np.eye(len(gaps)), targets)
+    pull = np.where(gaps > 1e-4, likeness / np.maximum(gaps, 1e-4), 0)
+    outer = np.zeros((points.shape[1],) * 2)
+    for weights in solved.T:
+        gradients = pull @ (weights[:, None] * scaled) - (pull @ weights)[:, None] * scaled
+        outer += gradients.T @ gradients
+    strengths, directions = eigh(outer)
+    stretch = directions * np.sqrt(np.maximum(strengths, 1e-12))
+    return np.asarray(stretch / spread(points @ stretch), dtype=np.float32)
