@@ -9,15 +9,13 @@ from app.learning.methods.auto.lessons import Lessons
 from app.learning.pool import Features
 from app.learning.training import margins
 
-SHORTLIST = 1_000
-MOST_SPREAD = 300
+SHORTLIST_ROWS = 1_000
+MOST_SPREAD = 500
 KNOWN_ROWS = 2_000
-REACH = 1.0
-POWER = 4.0
-DENSITY = 0.5
-LEARNED = 0
-BALANCE = 0.0
-TEMP = 1.0
+DOUBT_POWER = 4
+EARLY_LABELS = 60
+"""Until about then, an answer is worth more where many unsure rows lie close together."""
+LATE_REACH = 0.3
 SEARCH_ROWS = 400
 SEARCH_PACE = 20
 
@@ -25,20 +23,10 @@ SEARCH_PACE = 20
 def next_rows(
     lessons: Lessons, rows: Features, probabilities: Floats, answered: int, count: int
 ) -> Ints:
-    """Places in `rows`: the doubtful ones and, while a class has no example, some unusual ones."""
+    """Places in `rows`, which are shuffled: unsure ones and, for a missing class, unusual ones."""
     if len(lessons.classes) == 1:
-        # No row is in doubt yet. A class may lie far out, or well among the others.
-        unusual = _unusual_first(lessons, rows, count)
-        pairs = np.column_stack([unusual, np.arange(len(rows))[::-1][: len(unusual)]])
-        order = np.append(pairs[:, :: 1 if answered % 2 else -1], np.arange(len(rows)))
-        return np.asarray(pd.unique(order)[:count])
-    q = (
-        probabilities[:, lessons.classes]
-        / np.bincount(lessons.labels).astype(np.float32) ** BALANCE
-    )
-    q = q**TEMP
-    q /= q.sum(axis=1, keepdims=True)
-    doubtful = _doubtful_first(lessons, rows, 1 - margins(q), count)
+        return _unusual_and_random(lessons, rows, answered, count)
+    doubtful = _doubtful_first(lessons, rows, 1 - margins(probabilities), count)
     if len(lessons.classes) == probabilities.shape[1]:
         return doubtful
     turns = _search_turns(answered, count)
@@ -47,8 +35,15 @@ def next_rows(
     return np.insert(others, turns[: len(unusual)] - np.arange(len(unusual)), unusual)[:count]
 
 
+def _unusual_and_random(lessons: Lessons, rows: Features, answered: int, count: int) -> Ints:
+    """In turns: a second class may lie far out, or well among the first."""
+    unusual, random = _unusual_first(lessons, rows, count), np.arange(len(rows))[::-1]
+    pairs = np.roll(np.column_stack([unusual, random[: len(unusual)]]), answered, axis=1)
+    return np.asarray(pd.unique(np.append(pairs, random))[:count])
+
+
 def _search_turns(answered: int, count: int) -> Ints:
-    """The places in the queue that go to the search: many at first, then ever fewer.
+    """The places in the queue that go to the search: a third at first, then ever fewer.
 
     They follow from the number of answers alone, so the size of a batch does not matter.
     """
@@ -69,21 +64,25 @@ def _unusual_first(lessons: Lessons, rows: Features, count: int) -> Ints:
 
 
 def _doubtful_first(lessons: Lessons, rows: Features, doubt: Floats, count: int) -> Ints:
-    """The rows whose answers remove the most doubt, their own and their neighbours'."""
+    """By doubt, of which each chosen row takes some from the rows that are like it."""
     ranked = np.argsort(-doubt, kind="stable")
-    short = ranked[:SHORTLIST]
-    near, known = rows.dense[short], lessons.features.dense[:KNOWN_ROWS]
-    if LEARNED:
-        near, known = near @ lessons.metric, known @ lessons.metric
-    reach = REACH * max(float(np.median(distances(near, known).min(axis=1))), 0.01 * spread(near))
-    likeness = gaussian(near / reach, near / reach)
-    left = (doubt[short] + 1e-6) / (doubt.max() + 1e-6)
+    shortlist = ranked[:SHORTLIST_ROWS]
+    earliness = 1 / (1 + (len(lessons) / EARLY_LABELS) ** 2)
+    likeness = _likeness(rows.dense[shortlist], lessons, LATE_REACH + (1 - LATE_REACH) * earliness)
+    left = (doubt[shortlist] + 1e-6) / (doubt.max() + 1e-6)
     chosen: list[int] = []
-    for _ in range(min(count, MOST_SPREAD, len(short))):
-        gains = left**POWER * (likeness @ left) ** DENSITY
+    for _ in range(min(count, MOST_SPREAD, len(shortlist))):
+        gains = left**DOUBT_POWER * (likeness @ left) ** earliness
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         left *= 1 - likeness[chosen[-1]]
         left[left < 1e-6] = 0
-    first = short[chosen]
-    return np.concatenate([first, ranked[~np.isin(ranked, first)]])[:count]
+    return np.asarray(pd.unique(np.append(shortlist[chosen], ranked))[:count])
+
+
+def _likeness(points: Floats, lessons: Lessons, reach: float) -> Floats:
+    """`reach` is in units of the usual distance to the nearest answered row."""
+    gaps = distances(points, lessons.features.dense[:KNOWN_ROWS]).min(axis=1)
+    unit = max(float(np.median(gaps)), 0.03 * spread(points))
+    scaled = (points - points.mean(axis=0)) / (reach * unit)
+    return gaussian(scaled, scaled)

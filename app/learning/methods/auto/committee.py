@@ -14,9 +14,12 @@ from app.learning.pool import Features
 from app.learning.tabpfn_weights import TabPfnUnavailable
 
 BLOCK_ROWS = 8_192
+TEMPERATURE = 1.2
+"""The weights are fitted on unsure rows, and without this they understate the errors elsewhere."""
 GUESSED_ROWS = 400
 SURE_SHARE = 0.75
-SELF_TAUGHT_LABELS = 800
+GUESSES_PER_CLASS = 30
+SELF_TAUGHT_LABELS = 2_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ SEATS = [
     Seat("Kernel on learned directions", kernels.direction_kernel, 0.3),
     Seat("Self-taught kernel", kernels.direction_kernel, 0.4, is_self_taught=True),
     Seat("Neighbour graph", kernels.graph_kernel, 0.8),
-    Seat("Text kernel", kernels.text_kernel, 1.0),
+    Seat("Text kernel", kernels.text_kernel, 0.7),
+    Seat("Self-taught text kernel", kernels.text_kernel, 0.7, is_self_taught=True),
 ]
 
 
@@ -64,26 +68,32 @@ class Committee:
         class_count = lessons.survey.task.class_count
         committee = cls([None] * len(seats), weights, lessons.classes, class_count, len(lessons))
         if len(lessons.classes) > 1:
-            for place in np.argsort([seat.is_self_taught for seat in seats], kind="stable"):
-                committee._seat(place, seats[place], lessons)
+            committee._fill(seats, lessons, is_self_taught=False)
+            guesses = max(GUESSED_ROWS, GUESSES_PER_CLASS * len(lessons.classes))
+            if len(lessons) <= min(2 * guesses, SELF_TAUGHT_LABELS):
+                committee._fill(seats, committee._guess(lessons, guesses), is_self_taught=True)
         return committee
 
+    def _fill(self, seats: list[Seat], lessons: Lessons, is_self_taught: bool) -> None:
+        for place, seat in enumerate(seats):
+            if seat.is_self_taught == is_self_taught:
+                self._seat(place, seat, lessons)
+
     def _seat(self, place: int, seat: Seat, lessons: Lessons) -> None:
-        if seat.is_self_taught and len(lessons) > SELF_TAUGHT_LABELS:
-            return
         try:
-            self.members[place] = seat.fit(self._guess(lessons) if seat.is_self_taught else lessons)
+            self.members[place] = seat.fit(lessons)
         except TabPfnUnavailable as reason:
             self.notes.append(str(reason))
         if seat.fit is members.tabpfn and self.members[place]:
             self.notes.append("Built with PriorLabs-TabPFN.")
 
-    def _guess(self, lessons: Lessons) -> Lessons:
+    def _guess(self, lessons: Lessons, count: int) -> Lessons:
         """Answered rows crowd along the boundaries. Sure rows show the shape of the rest."""
-        sample = lessons.survey.sample[:GUESSED_ROWS]
-        probabilities = self._pooled(sample)
-        sure = np.argsort(-probabilities.max(axis=1))[: int(SURE_SHARE * len(sample))]
-        return lessons.with_guesses(sample.dense[sure], probabilities[sure].argmax(axis=1))
+        rows = lessons.survey.rows[:count]
+        probabilities = self._pooled(lessons.survey.sample[:count])
+        surest = np.argsort(-probabilities.max(axis=1))[: int(SURE_SHARE * len(rows))]
+        kept = np.sort(surest[~np.isin(rows[surest], lessons.rows)])
+        return lessons.with_guesses(rows[kept], probabilities[kept].argmax(axis=1))
 
     def opinions(self, features: Features) -> Floats:
         """Of shape (rows, seats, classes): NaN for a class with no example, 0 for an empty seat."""
@@ -109,4 +119,4 @@ class Committee:
         for member, weight in zip(self.members, self.weights.tolist(), strict=True):
             if member and weight:
                 scores += weight * member(features)
-        return np.asarray(softmax(scores, axis=1))
+        return np.asarray(softmax(scores / TEMPERATURE, axis=1))

@@ -10,11 +10,13 @@ from app.learning.method import Floats
 from app.learning.methods.auto.distances import laplace, matern, spread
 from app.learning.methods.auto.lessons import Lessons, Member
 from app.learning.methods.auto.metrics import misfit
+from app.learning.methods.auto.survey import GRAPH_NOISE
 from app.learning.pool import Features
 
 MOST_ROWS = 2_000
+MOST_TEXT_ROWS = 3_000
 GRAPH_LABELS = 300
-GRAPH_SLACK = 0.0
+GRAPH_SLACK = 0.05
 BLOCK_ROWS = 256
 """Blocks that fit in the processor's cache are several times faster."""
 
@@ -31,17 +33,17 @@ def direction_kernel(lessons: Lessons) -> Member:
 
 def text_kernel(lessons: Lessons) -> Member | None:
     """On the texts' full vectors, of which the other members see only a summary."""
-    lessons = lessons.head(MOST_ROWS)
-    known = [block.T for block in lessons.features.texts]
-    if not known:
+    if not lessons.features.texts:
         return None
+    lessons = lessons.head(MOST_TEXT_ROWS)
+    known = [block.T for block in lessons.features.texts]
 
     def kernel(features: Features) -> Floats:
         pairs = zip(features.texts, known, strict=True)
         cosines = sum(safe_sparse_dot(*pair, dense_output=True) for pair in pairs) / len(known)
-        return np.asarray(np.exp(1.5 * (cosines - 1)))
+        return np.asarray(np.exp(2 * (cosines - 1)))
 
-    weights = _solved(kernel(lessons.features), 0.1, lessons)
+    weights = _solved(kernel(lessons.features), 0.2, lessons)
     return _in_blocks(lambda features: kernel(features) @ weights)
 
 
@@ -53,13 +55,13 @@ def graph_kernel(lessons: Lessons) -> Member | None:
     links = survey.links(points)
     reach = (links @ survey.closeness).T
     gram, scaled = links @ reach, points * (3 / spread(points))
-    noise = 0.05 * np.eye(len(lessons))
+    noise = GRAPH_NOISE * np.eye(len(lessons))
     by_graph, by_distance = (
         misfit(each + noise, lessons.contrasts) for each in (gram, matern(scaled, scaled))
     )
     if by_graph > by_distance + GRAPH_SLACK:
         return None
-    sample_scores = reach @ _solved(gram, 0.05, lessons)
+    sample_scores = reach @ _solved(gram, GRAPH_NOISE, lessons)
     return _in_blocks(lambda features: survey.links(features.dense) @ sample_scores)
 
 

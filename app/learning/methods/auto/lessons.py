@@ -25,6 +25,7 @@ Member = Callable[[Features], Floats]
 class Lessons:
     """One row of each class comes first and the rest are shuffled, so any head is a fair sample."""
 
+    rows: Ints
     features: Features
     labels: Ints
     """Places in `classes`."""
@@ -39,19 +40,22 @@ class Lessons:
         rows, labels = training_rows(survey.task, (rows, labels))
         classes, places = np.unique(labels, return_inverse=True)
         features = survey.task.pool.features(rows)
-        return cls(features, places, classes, _telling_columns(features.dense, places), survey)
+        columns = _telling_columns(features.dense, places)
+        return cls(rows, features, places, classes, columns, survey)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def head(self, count: int) -> "Lessons":
         kept = slice(max(count, len(self.classes)))
-        return replace(self, features=self.features[kept], labels=self.labels[kept])
+        return self if len(self) <= count else self._with(self.rows[kept], self.labels[kept])
 
-    def with_guesses(self, points: Matrix, labels: Ints) -> "Lessons":
-        """With more rows after the answered ones, which lose their texts' full vectors."""
-        features = Features(np.vstack([self.features.dense, points]))
-        return replace(self, features=features, labels=np.append(self.labels, labels))
+    def with_guesses(self, rows: Ints, labels: Ints) -> "Lessons":
+        return self._with(np.append(self.rows, rows), np.append(self.labels, labels))
+
+    def _with(self, rows: Ints, labels: Ints) -> "Lessons":
+        features = self.survey.task.pool.features(rows)
+        return replace(self, rows=rows, features=features, labels=labels)
 
     def view(self, features: Features) -> Matrix:
         return features.dense[:, self.columns]

@@ -19,6 +19,7 @@ from app.learning.training import Examples, fitted
 TREES = 60
 MOST_DIRECTIONS = 10
 LEAF_CELLS = 100_000
+LINEAR_CELLS = 400_000
 BOOSTING_LABELS = 40
 BOOSTING_CLASSES = 12
 
@@ -58,6 +59,7 @@ def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
 
 
 def logistic_regression(lessons: Lessons) -> Member:
+    lessons = lessons.head(LINEAR_CELLS // len(lessons.classes))
     model = LogisticRegression(C=3, max_iter=60, tol=1e-3)
     model = fitted(model, Examples(lessons.points, lessons.labels))
     return lambda features: np.log(model.predict_proba(lessons.view(features)) + 1e-4)

@@ -1,8 +1,7 @@
 """One round of `auto`: fit the members, weigh them, and choose the rows to ask about."""
 
-from functools import cached_property
-
 import numpy as np
+import pandas as pd
 
 from app.domain.method_settings.auto import AutoSettings
 from app.domain.method_settings.base import budget_count
@@ -14,7 +13,6 @@ from app.learning.methods.auto.committee import Committee, seats
 from app.learning.methods.auto.lessons import Lessons
 from app.learning.methods.auto.record import Record, Trials
 from app.learning.methods.auto.survey import Survey
-from app.learning.start import covering_rows
 
 REHEARSAL_LABELS = 60
 REHEARSAL_SHARE = 4
@@ -78,15 +76,11 @@ class Auto:
         return candidates[next_rows(lessons, rows, committee(rows), answered, count)]
 
     def _cover(self, brief: Brief, count: int) -> Ints:
+        """Typical rows, then random ones, in one order for the whole start."""
         closed = np.append(brief.answers.rows, brief.answers.passed)
-        typical = self._typical_rows[~np.isin(self._typical_rows, closed)]
-        others = covering_rows(self._task, brief.candidates, len(brief.candidates))
-        return np.concatenate([typical, others[~np.isin(others, typical)]])[:count]
-
-    @cached_property
-    def _typical_rows(self) -> Ints:
-        everything = np.arange(len(self._task.pool))
-        return covering_rows(self._task, everything, self._settings.starting_labels)
+        others = np.random.default_rng(self._task.seed).permutation(brief.candidates)
+        order = pd.unique(np.concatenate([self._survey.typical_rows, self._survey.rows, others]))
+        return np.asarray(order[~np.isin(order, closed)][:count])
 
     def _budget_left(self, answers: Answers) -> int:
         budget, size = self._settings.budget, len(self._task.pool)

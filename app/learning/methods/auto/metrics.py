@@ -40,5 +40,6 @@ def telling_directions(points: Floats, targets: Floats) -> Floats:
         gradients = pull @ (weights[:, None] * scaled) - (pull @ weights)[:, None] * scaled
         outer += gradients.T @ gradients
     strengths, directions = eigh(outer)
+    # The floor leaves plain distances where the labels show no direction.
     stretch = directions * np.sqrt(np.maximum(strengths, 1e-12))
     return np.asarray(stretch / spread(points @ stretch), dtype=np.float32)

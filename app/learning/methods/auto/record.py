@@ -13,7 +13,7 @@ MOST_WAITING = 1_000
 MOST_CELLS = 400_000
 LEAST_WEIGHT = 0.02
 """A member that earns less is not worth the time that it takes to predict."""
-SHRINKAGE = 12.0
+SHRINKAGE = 25.0
 """How firmly the weights are held at their usual values, in log likelihood for a unit squared."""
 
 

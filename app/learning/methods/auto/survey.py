@@ -3,19 +3,21 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import sger
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_svd
 
 from app.learning.encoders import Matrix
-from app.learning.method import Floats, Task
+from app.learning.method import Floats, Ints, Task
 from app.learning.methods.auto.distances import squared_distances
 from app.learning.methods.auto.metrics import inverse
-from app.learning.pool import Features
 
 SAMPLE_ROWS = 2_500
 AXES = 12
 NEIGHBOURS = 7
 LINKS = 3
+TYPICAL_ROWS = 50
+GRAPH_NOISE = 0.05
 LEAK = 0.01
 """The smaller it is, the further a label travels through the graph."""
 
@@ -23,11 +25,8 @@ LEAK = 0.01
 class Survey:
     def __init__(self, task: Task) -> None:
         self.task = task
-
-    @cached_property
-    def sample(self) -> Features:
-        rows = np.random.default_rng(self.task.seed).permutation(len(self.task.pool))
-        return self.task.pool.features(rows[:SAMPLE_ROWS])
+        self.rows = np.random.default_rng(task.seed).permutation(len(task.pool))[:SAMPLE_ROWS]
+        self.sample = task.pool.features(self.rows)
 
     @cached_property
     def axes(self) -> Matrix:
@@ -47,6 +46,20 @@ class Survey:
         laplacian[np.diag_indices_from(laplacian)] += 1 + LEAK
         kernel = inverse(laplacian)[0]
         return _with_unit_scale(kernel, np.diag(kernel))
+
+    @cached_property
+    def typical_rows(self) -> Ints:
+        """Each is the row whose label would tell the graph most, given the labels before it."""
+        unknown = self.closeness.copy()
+        chosen: list[int] = []
+        for _ in range(min(TYPICAL_ROWS, len(unknown))):
+            noisy = np.diag(unknown) + GRAPH_NOISE
+            gains = np.einsum("ij,ij->i", unknown, unknown) / noisy
+            gains[chosen] = -1
+            chosen.append(best := int(gains.argmax()))
+            told = unknown[best] / np.sqrt(noisy[best])
+            unknown = sger(-1, told, told, a=unknown.T, overwrite_a=True).T
+        return np.asarray(self.rows[chosen])
 
     def links(self, points: Matrix) -> csr_array:
         """Each row as a blend of the nearest rows of the sample."""
