@@ -143,6 +143,15 @@ def restarting_when_behind(project, rng):
     in_order(project, rng)
 
 
+def raising_the_target_when_behind(project, rng):
+    """The loop then drops the audit as hopeless, and the owner asks for another."""
+    is_behind = len(_split(project)[1]) > 0.15 * project.queue
+    in_order(project, rng)
+    if is_behind:
+        project.advance(target_accuracy=0.9)
+        project.goal = replace(project.goal, requests=project.goal.requests + 1)
+
+
 SCENARIOS = {
     "errors follow the doubt": (in_order, {}),
     "errors in the surest rows": (in_order, {"hidden": True}),
@@ -153,7 +162,7 @@ SCENARIOS = {
     "corrections are undone": (undoing_corrections, {"hidden": True}),
     "tiny tables": (in_order, {"rows": 40, "errors": 0.4, "hidden": True, "queue": 8}),
     "restarts by the owner": (restarting_when_behind, {"hidden": True}),
-    "restarts by the loop": (in_order, {"hidden": True, "budget": np.inf}),
+    "restarts by the loop": (raising_the_target_when_behind, {"budget": np.inf}),
 }
 
 

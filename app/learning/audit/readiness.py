@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,8 @@ SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
 FEWEST_CHECKED_GUESSES = 50
+UNSURE_LABELS = 100
+"""Up to this many labels, plans assume twice the odds of an error: an early start costs most."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
 SEARCH_ROWS = 299
@@ -47,12 +49,18 @@ class Estimate:
         return not self.is_blocked and self.unasked.exhaustive_length == 0
 
     @cached_property
+    def _planned(self) -> Unasked:
+        rates = self.unasked.error_rates
+        caution = 1 + UNSURE_LABELS / max(self.labels, UNSURE_LABELS)
+        return replace(self.unasked, error_rates=caution * rates / (1 + (caution - 1) * rates))
+
+    @cached_property
     def _now(self) -> float:
-        return self.unasked.audit_length(self.audit)
+        return self._planned.audit_length(self.audit)
 
     @cached_property
     def _later(self) -> float:
-        return self.unasked.cost_with_training(self.audit, self.labels)
+        return self._planned.cost_with_training(self.audit, self.labels)
 
     def favours_audit(self, checked_guesses: int) -> bool:
         """Whether more training would cost more answers than it saves."""

@@ -12,7 +12,7 @@ from app.learning.audit.evidence import Evidence
 from app.learning.audit.ledger import Ledger
 from app.learning.audit.target import target_for
 
-FEWEST_DRAWS_TO_DROP = 40
+SHORTEST_TRIAL, LONGEST_TRIAL = 40, 300
 DROP_MARGIN = 1.6
 """Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
 
@@ -51,9 +51,14 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
         outlook,
         f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
         "of the table is right.",
-        restart_is_cheaper=len(evidence.draws) >= FEWEST_DRAWS_TO_DROP
-        and at_best > DROP_MARGIN * afresh + FEWEST_DRAWS_TO_DROP,
+        restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh),
     )
+
+
+def _is_worth_dropping(draws: int, left: float, afresh: float) -> bool:
+    """The more a restart would cost, the longer the audit gets to show that none is needed."""
+    trial = np.clip(afresh / 20, SHORTEST_TRIAL, LONGEST_TRIAL)
+    return bool(draws >= trial and left > DROP_MARGIN * afresh + SHORTEST_TRIAL)
 
 
 def _settle(evidence: Evidence, ledger: Ledger, allowance: int) -> bool:
