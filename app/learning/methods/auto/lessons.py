@@ -71,7 +71,7 @@ class Lessons:
     @property
     def contrasts(self) -> Floats:
         """The labels as a few centred columns: random blends of the classes if those are many."""
-        centred = self.one_hot - self.one_hot.mean(axis=0)
+        centred: Floats = self.one_hot - self.one_hot.mean(axis=0)
         if len(self.classes) <= MOST_TARGETS:
             return centred[:, :1] if len(self.classes) == 2 else centred
         rng = np.random.default_rng(self.survey.task.seed)
