@@ -9,10 +9,11 @@ from app.domain.audit import Certificate, Goal, Outlook
 from app.learning.audit.calibration import Guesses
 from app.learning.audit.certificate import certificate_for
 from app.learning.audit.evidence import Evidence
+from app.learning.audit.forecast import Unasked
 from app.learning.audit.ledger import Ledger
 from app.learning.audit.target import target_for
 
-SHORTEST_TRIAL, LONGEST_TRIAL = 40, 300
+SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
 DROP_MARGIN = 1.6
 """Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
 
@@ -51,14 +52,17 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
         outlook,
         f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
         "of the table is right.",
-        restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh),
+        restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
     )
 
 
-def _is_worth_dropping(draws: int, left: float, afresh: float) -> bool:
+def _is_worth_dropping(draws: int, left: float, afresh: float, unasked: Unasked) -> bool:
     """The more a restart would cost, the longer the audit gets to show that none is needed."""
     trial = np.clip(afresh / 20, SHORTEST_TRIAL, LONGEST_TRIAL)
-    return bool(draws >= trial and left > DROP_MARGIN * afresh + SHORTEST_TRIAL)
+    # Far off target, an audit is labeling by hand in random order, and any training beats that.
+    is_far_off = unasked.errors > DROP_MARGIN * unasked.allowance
+    limit = min(DROP_MARGIN * afresh, unasked.exhaustive_length / 2 if is_far_off else np.inf)
+    return bool(draws >= trial and left > limit + SHORTEST_TRIAL)
 
 
 def _settle(evidence: Evidence, ledger: Ledger, allowance: int) -> bool:
