@@ -53,7 +53,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class Record:
-    """Oldest first. It holds no labels, so an answer that changes or goes needs no repair."""
+    """It holds no labels, so an answer that changes or goes needs no repair."""
 
     rows: Ints
     opinions: Floats
@@ -76,17 +76,21 @@ class Record:
 
     def with_opinions(self, rows: Ints, opinions: Floats, answers: Answers) -> "Record":
         others = ~np.isin(self.rows, rows)
-        rows = np.concatenate([self.rows[others], rows])
-        opinions = np.concatenate([self.opinions[others], opinions.astype(np.float16)])
-        is_answered = np.isin(rows, answers.rows)
-        answered = np.flatnonzero(is_answered)[-self.room :]
-        waiting = np.flatnonzero(~is_answered)[-min(MOST_WAITING, self.room) :]
-        kept = np.concatenate([answered, waiting])
+        # Reversed, so that of a long queue it is the tail that does not fit.
+        rows = np.concatenate([self.rows[others], rows[::-1]])
+        opinions = np.concatenate([self.opinions[others], opinions[::-1].astype(np.float16)])
+        waiting = np.flatnonzero(~np.isin(rows, answers.rows))[-min(MOST_WAITING, self.room) :]
+        kept = np.concatenate([self._last_answered(rows, answers)[0], waiting])
         return Record(rows[kept], opinions[kept], self.basis)
 
+    def _last_answered(self, rows: Ints, answers: Answers) -> tuple[Ints, Ints]:
+        """Their places in `rows`, and among the answers."""
+        _, own, places = np.intersect1d(rows, answers.rows, return_indices=True)
+        last = np.argsort(places)[-self.room :]
+        return own[last], places[last]
+
     def trials(self, answers: Answers) -> Trials:
-        _, own, places = np.intersect1d(self.rows, answers.rows, return_indices=True)
-        own, places = own[np.argsort(places)][-self.room :], np.sort(places)[-self.room :]
+        own, places = self._last_answered(self.rows, answers)
         opinions, labels = self.opinions[own].astype(np.float64), answers.labels[places]
         was_known = ~np.isnan(opinions[np.arange(len(own)), 0, labels])
         relevance = (places + 1) / max(1, len(answers.rows))
