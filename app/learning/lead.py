@@ -12,17 +12,16 @@ from app.learning.ensemble import Ensemble
 from app.learning.method import Floats, Scorer, Task
 from app.learning.pool import Features
 from app.learning.tabpfn_weights import TabPfnUnavailable, find_weights
-from app.learning.training import Examples, class_probabilities
+from app.learning.training import Classifier, Examples, class_probabilities
 
 TABPFN = "TabPFN"
 ENSEMBLE = "scikit-learn ensemble"
 
 MOST_CLASSES = 10
 MOST_FEATURES = 500
+EMBEDDING_BLOCK = 250
 
 logger = logging.getLogger(__name__)
-# The library shares one loaded network between classifiers, and scorers run in other threads.
-_network_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Leads:
     def for_sample(self) -> Lead:
         """The lead of an iteration."""
         try:
-            return self._tabpfn(*self._tabpfn_setup())
+            return self._tabpfn(*_setup(self.examples, self._answered))
         except TabPfnUnavailable as reason:
             return Lead(ENSEMBLE, str(reason), self._ensemble)
 
@@ -68,7 +67,7 @@ class Leads:
     def for_table(self) -> Lead:
         """The lead that predicts every row."""
         try:
-            _, device = self._tabpfn_setup()
+            _, device = _setup(self.examples, self._answered)
         except TabPfnUnavailable as reason:
             return Lead(ENSEMBLE, str(reason), self._ensemble)
         if len(self._task.pool) <= device.sample_rows:
@@ -80,16 +79,6 @@ class Leads:
     def _ensemble(self) -> Ensemble:
         return Ensemble(self._task, self.examples, self._temperature)
 
-    def _tabpfn_setup(self) -> tuple[Path, Device]:
-        weights = find_weights()
-        _require_at_most(MOST_CLASSES, self.examples.class_count, "classes")
-        _require_at_most(MOST_FEATURES, self.examples.points.shape[1], "features")
-        if self.examples.class_count < 2 or not np.ptp(self.examples.points, axis=0).any():
-            raise TabPfnUnavailable("TabPFN needs labeled rows that differ, of two classes.")
-        device = _device()
-        _require_at_most(device.context_rows, self._answered, f"labels on a {device.name}")
-        return weights, device
-
     def _tabpfn(self, weights: Path, device: Device) -> Lead:
         try:
             scorer = _fit_tabpfn(self._task, self.examples[: device.context_rows], weights, device)
@@ -97,6 +86,37 @@ class Leads:
             raise _failure(error) from error
         reason = f"It runs {weights.name} on the {device.name}. Built with PriorLabs-TabPFN."
         return Lead(TABPFN, reason, scorer, device.sample_rows)
+
+
+def tabpfn_embeddings(task: Task, examples: Examples, features: Features) -> Floats:
+    """TabPFN's embedding of each row, given as many of the first examples as a lead would take.
+
+    It builds a network of its own, so no round waits for it.
+    """
+    weights, device = _setup(examples, answered=0)
+    try:
+        model = _fitted_model(examples[: device.context_rows], weights, device, task.seed)
+        blocks = np.array_split(features.dense, 1 + len(features) // EMBEDDING_BLOCK)
+        return np.concatenate([_embed(model, block) for block in blocks])
+    except Exception as error:
+        raise _failure(error) from error
+
+
+def _embed(model: Classifier, points: Floats) -> Floats:
+    # The library drops the rows' axis when there is one row.
+    by_estimator = model.get_embeddings(points).reshape(model.n_estimators, len(points), -1)
+    return _finite(by_estimator.mean(axis=0, dtype=np.float32))
+
+
+def _setup(examples: Examples, answered: int) -> tuple[Path, Device]:
+    weights = find_weights()
+    _require_at_most(MOST_CLASSES, examples.class_count, "classes")
+    _require_at_most(MOST_FEATURES, examples.points.shape[1], "features")
+    if examples.class_count < 2 or not np.ptp(examples.points, axis=0).any():
+        raise TabPfnUnavailable("TabPFN needs labeled rows that differ, of two classes.")
+    device = _device()
+    _require_at_most(device.context_rows, answered, f"labels on a {device.name}")
+    return weights, device
 
 
 def _require_at_most(limit: int, count: int, what: str) -> None:
@@ -121,26 +141,37 @@ def _device() -> Device:
 
 
 def _fit_tabpfn(task: Task, context: Examples, weights: Path, device: Device) -> Scorer:
+    model = _fitted_model(context, weights, device, task.seed)
+    # Each classifier has a network of its own, but its scorer may be called from several threads.
+    lock = threading.Lock()
+
+    def score(features: Features) -> Floats:
+        with lock:
+            return class_probabilities(model, features.dense, task.class_count)
+
+    return score
+
+
+def _fitted_model(context: Examples, weights: Path, device: Device, seed: int) -> Classifier:
     import torch
     from tabpfn import TabPFNClassifier
 
     model = TabPFNClassifier(
         model_path=weights,
-        device="cuda" if device is GPU else "cpu",
+        device="cuda" if device.name == GPU.name else "cpu",
         n_estimators=device.estimators,
         fit_mode="fit_with_cache",
         inference_precision=torch.float32,
         # The limits are checked above, where passing one gives a reason instead of a warning.
         ignore_pretraining_limits=True,
-        random_state=task.seed,
+        random_state=seed,
     )
+    model.fit(context.points, context.labels)
+    _finite(model.predict_proba(context.points[:1]))
+    return model
 
-    def score(features: Features) -> Floats:
-        with _network_lock:
-            return class_probabilities(model, features.dense, task.class_count)
 
-    with _network_lock:
-        model.fit(context.points, context.labels)
-    if not np.isfinite(score(Features(context.points[:1].astype(np.float32)))).all():
-        raise FloatingPointError("The checkpoint gives no probabilities")
-    return score
+def _finite(values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise FloatingPointError("The checkpoint gives values that are not numbers")
+    return values

@@ -8,11 +8,11 @@ import pytest
 
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.learning.ensemble import Ensemble, calibrated_temperature
-from app.learning.lead import ENSEMBLE, TABPFN, Leads
+from app.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
 from app.learning.method import Answers, Brief, Task
 from app.learning.methods.autoasl import AutoAsl
 from app.learning.pool import Pool
-from app.learning.tabpfn_weights import FILE_NAME, fetch_weights
+from app.learning.tabpfn_weights import FILE_NAME, TabPfnUnavailable, fetch_weights
 from app.learning.training import gather_examples
 from tests.learning.tiny_tabpfn import tiny_checkpoint
 
@@ -109,6 +109,24 @@ def test_a_bad_checkpoint_falls_back(monkeypatch, tmp_path, content, reason):
     assert step.report.lead == ENSEMBLE
     assert reason in step.report.lead_reason
     assert accuracy(step.scorer, task, truth) > 0.9
+
+
+def test_embeddings_put_rows_of_one_class_together(weights):
+    task, truth = clusters(size=600)
+    examples, features = leads(task, truth[:40]).examples, task.pool.features(np.arange(600))
+    embedded = tabpfn_embeddings(task, examples, features)
+    assert (embedded.shape, embedded.dtype) == ((600, 32), np.float32)
+    centres = np.array([embedded[truth == label].mean(axis=0) for label in (0, 1)])
+    nearest = np.linalg.norm(embedded[:, None] - centres, axis=2).argmin(axis=1)
+    assert (nearest == truth).mean() > 0.9
+    alone = tabpfn_embeddings(task, examples, features[599:])
+    assert alone == pytest.approx(embedded[599:], abs=1e-3)
+
+
+def test_embeddings_without_weights_give_the_reason():
+    task, truth = clusters()
+    with pytest.raises(TabPfnUnavailable, match="not downloaded yet"):
+        tabpfn_embeddings(task, leads(task, truth[:40]).examples, task.pool.features(truth))
 
 
 def test_a_refused_download_is_the_leads_reason(monkeypatch):
