@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.domain.audit import Certificate
 from app.domain.errors import InvalidInput
-from app.domain.method_settings import DEFAULT_METHOD, parse_method_settings
+from app.domain.method_settings import DEFAULT_METHOD, SIMULATED_METHODS, parse_method_settings
 from app.domain.method_settings.base import MethodSettings
 
 
@@ -25,7 +25,7 @@ class Plan(BaseModel):
 
     def method_settings(self) -> MethodSettings:
         """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
-        known = type(parse_method_settings(self.method, self.settings)).model_fields
+        known = type(self._parsed(self.settings)).model_fields
         shared = {"starting_labels": self.initial, "budget": self.budget}
         values = dict(self.settings)
         for name, value in shared.items():
@@ -33,7 +33,10 @@ class Plan(BaseModel):
                 if name in values:
                     raise InvalidInput(f"{name} is given both as an option and as a setting.")
                 values[name] = value
-        return parse_method_settings(self.method, values)
+        return self._parsed(values)
+
+    def _parsed(self, values: dict[str, Any]) -> MethodSettings:
+        return parse_method_settings(self.method, values, SIMULATED_METHODS)
 
 
 class Result(BaseModel):

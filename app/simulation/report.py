@@ -37,7 +37,8 @@ def _side_by_side(comparison: Comparison) -> str:
         known = standing.table_accuracy
         cells = [f"{known[name]:.2%}" if name in known else "stopped" for name in methods]
         table.append([f"{standing.human_labels:,}", *cells])
-    lines = ["".join(f"{cell:>12}" for cell in row) for row in table]
+    widths = [max(12, len(name) + 2) for name in methods]
+    lines = ["".join(map(str.rjust, row, [12, *widths])) for row in table]
     return "\n".join(["Table accuracy at equal numbers of human labels:", *lines])
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -17,14 +18,13 @@ from app.domain.nouns import State
 from app.learning.embeddings import Embeddings, embed
 from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Answers, Ints, Task, no_rows
+from app.learning.methods.registry import STREAM_METHODS
 from app.learning.pool import Pool
 from app.simulation.plan import Plan, Result
 
 FIRST_BATCH = 20
 SMALLEST_QUEUE = 20
 AUDIT_BATCH = 5
-STREAM_METHODS = {"sls2"}
-"""Published with an answer after every question, so that is how they run by default."""
 
 Progress = Callable[[int, int, float], None]
 """Told the human labels so far, the most there can be, and the latest table accuracy."""
@@ -115,7 +115,7 @@ class _Replay:
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
             stopped = self._reason_to_stop(outcome, given)
             if stopped or is_measured:
-                accuracy = self._measure(outcome)
+                accuracy = self._measure(outcome, is_last=bool(stopped))
                 self.curve.append((given, accuracy))
             progress(given, self._most, accuracy)
             if not self._plan.audit and accuracy >= (self._plan.target_accuracy or np.inf):
@@ -132,7 +132,7 @@ class _Replay:
         batch = self._next_measure - given
         if is_auditing:
             return min(batch, AUDIT_BATCH), SMALLEST_QUEUE
-        if self._plan.method in STREAM_METHODS:
+        if self._plan.method in STREAM_METHODS:  # Published with an answer after every question.
             window = min(batch, max(self._starting - given, 1))
             return window, window
         return batch, max(batch, SMALLEST_QUEUE)
@@ -144,15 +144,20 @@ class _Replay:
             return "The budget of answers is spent."
         return None if len(outcome.ask) else "The method asks for no more rows."
 
-    def _measure(self, outcome: Outcome) -> float:
+    def _measure(self, outcome: Outcome, is_last: bool) -> float:
         """Count the self-labels, and return the table accuracy."""
+        # Scoring every row at each point of the curve would outgrow the stream's own time. The
+        # table is shuffled, so its first block is a fair sample.
+        is_sampled = self._plan.method in STREAM_METHODS and not self._plan.target_accuracy
+        blocks = islice(self._loop.score(outcome), 1 if is_sampled and not is_last else None)
         is_right, is_own = np.zeros((2, len(self._truth)), dtype=bool)
-        for scores in self._loop.score(outcome):
+        rows = slice(None)
+        for scores in blocks:
             rows = slice(scores.first_row, scores.first_row + len(scores.labels))
             is_right[rows], is_own[rows] = scores.labels == self._truth[rows], scores.self_labeled
         is_right[self._answered], is_own[self._answered] = True, False
         self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
-        return float(is_right.mean())
+        return float(is_right[: rows.stop].mean())
 
 
 def _check_table(rows: int, labels: int, classes: int) -> None:

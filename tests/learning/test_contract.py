@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings import PROJECT_METHODS
+from app.domain.method_settings import SIMULATED_METHODS
 from app.learning.loop import Loop
 from app.learning.method import Answers, Task, no_rows
-from app.learning.methods.registry import METHODS
+from app.learning.methods.registry import METHODS, STREAM_METHODS
 from app.learning.pool import Pool
 
 QUEUE, BATCH, STARTING = 12, 10, 20
-QUICK = {"sls2": {"starting_labels": STARTING, "fit_steps": 25}}
+QUICK = {name: {"starting_labels": STARTING, "fit_steps": 25} for name in STREAM_METHODS}
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -35,7 +35,7 @@ def table(rows=240, classes=3):
 
 
 def new_loop(method, frame, classes=3, **settings):
-    settings = PROJECT_METHODS[method](**QUICK.get(method, {}), **settings)
+    settings = SIMULATED_METHODS[method](**QUICK.get(method, {}), **settings)
     return Loop(Task(Pool(frame, 7), classes, 7), method, settings)
 
 
@@ -135,10 +135,10 @@ def test_a_passed_row_is_not_asked_again(method):
 
 def test_the_budget_holds(method):
     frame, truth = table()
-    loop = new_loop(method, frame, budget=7)
-    starting = PROJECT_METHODS[method](**QUICK.get(method, {})).starting_labels
+    loop = new_loop(method, frame, budget=5)  # So small that every method would ask for more.
+    starting = SIMULATED_METHODS[method](**QUICK.get(method, {})).starting_labels
     history = play(loop, truth, rounds=10)
-    assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 7
+    assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 5
     assert history[-1][1].source.ended
 
 

@@ -7,7 +7,7 @@ import pytest
 from app.domain.method_settings.sls2 import Sls2Settings
 from app.domain.nouns import AskReason
 from app.learning.method import Answers, Brief, Task
-from app.learning.methods.sls2 import Sls2, stream
+from app.learning.methods.sls2 import Sls2, self_labeling
 from app.learning.pool import Pool
 
 
@@ -206,8 +206,19 @@ def test_the_authors_schedule_updates_after_every_added_row():
     assert step.state["updates"] == len(step.self_rows) + len(project.answers) - 30
 
 
+def test_between_updates_answers_add_up_and_a_corrected_one_is_learned_once():
+    project = started(update_every=50, self_labeling=False)
+    asked = project.step().ask
+    project.answer(asked).step()
+    project.answers[asked[0]] = 1 - project.truth[asked[0]]
+    state = project.step().state
+    assert (state["updates"], state["unlearned"]) == (0, 5)
+    assert state["latest_rows"].tolist() == [*asked[1:], asked[0]]
+    assert state["latest_labels"][-1] == project.answers[asked[0]]
+
+
 def test_a_round_that_finds_no_doubt_stops_early_with_the_least_sure_rows(monkeypatch):
-    monkeypatch.setattr(stream, "REACH", 100)
+    monkeypatch.setattr(self_labeling, "REACH", 100)
     step = started(rows=5000, gap=50).step()
     assert len(step.ask) == 5
     assert 100 < step.state["position"] < 500

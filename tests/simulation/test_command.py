@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -91,6 +92,14 @@ def test_several_methods_are_printed_side_by_side(file):
     options = [*QUICK_SLS2[:2], "--method", "auto", "--initial", "30", "--budget", "0"]
     output = invoke(file, "--label-column", "kind", *options).stdout
     assert output.split()[-7:] == ["Human", "labels", "sls2", "auto", "30", "100.00%", "100.00%"]
+
+
+def test_baselines_run_by_name_with_their_thresholds(file):
+    methods = ["--method", "random", "--method", "fixed_uncertainty"]
+    options = ["--initial", "30", "--budget", "5", "--set", "fixed_uncertainty.threshold=0.01"]
+    output = invoke(file, "--label-column", "kind", *methods, *options).stdout
+    assert re.findall(r"Human labels: (\d+)", output) == ["35", "30"]
+    assert "random  fixed_uncertainty" in output
 
 
 def test_an_audit_goes_past_the_budget_to_a_certificate(file):

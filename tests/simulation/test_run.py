@@ -72,6 +72,16 @@ def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, m
     assert given == [0, *range(20, 111, 10), 121, 133, 140]
 
 
+def test_a_streams_curve_is_sampled_but_its_end_and_a_target_use_every_row(monkeypatch):
+    plan = {"gap": 1.5, "initial": 20, "budget": 30, "batch": 10}
+    whole = run(**plan)
+    monkeypatch.setattr("app.learning.audit.labeler.SCORING_BLOCK", 150)
+    sampled = run(**plan)
+    assert sampled.curve != whole.curve == run(**plan, target_accuracy=1).curve
+    assert np.array(sampled.curve) == pytest.approx(np.array(whole.curve), abs=0.06)
+    assert (sampled.curve[-1], sampled.self_labels) == (whole.curve[-1], whole.self_labels)
+
+
 def test_it_stops_at_the_target():
     result = run(gap=1.5, initial=10, budget=390, batch=10, target_accuracy=0.92)
     assert result.stopped == "The target accuracy is reached."

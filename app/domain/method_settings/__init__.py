@@ -10,12 +10,14 @@ from app.domain.method_settings.auto import AutoSettings
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.domain.method_settings.base import MethodSettings
 from app.domain.method_settings.sls2 import Sls2Settings
+from app.domain.method_settings.sls2_baselines import BASELINE_METHODS
 
 PROJECT_METHODS: dict[str, type[MethodSettings]] = {
     "auto": AutoSettings,
     "autoasl": AutoAslSettings,
     "sls2": Sls2Settings,
 }
+SIMULATED_METHODS = PROJECT_METHODS | BASELINE_METHODS
 DEFAULT_METHOD = "auto"
 
 
@@ -25,7 +27,9 @@ def parse_method_settings(
     methods: Mapping[str, type[MethodSettings]] = PROJECT_METHODS,
 ) -> MethodSettings:
     if method not in methods:
-        raise InvalidInput(f"There is no method {listed([method])}. Use {listed(methods)}.")
+        raise InvalidInput(
+            f"There is no method {listed([method])}. Use {listed(methods, most=30)}."
+        )
     try:
         return methods[method].model_validate(values)
     except ValidationError as error:

@@ -3,7 +3,9 @@ from pydantic import Field
 from app.domain.method_settings.base import MethodSettings
 
 
-class Sls2Settings(MethodSettings):
+class StreamSettings(MethodSettings):
+    """What SLS2 shares with its baselines."""
+
     starting_labels: int = Field(
         100, ge=1, le=1_000_000, description="Labels to collect before the stream starts."
     )
@@ -12,17 +14,6 @@ class Sls2Settings(MethodSettings):
         ge=0,
         description="Labels to ask for after the starting ones: a count, or below 1 a share.",
     )
-    tau: float = Field(
-        0.9, gt=0, lt=1, description="A member is confident when its top support exceeds this."
-    )
-    self_labeling: bool = Field(True, description="Label the rows that the members agree on.")
-    prior_filter: bool = Field(
-        True, description="Refuse self-labels of a class that dominates the recent labels."
-    )
-    lambda_reduction: bool = Field(
-        True, description="Learn less from rows that are self-labeled once the budget is spent."
-    )
-    bootstrap: bool = Field(True, description="Give each member its own sample of the labels.")
     fit_steps: int = Field(
         1_000, ge=1, le=100_000, description="The most gradient steps of the first fit."
     )
@@ -38,3 +29,17 @@ class Sls2Settings(MethodSettings):
         ge=0,
         description="Added labels between updates; 0 updates at each answer or 5% more labels.",
     )
+
+
+class Sls2Settings(StreamSettings):
+    tau: float = Field(
+        0.9, gt=0, lt=1, description="A member is confident when its top support exceeds this."
+    )
+    self_labeling: bool = Field(True, description="Label the rows that the members agree on.")
+    prior_filter: bool = Field(
+        True, description="Refuse self-labels of a class that dominates the recent labels."
+    )
+    lambda_reduction: bool = Field(
+        True, description="Learn less from rows that are self-labeled once the budget is spent."
+    )
+    bootstrap: bool = Field(True, description="Give each member its own sample of the labels.")

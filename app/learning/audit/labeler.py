@@ -22,7 +22,7 @@ from app.learning.method import (
     Task,
     no_rows,
 )
-from app.learning.methods.registry import METHODS
+from app.learning.methods.registry import METHODS, STREAM_METHODS
 
 SHORTLIST_ROWS = 12_000
 SCORING_BLOCK = 16_384
@@ -39,6 +39,7 @@ class Labeler:
         self._task = task
         self._new_method = partial(METHODS[method], task, settings)
         self._method = self._new_method()
+        self._ranks_rows = method not in STREAM_METHODS
         self._confidence: Floats | None = None
 
     def step(self, answers: Answers, state: SavedState, queue_size: int) -> Step:
@@ -83,10 +84,11 @@ class Labeler:
         return np.where(is_own, own[rows], probabilities.argmax(axis=1)), probabilities, is_own
 
     def _step(self, method: Method, answers: Answers, state: SavedState, queue_size: int) -> Step:
-        rows = np.flatnonzero(open_rows(len(self._task.pool), answers))
-        candidates = self._shortlist(rows, queue_size, len(answers.rows))
+        is_open, candidates = open_rows(len(self._task.pool), answers), no_rows()
+        if self._ranks_rows:
+            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(answers.rows))
         step = method.step(Brief(answers, candidates, queue_size, state))
-        return step if len(rows) else replace(step, ended="No row is left to ask about.")
+        return step if is_open.any() else replace(step, ended="No row is left to ask about.")
 
     def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
         """On a large table: the least sure rows of the last full scoring, and a random third."""

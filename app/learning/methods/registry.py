@@ -6,10 +6,13 @@ from typing import Any
 from app.learning.method import Method, Task
 from app.learning.methods.auto import Auto
 from app.learning.methods.autoasl import AutoAsl
-from app.learning.methods.sls2 import Sls2
+from app.learning.methods.sls2 import BASELINES, Sls2
 
 METHODS: dict[str, Callable[[Task, Any], Method]] = {
     "auto": Auto,
     "autoasl": AutoAsl,
     "sls2": Sls2,
+    **BASELINES,
 }
+STREAM_METHODS = {"sls2", *BASELINES}
+"""These read the rows in an order of their own, and rank no candidates."""

@@ -1,25 +1,27 @@
-"""SLS2 behind the interface of a method: the start, the budget, and what a round reports."""
+"""What SLS2 shares with its baselines: the start, the budget, and learning from answers."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from app.domain.method_settings.base import budget_count
-from app.domain.method_settings.sls2 import Sls2Settings
+from app.domain.method_settings.sls2 import StreamSettings
 from app.domain.nouns import AskReason
 from app.domain.rounds import RoundReport
 from app.learning.method import Answers, Brief, Floats, Ints, Scorer, Step, Task, no_rows
 from app.learning.methods.sls2.ledger import Ledger, load, save
 from app.learning.methods.sls2.network import Networks
 from app.learning.methods.sls2.stream import Stream, stream_order
-from app.learning.methods.sls2.training import Trainer
+from app.learning.methods.sls2.training import Committee, Trainer
 from app.learning.pool import Features
 from app.learning.start import covering_rows
 
 
-class Sls2:
-    def __init__(self, task: Task, settings: Sls2Settings) -> None:
+class StreamMethod(ABC):
+    def __init__(self, task: Task, settings: StreamSettings, committee: Committee) -> None:
         self._task = task
         self._settings = settings
-        self._trainer = Trainer(task, settings)
+        self.trainer = Trainer(task, settings, committee)
         self._width = task.pool.features(np.arange(1)).dense.shape[1]
         self._order = no_rows()
         self._ordered_uploads = no_rows()
@@ -34,8 +36,11 @@ class Sls2:
         budget = self._budget_left(answers)
         ledger.questions = ledger.questions[:budget]
         order = self._order_of(ledger.uploads)
-        stream = Stream(self._task, self._settings, ledger, networks, order, known_classes, budget)
-        stream.run(max(brief.queue_size, 1), answers.passed)
+        window = min(max(brief.queue_size, 1), budget)
+        stream = Stream(
+            self._task, self.trainer, ledger, networks, order, known_classes, budget, window
+        )
+        stream.run(self._decide, answers.passed)
         return Step(
             ask=ledger.questions[: brief.queue_size],
             scorer=_mean_support(networks),
@@ -46,13 +51,20 @@ class Sls2:
             ended=None if len(ledger.questions) else _ending(budget),
         )
 
+    @abstractmethod
+    def _decide(self, stream: Stream, rows: Ints) -> int:
+        """The stream's `Decider`."""
+
+    @abstractmethod
+    def _report(self, stream: Stream) -> RoundReport: ...
+
     def _starting_step(self, brief: Brief) -> Step:
         answers, wanted = brief.answers, self._settings.starting_labels
         count = min(brief.queue_size, self._budget_left(answers))
         have = len(answers.rows)
         return Step(
             ask=self._starting_rows(answers, count),
-            scorer=_mean_support(self._trainer.fit(answers.rows, answers.labels)) if have else None,
+            scorer=_mean_support(self.trainer.fit(answers.rows, answers.labels)) if have else None,
             state={},
             report=RoundReport(
                 summary=f"Collecting starting labels: {have:,} of {wanted:,}.",
@@ -76,16 +88,16 @@ class Sls2:
         if ledger is None or ledger.class_count != self._task.class_count:
             # With other classes the old self-labels mean nothing, so the stream starts again.
             ledger, networks = Ledger.opened(self._task, answers), None
-        new_answers = ledger.take_answers(answers, size)
+        ledger.take_answers(answers, size)
         ledger.uploads = np.union1d(ledger.uploads, [size])
         # An append may change the encoding, and replay is slow to teach a class never seen.
         fitted_for = np.array([size, self._width, known_classes])
         if networks is None or not np.array_equal(ledger.fitted_for, fitted_for):
             networks, ledger.fitted_for = (
-                self._trainer.fit(answers.rows, answers.labels),
+                self.trainer.fit(answers.rows, answers.labels),
                 fitted_for,
             )
-        self._trainer.update_if_due(networks, ledger, new_answers)
+        self.trainer.update_if_due(networks, ledger)
         return ledger, networks
 
     def _budget_left(self, answers: Answers) -> int:
@@ -97,27 +109,6 @@ class Sls2:
         if not np.array_equal(uploads, self._ordered_uploads):
             self._order, self._ordered_uploads = stream_order(self._task.seed, uploads), uploads
         return self._order
-
-    def _report(self, stream: Stream) -> RoundReport:
-        ledger = stream.ledger
-        abstention = None
-        if not self._settings.self_labeling:
-            abstention = "Self-labeling is switched off."
-        elif stream.knows_too_few_classes:
-            abstention = "Every label so far is of one class."
-        return RoundReport(
-            summary=(
-                f"Read {ledger.position:,} of {len(stream.order):,} rows and self-labeled "
-                f"{len(ledger.self_rows):,}. Answers left in the budget: {stream.budget:,}."
-            ),
-            sets={
-                "answered": len(ledger.answered_rows),
-                "waiting": len(ledger.questions),
-                "self-labeled": len(ledger.self_rows),
-                "refused by the prior filter": ledger.refused,
-            },
-            abstention=abstention,
-        )
 
 
 def _ending(budget: int) -> str:

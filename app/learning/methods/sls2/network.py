@@ -1,7 +1,9 @@
 """Several MLPs held as one stack of float32 arrays, so that one product serves every member."""
 
+import threading
 from dataclasses import dataclass
 from itertools import pairwise
+from math import prod
 from typing import Self
 
 import numpy as np
@@ -16,7 +18,7 @@ SCORING_ROWS = 256
 LOWEST_LOGIT = -25
 GRADIENT_FLOOR = 1e-15
 
-Layer = tuple[Floats, Floats]
+_scratch = threading.local()
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Networks:
     weights: Floats
     """Every parameter in one flat array."""
     moments: Floats
-    """Adam's two running means, of shape (2, parameters)."""
+    """Adam's two decaying sums, of shape (2, parameters)."""
     steps: int = 0
 
     @classmethod
@@ -57,59 +59,78 @@ class Networks:
         gradient, loss = self.gradient(inputs, labels, counts)
         gradient += GRADIENT_FLOOR
         self.steps += 1
-        mean, square = self.moments
-        mean *= 0.9
-        mean += 0.1 * gradient
-        square *= 0.999
-        square += 0.001 * np.square(gradient, out=gradient)
-        change = np.sqrt(square, out=gradient)
-        change += 1e-8
-        np.divide(mean, change, out=change)
-        change *= rate * (1 - 0.999**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        total, squares = self.moments
+        total *= 0.9
+        total += gradient
+        squares *= 0.999
+        squares += np.square(gradient, out=gradient)
+        change = np.sqrt(squares, out=gradient)
+        change += 1e-8 / 0.001**0.5
+        np.divide(total, change, out=change)
+        change *= rate * 0.1 / (1 - 0.9**self.steps) * ((1 - 0.999**self.steps) / 0.001) ** 0.5
         self.weights -= change
         return loss
 
     def gradient(self, inputs: Floats, labels: Ints, counts: Floats) -> tuple[Floats, float]:
         """The gradient of each member's cross-entropy, and that loss averaged over the members."""
         layers = self._layers(self.weights)
-        *activations, error = _forward(layers, inputs)
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        truth = (slice(None), np.arange(len(labels)), labels)
+        # A third of a bootstrap's counts are 0, so each member takes only the rows that it sees.
+        most_seen = np.count_nonzero(counts, axis=1).max()
+        seen = np.argsort(counts == 0, axis=1, kind="stable")[:, :most_seen]
+        member = np.arange(self.members)[:, None]
+        *activations, error = _forward(layers, inputs[seen])
+        shares = counts[member, seen] / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        truth = (member, np.arange(most_seen), labels[seen])
         loss = -float((shares * np.log(error[truth])).sum()) / self.members
         error[truth] -= 1
         error *= shares[:, :, None]
         gradient = np.empty_like(self.weights)
-        for depth, (by_matrix, by_bias) in reversed(list(enumerate(self._layers(gradient)))):
-            np.matmul(activations[depth].swapaxes(-1, -2), error, out=by_matrix)
-            error.sum(axis=1, keepdims=True, out=by_bias)
+        for depth, by_layer in reversed(list(enumerate(self._layers(gradient)))):
+            below = activations[depth]
+            np.matmul(below.swapaxes(1, 2), error, out=by_layer)
             if depth:
-                error = error @ layers[depth][0].swapaxes(1, 2)
-                error *= activations[depth] > 0
+                is_active = below > 0
+                np.matmul(error, layers[depth].swapaxes(1, 2), out=below)
+                below *= is_active
+                error = below[..., :-1]
         return gradient, loss
 
-    def _layers(self, flat: Floats) -> list[Layer]:
-        """Views of a flat array as each layer's matrices and biases."""
+    def _layers(self, flat: Floats) -> list[Floats]:
+        """Views of a flat array as each layer's matrices, whose last rows are the biases."""
         layers, first = [], 0
         for fan_in, fan_out in pairwise(self.shape[1:].tolist()):
             end = first + self.members * (fan_in + 1) * fan_out
-            block = flat[first:end].reshape(self.members, fan_in + 1, fan_out)
-            layers.append((block[:, :-1], block[:, -1:]))
+            layers.append(flat[first:end].reshape(self.members, fan_in + 1, fan_out))
             first = end
         return layers
 
 
-def _forward(layers: list[Layer], inputs: Floats) -> list[Floats]:
-    """The inputs, each hidden layer's output, and the supports."""
-    outputs = [inputs]
-    for depth, (matrix, bias) in enumerate(layers, start=1):
-        values = outputs[-1] @ matrix
-        values += bias
-        outputs.append(np.maximum(values, 0, out=values) if depth < len(layers) else values)
-    outputs[-1] = _softmax(outputs[-1])
-    return outputs
+def _forward(layers: list[Floats], inputs: Floats) -> list[Floats]:
+    """Each layer's input, with a column of ones for the biases, and then the supports."""
+    outputs = [_with_ones(0, inputs.shape, layers[0])]
+    outputs[0][..., :-1] = inputs
+    for depth, layer in enumerate(layers[:-1], start=1):
+        values = _with_ones(depth, (len(layer), inputs.shape[-2], layer.shape[2]), layer)
+        np.matmul(outputs[-1], layer, out=values[..., :-1])
+        outputs.append(np.maximum(values, np.zeros_like(values[0]), out=values))
+    return [*outputs, _softmax(outputs[-1] @ layers[-1])]
+
+
+def _with_ones(depth: int, shape: tuple[int, ...], like: Floats) -> Floats:
+    """Memory that this thread reuses: asking the system for it anew took a third of each step."""
+    shape = (*shape[:-1], shape[-1] + 1)
+    held, name = vars(_scratch), f"{like.dtype.char}{depth}"
+    if len(held.get(name, ())) < prod(shape):
+        held[name] = np.empty(prod(shape), like.dtype)
+    values: Floats = held[name][: prod(shape)].reshape(shape)
+    values[..., -1] = 1
+    return values
 
 
 def _softmax(logits: Floats) -> Floats:
-    powers: Floats = np.exp(np.maximum(logits - logits.max(axis=2, keepdims=True), LOWEST_LOGIT))
-    powers /= powers.sum(axis=2, keepdims=True)
-    return powers
+    by_class = logits.swapaxes(1, 2).copy()  # NumPy is slow to reduce a short last axis.
+    powers: Floats = np.exp(
+        np.maximum(by_class - by_class.max(axis=1, keepdims=True), LOWEST_LOGIT)
+    )
+    powers /= powers.sum(axis=1, keepdims=True)
+    return powers.swapaxes(1, 2)

@@ -1,20 +1,20 @@
 """One round's run along the stream: rows are scored in blocks, then decided one by one."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.method_settings.sls2 import Sls2Settings
-from app.learning.method import Ints, Task
+from app.learning.method import Floats, Ints, Task
 from app.learning.methods.sls2.ledger import Ledger
 from app.learning.methods.sls2.network import Networks
-from app.learning.methods.sls2.rules import PriorFilter, Verdicts, judge, self_label_lambdas
 from app.learning.methods.sls2.training import ORDER_DRAWS, Trainer
 
 SMALLEST_BLOCK = 16
 LARGEST_BLOCK = 4_096
-REACH = 20_000
-"""Rows that a round reads in search of doubt before it settles for the least sure ones."""
+
+Decider = Callable[["Stream", Ints], int]
+"""Asks, labels or passes over the first of some rows, and returns how many it has dealt with."""
 
 
 def stream_order(seed: int, uploads: Ints) -> Ints:
@@ -27,75 +27,43 @@ def stream_order(seed: int, uploads: Ints) -> Ints:
 @dataclass
 class Stream:
     task: Task
-    settings: Sls2Settings
+    trainer: Trainer
     ledger: Ledger
     networks: Networks
     order: Ints
     known_classes: int
     budget: int
     """Answers still to be had, those to the open questions included."""
+    window: int
+    """The open questions at which the stream waits. It is 0 once the budget is spent."""
+    rows_read: int = 0
+    """In this round."""
 
     @property
     def knows_too_few_classes(self) -> bool:
         """Networks that know a single class are sure of every row, and would never ask again."""
         return self.known_classes < min(2, self.task.class_count)
 
-    def run(self, window: int, passed: Ints) -> None:
+    @property
+    def room(self) -> int:
+        return self.window - len(self.ledger.questions)
+
+    def supports(self, rows: Ints) -> Floats:
+        return self.networks.supports(self.task.pool.features(rows).dense)
+
+    def ask(self, rows: Ints) -> None:
+        self.ledger.questions = np.append(self.ledger.questions, rows)
+
+    def run(self, decide: Decider, passed: Ints) -> None:
         """Go on until the window is full or, with no budget left, to the stream's end."""
-        ledger, trainer = self.ledger, Trainer(self.task, self.settings)
-        window = min(window, self.budget)
+        ledger, size = self.ledger, SMALLEST_BLOCK
         settled = np.zeros(len(self.order), dtype=bool)
         settled[ledger.answered_rows] = settled[ledger.questions] = settled[passed] = True
-        prior = PriorFilter(ledger.recent_labels(), self.known_classes)
-        start, size = ledger.position, SMALLEST_BLOCK
-        while ledger.position < len(self.order) and not 0 < window <= len(ledger.questions):
-            room = window - len(ledger.questions)
+        while ledger.position < len(self.order) and (self.room > 0 or not self.window):
             block = self.order[ledger.position : ledger.position + size]
             places = np.flatnonzero(~settled[block])
-            read = len(block)
-            if len(places):
-                forced = room if ledger.position - start >= REACH else 0
-                verdicts = self._judge(block[places], forced)
-                due = trainer.labels_until_update(ledger)
-                read = int(places[self._decide(block[places], verdicts, prior, room, due)]) + 1
-                trainer.update_if_due(self.networks, ledger)
+            read = int(places[decide(self, block[places]) - 1]) + 1 if len(places) else len(block)
             ledger.position += read
+            self.rows_read += read
+            self.trainer.update_if_due(self.networks, ledger)
             size = min(max(2 * read, SMALLEST_BLOCK), LARGEST_BLOCK)
-
-    def _judge(self, rows: Ints, forced: int) -> Verdicts:
-        supports = self.networks.supports(self.task.pool.features(rows).dense)
-        verdicts = judge(supports, self.settings.tau)
-        doubtful = verdicts.doubtful | self.knows_too_few_classes
-        if forced:
-            doubtful[np.argsort(supports.mean(axis=0).max(axis=1), kind="stable")[:forced]] = True
-        return replace(verdicts, doubtful=doubtful)
-
-    def _decide(
-        self, rows: Ints, verdicts: Verdicts, prior: PriorFilter, room: int, due: int
-    ) -> int:
-        """Stop once `room` rows are asked or `due` self-labeled. Return the last one's place."""
-        asked: list[int] = []
-        accepted: list[int] = []
-        place = 0
-        rulings = zip(verdicts.doubtful.tolist(), verdicts.labels.tolist(), strict=True)
-        for place, (doubtful, label) in enumerate(rulings):
-            if doubtful and room:
-                asked.append(place)
-            elif not doubtful and self._admit(label, prior):
-                accepted.append(place)
-            if 0 < room == len(asked) or len(accepted) == due:
-                break
-        self.ledger.questions = np.append(self.ledger.questions, rows[asked])
-        reduced = self.settings.lambda_reduction and not self.budget
-        lambdas = self_label_lambdas(verdicts.top_support[accepted], self.settings.tau, reduced)
-        self.ledger.add_self_labels(rows[accepted], verdicts.labels[accepted], lambdas)
-        return place
-
-    def _admit(self, label: int, prior: PriorFilter) -> bool:
-        if not self.settings.self_labeling:
-            return False
-        if self.settings.prior_filter and not prior.accepts(label):
-            self.ledger.refused += 1
-            return False
-        prior.add(label)
-        return True

@@ -1,10 +1,12 @@
 """The first fit and the updates. By default the cost of neither grows with the labels."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from app.domain.method_settings.sls2 import Sls2Settings
-from app.learning.method import Floats, Ints, Task
-from app.learning.methods.sls2.ledger import Ledger
+from app.domain.method_settings.sls2 import StreamSettings
+from app.learning.method import Ints, Task
+from app.learning.methods.sls2.ledger import Labeled, Ledger
 from app.learning.methods.sls2.network import Networks
 from app.learning.methods.sls2.rules import first_bootstrap, online_bagging
 
@@ -14,29 +16,39 @@ BATCH_ROWS = 200
 FIT_ROWS = 10_000
 CONVERGED_LOSS = 0.002
 MOST_REPLAYS = 32
-MOST_NEW_ROWS = 1_000
 GROWTH_PER_UPDATE = 0.05
 
 # Each kind of draw has a generator of its own, so that one cannot shift another.
-FIT_DRAWS, UPDATE_DRAWS, ORDER_DRAWS = range(3)
+FIT_DRAWS, UPDATE_DRAWS, ORDER_DRAWS, ASKING_DRAWS = range(4)
 
 
+@dataclass(frozen=True)
+class Committee:
+    members: int
+    bootstraps_fit: bool
+    bootstraps_updates: bool
+
+
+@dataclass
 class Trainer:
-    def __init__(self, task: Task, settings: Sls2Settings) -> None:
-        self._task = task
-        self._settings = settings
+    task: Task
+    settings: StreamSettings
+    committee: Committee
 
     def fit(self, rows: Ints, labels: Ints) -> Networks:
         """Fit new networks on people's labels, until they reproduce them or the steps run out."""
-        rng = np.random.default_rng([self._task.seed, FIT_DRAWS])
+        rng = np.random.default_rng([self.task.seed, FIT_DRAWS])
         kept = _sample_with_every_class(labels, rng)
-        inputs, labels = self._task.pool.features(rows[kept]).dense, labels[kept]
-        networks = Networks.untrained(MEMBERS, inputs.shape[1], self._task.class_count, rng)
-        counts = self._bagged(first_bootstrap(labels, MEMBERS, rng))
-        while networks.steps < self._settings.fit_steps:
-            batches = _batches(len(labels), rng)[: self._settings.fit_steps - networks.steps]
+        inputs, labels = self.task.pool.features(rows[kept]).dense, labels[kept]
+        members = self.committee.members
+        networks = Networks.untrained(members, inputs.shape[1], self.task.class_count, rng)
+        counts = first_bootstrap(labels, members, rng)
+        if not self.committee.bootstraps_fit:
+            counts.fill(1)
+        while networks.steps < self.settings.fit_steps:
+            batches = _batches(len(labels), rng)[: self.settings.fit_steps - networks.steps]
             losses = [
-                networks.learn(inputs[at], labels[at], counts[:, at], self._settings.fit_rate)
+                networks.learn(inputs[at], labels[at], counts[:, at], self.settings.fit_rate)
                 for at in batches
             ]
             if np.mean(losses) < CONVERGED_LOSS:
@@ -44,41 +56,36 @@ class Trainer:
         return networks
 
     def labels_until_update(self, ledger: Ledger) -> int:
-        learned = ledger.labeled - len(ledger.unlearned)
-        interval = self._settings.update_every or max(1, int(GROWTH_PER_UPDATE * learned))
-        return interval - len(ledger.unlearned)
+        learned = ledger.labeled - ledger.unlearned
+        interval = self.settings.update_every or max(1, int(GROWTH_PER_UPDATE * learned))
+        return interval - ledger.unlearned
 
-    def update_if_due(self, networks: Networks, ledger: Ledger, new_answers: int = 0) -> None:
-        at_once = new_answers and not self._settings.update_every
+    def update_if_due(self, networks: Networks, ledger: Ledger) -> None:
+        at_once = ledger.unlearned_answers and not self.settings.update_every
         if at_once or self.labels_until_update(ledger) <= 0:
-            self._update(networks, ledger, new_answers)
+            self._update(networks, ledger)
 
-    def _update(self, networks: Networks, ledger: Ledger, new_answers: int) -> None:
-        rng = np.random.default_rng([self._task.seed, UPDATE_DRAWS, ledger.updates])
-        rows, labels, lambdas = ledger.labeled_rows()
-        chosen = self._replay(rows, ledger, new_answers, rng)
-        for batch in _batches(len(chosen), rng):
-            at = chosen[batch]
-            counts = self._bagged(online_bagging(lambdas[at], networks.members, rng))
-            inputs = self._task.pool.features(rows[at]).dense
-            networks.learn(inputs, labels[at], counts, UPDATE_RATE)
+    def _update(self, networks: Networks, ledger: Ledger) -> None:
+        rng = np.random.default_rng([self.task.seed, UPDATE_DRAWS, ledger.updates])
+        parts = zip(*self._replay(ledger, rng), strict=True)
+        rows, labels, lambdas = (np.concatenate(part) for part in parts)
+        for at in _batches(len(rows), rng):
+            counts = online_bagging(lambdas[at], networks.members, rng)
+            if not self.committee.bootstraps_updates:
+                counts.fill(1)
+            networks.learn(self.task.pool.features(rows[at]).dense, labels[at], counts, UPDATE_RATE)
         ledger.updates += 1
-        ledger.unlearned = ledger.unlearned[:0]
+        ledger.unlearned = ledger.unlearned_answers = 0
 
-    def _replay(
-        self, rows: Ints, ledger: Ledger, new_answers: int, rng: np.random.Generator
-    ) -> Ints:
-        """The places in `rows` to learn from: the new rows, and a draw of the earlier ones."""
-        if not self._settings.replay_rows:
-            return np.arange(len(rows))
-        draws = self._settings.replay_rows * min(max(new_answers, 1), MOST_REPLAYS)
-        new = np.flatnonzero(np.isin(rows, ledger.unlearned[-MOST_NEW_ROWS:], kind="table"))
+    def _replay(self, ledger: Ledger, rng: np.random.Generator) -> list[Labeled]:
+        """What to learn from: the new rows, and a draw of the earlier ones."""
+        if not self.settings.replay_rows:
+            return ledger.labeled_at(np.arange(ledger.labeled))
+        draws = self.settings.replay_rows * min(max(ledger.unlearned_answers, 1), MOST_REPLAYS)
         # Half are people's, or a long run of self-labels would crowd out the only new knowledge.
         answered = rng.integers(len(ledger.answered_rows), size=draws // 2)
-        return np.concatenate([new, answered, rng.integers(len(rows), size=draws - draws // 2)])
-
-    def _bagged(self, counts: Floats) -> Floats:
-        return counts if self._settings.bootstrap else np.ones_like(counts)
+        places = np.append(answered, rng.integers(ledger.labeled, size=draws - draws // 2))
+        return [ledger.latest_unlearned(), *ledger.labeled_at(places)]
 
 
 def _batches(size: int, rng: np.random.Generator) -> list[Ints]:
