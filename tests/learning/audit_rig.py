@@ -143,6 +143,15 @@ def restarting_when_behind(project, rng):
     in_order(project, rng)
 
 
+def raising_the_target_when_behind(project, rng):
+    """The loop then drops the audit as hopeless, and the owner asks for another."""
+    is_behind = len(_split(project)[1]) > 0.15 * project.queue
+    in_order(project, rng)
+    if is_behind:
+        project.advance(target_accuracy=0.9)
+        project.goal = replace(project.goal, requests=project.goal.requests + 1)
+
+
 SCENARIOS = {
     "errors follow the doubt": (in_order, {}),
     "errors in the surest rows": (in_order, {"hidden": True}),
@@ -153,11 +162,11 @@ SCENARIOS = {
     "corrections are undone": (undoing_corrections, {"hidden": True}),
     "tiny tables": (in_order, {"rows": 40, "errors": 0.4, "hidden": True, "queue": 8}),
     "restarts by the owner": (restarting_when_behind, {"hidden": True}),
-    "restarts by the loop": (in_order, {"hidden": True, "budget": np.inf}),
+    "restarts by the loop": (raising_the_target_when_behind, {"budget": np.inf}),
 }
 
 
-def is_fooled(scenario, seed, rounds=8):
+def is_fooled(scenario: str, seed: int, rounds: int = 8) -> bool:
     """Whether a run gets a false certificate.
 
     Before each round the target moves to allow one error fewer than the table truly has. That is

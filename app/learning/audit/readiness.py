@@ -17,9 +17,9 @@ from app.learning.method import Answers, Floats, Ints, Task
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
-FEWEST_CHECKED_GUESSES = 30
-CAUTION = 0.0
-"""Asked rows say little about sure rows, so plans give this share of the allowance to them."""
+FEWEST_CHECKED_GUESSES = 50
+UNSURE_LABELS = 100
+"""Up to this many labels, plans assume twice the odds of an error: an early start costs most."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
 SEARCH_ROWS = 299
@@ -50,8 +50,9 @@ class Estimate:
 
     @cached_property
     def _planned(self) -> Unasked:
-        unseen = CAUTION * self.unasked.allowance / self.rows
-        return replace(self.unasked, unseen_rate=unseen)
+        rates = self.unasked.error_rates
+        caution = 1 + UNSURE_LABELS / max(self.labels, UNSURE_LABELS)
+        return replace(self.unasked, error_rates=caution * rates / (1 + (caution - 1) * rates))
 
     @cached_property
     def _now(self) -> float:
@@ -111,4 +112,4 @@ class Sample:
         """The random rows to see before an audit starts without an example of every class."""
         rows = self._rows[:SEARCH_ROWS]
         is_missing = np.bincount(answers.labels, minlength=self._task.class_count).min() == 0
-        return rows[is_open[rows] & is_missing]
+        return np.asarray(rows[is_open[rows] & is_missing])

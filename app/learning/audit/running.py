@@ -9,11 +9,12 @@ from app.domain.audit import Certificate, Goal, Outlook
 from app.learning.audit.calibration import Guesses
 from app.learning.audit.certificate import certificate_for
 from app.learning.audit.evidence import Evidence
+from app.learning.audit.forecast import Unasked
 from app.learning.audit.ledger import Ledger
 from app.learning.audit.target import target_for
 
-FEWEST_DRAWS_TO_DROP = 40
-DROP_MARGIN = 1.3
+SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
+DROP_MARGIN = 1.6
 """Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
 
 
@@ -45,14 +46,23 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
         return _certified(certificate_for(evidence, target.allowance), outlook)
     left = evidence.draws_left(unasked)
     afresh = unasked.cost_with_training(ledger.audits + 1, len(evidence.answers.rows))
+    at_best = min(left, evidence.draws_left_at_this_pace(unasked))
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
         f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
         "of the table is right.",
-        restart_is_cheaper=len(evidence.draws) >= FEWEST_DRAWS_TO_DROP
-        and left > DROP_MARGIN * afresh + FEWEST_DRAWS_TO_DROP,
+        restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
     )
+
+
+def _is_worth_dropping(draws: int, left: float, afresh: float, unasked: Unasked) -> bool:
+    """The more a restart would cost, the longer the audit gets to show that none is needed."""
+    trial = np.clip(afresh / 20, SHORTEST_TRIAL, LONGEST_TRIAL)
+    # Far off target, an audit is labeling by hand in random order, and any training beats that.
+    is_far_off = unasked.errors > DROP_MARGIN * unasked.allowance
+    limit = min(DROP_MARGIN * afresh, unasked.exhaustive_length / 2 if is_far_off else np.inf)
+    return bool(draws >= trial and left > limit + SHORTEST_TRIAL)
 
 
 def _settle(evidence: Evidence, ledger: Ledger, allowance: int) -> bool:
