@@ -11,11 +11,20 @@ from sqlalchemy.exc import NoResultFound, OperationalError
 
 from app.db.database import Database
 from app.db.faults import describe_fault
-from app.db.models import Import, ImportState, PredictionRequest, Project
+from app.db.models import Import, ImportState, PredictionRequest, Project, TableMap
 from app.domain.errors import RowcallError
 from app.services import progress
 from app.services.access import lock_project
-from app.worker import embedding, importing, predicting, purging, reviewing, rounds, scoring
+from app.worker import (
+    embedding,
+    importing,
+    mapping,
+    predicting,
+    purging,
+    reviewing,
+    rounds,
+    scoring,
+)
 from app.worker.learners import LearnedRound, Learners
 
 log = logging.getLogger(__name__)
@@ -50,6 +59,11 @@ def _predict(database: Database, project_id: int) -> None:
 def _review(database: Database, project_id: int) -> None:
     if learned := _latest_round(database, project_id):
         reviewing.review(database, learned)
+
+
+def _map(database: Database, project_id: int) -> None:
+    if learned := _latest_round(database, project_id):
+        mapping.draw(database, learned)
 
 
 def _purge(database: Database, project_id: int) -> None:
@@ -111,6 +125,12 @@ LANES = {
         .exists(),
         _predict,
         at_once=2,
+    ),
+    "map": Lane(
+        "drawing the map",
+        select(TableMap.project_id).filter_by(project_id=Project.id, requested=True).exists(),
+        _map,
+        at_once=1,
     ),
     "purge": Lane("deleting the project", Project.deleted.is_(True), _purge, at_once=1),
 }

@@ -261,6 +261,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", "row", name=op.f("pk_leases")),
     )
     op.create_table(
+        "maps",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("requested", sa.Boolean(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=True),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("points", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_maps_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_maps")),
+    )
+    op.create_table(
         "memberships",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),

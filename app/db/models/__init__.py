@@ -11,6 +11,7 @@ from app.db.models.learning import (
     PredictionRequest,
     PredictionSet,
     Round,
+    TableMap,
     Worker,
 )
 from app.db.models.projects import LabelClass, Project, RowChunk, SearchChunk
@@ -40,6 +41,7 @@ __all__ = [
     "RowLabel",
     "SearchChunk",
     "Skip",
+    "TableMap",
     "Upload",
     "UploadChunk",
     "User",

@@ -81,6 +81,18 @@ class PredictionRequest(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
+class TableMap(Base):
+    """Where a sample of rows lies on the Map screen."""
+
+    __tablename__ = "maps"
+
+    project_id: Mapped[ProjectKey]
+    requested: Mapped[bool] = mapped_column(default=True)
+    round: Mapped[int | None]
+    space: Mapped[str] = mapped_column(default="")
+    points: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+
+
 class Worker(Base):
     __tablename__ = "workers"
 

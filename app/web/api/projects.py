@@ -8,7 +8,7 @@ from app.domain.columns import Column
 from app.domain.parsing import parse
 from app.domain.project_settings import ProjectChanges, ProjectSettings
 from app.domain.texts import Name
-from app.services import audits, new_projects, overview, project_changes, projects
+from app.services import audits, maps, new_projects, overview, project_changes, projects
 from app.services.access import open_project, open_projects
 from app.services.projects import ProjectStatus
 from app.web.dependencies import Db, SignedIn, Visit
@@ -99,6 +99,19 @@ def list_rounds(
     """What the latest rounds did, newest first."""
     with visit.read() as access:
         return overview.rounds(access, limit)
+
+
+@router.get("/{project_id}/map")
+def get_map(visit: Visit) -> maps.Map:
+    """A t-SNE of a sample of rows. It is empty until one has been asked for."""
+    with visit.read() as access:
+        return maps.read(access)
+
+
+@router.post("/{project_id}/map", status_code=202)
+def draw_map(visit: Visit) -> None:
+    with visit.write() as access:
+        maps.request(access)
 
 
 @router.post("/{project_id}/retry")

@@ -8,6 +8,7 @@ from app.web.pages import (
     docs,
     exports,
     label,
+    maps,
     new_project,
     projects,
     review,
@@ -19,6 +20,6 @@ from app.web.pages import (
 )
 
 # `/projects/new` comes before `/projects/{project_id}`.
-_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, review)
+_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, maps, review)
 _SETTINGS = (settings, settings_classes, settings_data, settings_team)
 routers: list[APIRouter] = [page.router for page in (*_PAGES, *_SETTINGS)]

@@ -1,0 +1,17 @@
+"""The Map screen. Its script reads the points from the REST API."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.services import projects
+from app.services.access import Right
+from app.web.dependencies import Visit
+from app.web.rendering import render
+
+router = APIRouter()
+
+
+@router.get("/projects/{project_id}/map")
+def map_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        access.require(Right.PULL)
+        return render(request, "map.html", {"project": projects.status(access)})

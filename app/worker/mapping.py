@@ -1,0 +1,30 @@
+"""Draws a project's map, when someone has asked for it."""
+
+import numpy as np
+
+from app.db.database import Database
+from app.db.models import Project, TableMap
+from app.learning.lead import TABPFN
+from app.learning.mapping import lay_out
+from app.services import predictions
+from app.worker.learners import LearnedRound
+
+
+def draw(database: Database, learned: LearnedRound) -> None:
+    project = learned.project
+    with database.read() as session:
+        set_id = session.get_one(Project, project.id).prediction_set_id
+        is_own = predictions.read(session, set_id, 1, project.row_count)["self_labeled"]
+    layout = lay_out(
+        learned.loop.task,
+        learned.answers,
+        [np.flatnonzero(is_own), learned.outcome.ask[:100]],
+        tabpfn_leads=learned.outcome.report.lead == TABPFN,
+    )
+    points = [
+        {"row": row + 1, "x": round(x, 3), "y": round(y, 3)}
+        for row, (x, y) in zip(layout.rows.tolist(), layout.places.tolist(), strict=True)
+    ]
+    drawn = {"requested": False, "round": project.round, "space": layout.space, "points": points}
+    with database.write() as session:
+        session.merge(TableMap(project_id=project.id, **drawn))
