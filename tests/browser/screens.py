@@ -1,5 +1,6 @@
 """What a person does on the pages."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PASSWORD = "a long enough password"
@@ -13,8 +14,7 @@ def sign_in(page, name, password=PASSWORD):
 
 
 def choose_file(page, content, name="table.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": content}
-    page.get_by_label("Table file").set_input_files(file)
+    page.get_by_label("Table file").set_input_files(csv_file(content, name))
 
 
 def shown_row(page):
@@ -36,3 +36,45 @@ def wait_until_saved(page):
 
 def fits_the_window(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def click(place, name):
+    place.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(place, name):
+    """Click a button that asks first, and return its question."""
+    page, questions = getattr(place, "page", place), []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    click(place, name)
+    return questions[0]
+
+
+def save(form, button="Save"):
+    click(form, button)
+    expect(form.get_by_role("status")).not_to_be_empty()
+
+
+def csv_file(content, name="table.csv"):
+    return {"name": name, "mimeType": "text/csv", "buffer": content}
+
+
+def find_faults(page):
+    """What axe-core finds serious, in light on a desk and in dark on a phone."""
+    faults = []
+    page.evaluate(Axe().axe_script)
+    for scheme, width in (("dark", 390), ("light", 1280)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 720})
+        found = page.evaluate(
+            "async () => (await axe.run({resultTypes: ['violations']})).violations"
+        )
+        faults += [
+            f"{page.url}, {scheme}: {rule['id']} at {node['target']}"
+            for rule in found
+            for node in rule["nodes"]
+            if node["impact"] in ("serious", "critical")
+        ]
+        if not fits_the_window(page):
+            faults.append(f"{page.url} is wider than {width} px")
+    return faults

@@ -1,5 +1,8 @@
+import html
+
 from playwright.sync_api import expect
 
+from tests.browser.screens import find_faults
 from tests.support.project import Project
 from tests.support.tables import CLASSES, animals
 
@@ -20,11 +23,14 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
         assert project.work(20, truth)
 
     expect(page.locator("#certificate")).to_contain_text("with 95% confidence")
+    assert find_faults(page) == []
     with page.expect_download() as download:
         page.click("#download-certificate")
     saved = download.value.path().read_text()
     assert "&lt;b&gt;pets&lt;/b&gt;" in saved
-    assert "Limits" in saved
+    limits = project.get("/certificate")["limits"]
+    assert page.locator(".limits li").all_inner_texts() == limits
+    assert all(limit in html.unescape(saved) for limit in limits)
 
     page.fill("#target", "99.5")
     page.keyboard.press("Enter")

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from app.db.models import Lease, Skip
 from tests.browser.screens import fits_the_window, press, shown_row, sign_in, wait_until_saved
-from tests.support.project import Project
+from tests.support.project import Project, ok
 from tests.support.server import wait_for
 from tests.support.tables import CLASSES, animals, to_csv
 
@@ -161,3 +161,44 @@ def test_an_empty_queue_says_why_and_fills_again(page, api, server):
     expect(page.locator("#reason")).to_have_text("Colleagues hold the remaining rows.")
     colleague.request("DELETE", "/queue")
     assert 1 <= shown_row(page) <= 12
+
+
+def test_pins_descriptions_and_the_guess_show_when_an_owner_wants_them(page, api):
+    content, truth = animals(200, spread=0.1)
+    project = Project.create(api, content, classes=CLASSES, audit=False)
+    project.work(20, truth)
+    project.settle()
+    page.goto(f"{project.path}/label")
+    shown_row(page)
+    expect(page.locator("#guess")).to_be_hidden()
+
+    cat = project.get("/classes")[0]["id"]
+    ok(project.request("PATCH", f"/classes/{cat}", json={"description": "It purrs"}))
+    ok(project.request("PATCH", json={"show_guess": True, "columns": {"coat": {"pinned": True}}}))
+    page.reload()
+    row = shown_row(page)
+    expect(page.locator("#guess-label")).to_have_text(project.label_of(row)[0])
+    assert page.locator("#stage dt").all_inner_texts() == ["coat", "tag", "weight", "height"]
+    expect(page.locator("#classes button").first).to_contain_text("It purrs")
+
+    ok(project.request("PATCH", json={"show_guess": False}))
+    with page.expect_response(lambda reply: "have=" in reply.url) as refill:
+        page.keyboard.press("s")
+    assert refill.value.text().count("<article") == 1
+    expect(page.locator("#guess")).to_be_hidden()
+
+
+def test_long_and_right_to_left_text_on_a_phone(page, api):
+    page.set_viewport_size({"width": 390, "height": 700})
+    rows = [[f"هذه جملة طويلة {n} " * 60, "x" * 500 + str(n)] for n in range(12)]
+    project = open_labeling(page, api, to_csv(["نص", "word"], rows), ["نعم", "לא"])
+    arabic, word = page.locator("#stage dd").all()
+    assert arabic.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
+    assert len(word.inner_text()) > 500
+    assert fits_the_window(page)
+
+    row, answer = shown_row(page), page.get_by_role("button", name="לא")
+    expect(answer).to_be_in_viewport(ratio=1)
+    answer.click()
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "לא"}

@@ -2,7 +2,14 @@ import csv
 
 from playwright.sync_api import expect
 
-from tests.browser.screens import choose_file, press, shown_row, sign_in, wait_until_saved
+from tests.browser.screens import (
+    choose_file,
+    find_faults,
+    press,
+    shown_row,
+    sign_in,
+    wait_until_saved,
+)
 from tests.support.server import Server
 from tests.support.tables import CLASSES, animals
 
@@ -11,6 +18,7 @@ def test_from_the_setup_link_to_the_export(visitor, tmp_path):
     page, (content, truth) = visitor, animals(200)
     with Server(tmp_path) as server:
         page.goto(server.setup_link())
+        assert find_faults(page) == []
         sign_in(page, "admin")
         page.get_by_role("link", name="New project").click()
         choose_file(page, content, "animals.csv")
@@ -29,8 +37,9 @@ def test_from_the_setup_link_to_the_export(visitor, tmp_path):
         expect(page.locator("#rounds")).to_contain_text("Lead model:")
         expect(page.get_by_text("The worker is catching up")).to_be_hidden()
         expect(page.locator("#sources tr").first).to_contain_text("Answered by a person 30 15%")
+        page.get_by_role("button", name="Export").click()
         with page.expect_download() as download:
-            page.get_by_role("link", name="Export CSV").click()
+            page.get_by_role("button", name="Download the table").click()
         with download.value.path().open(newline="", encoding="utf-8-sig") as file:
             rows = list(csv.DictReader(file))
 

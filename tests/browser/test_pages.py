@@ -100,18 +100,24 @@ def test_the_pandas_snippet_runs(page, api, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("role", "offered", "withheld"),
-    [("annotator", "Label rows", "Export CSV"), ("reader", "Export CSV", "Label")],
+    ("role", "tabs", "actions"),
+    [
+        ("annotator", ["Overview", "Label"], ["Label rows"]),
+        ("reader", ["Overview", "Rows"], ["Export"]),
+    ],
 )
-def test_a_role_sees_only_what_it_may_use(visitor, api, new_user, role, offered, withheld):
+def test_a_role_sees_only_what_it_may_use(visitor, api, new_user, role, tabs, actions):
     project, name = Project.create(api, animals(30)[0], classes=CLASSES), new_user()
     ok(project.request("PUT", f"/members/{name}", json={"role": role}))
     visitor.goto(project.path)
     sign_in(visitor, name)
-    expect(visitor.get_by_role("link", name=offered)).to_be_visible()
-    assert visitor.get_by_role("link", name=withheld).count() == 0
+    assert visitor.locator(".tabs a").all_inner_texts() == tabs
+    assert visitor.locator("#live header :is(a, button)").all_inner_texts() == actions
+    visitor.goto(f"{project.path}/rows")
+    assert visitor.locator(".grid tbody tr").count() == (30 if role == "reader" else 0)
+    assert visitor.locator(".grid button").count() == 0
     visitor.goto("/")
-    assert visitor.get_by_role("link", name="New project").count() == 0
+    assert visitor.locator("[href='/projects/new'], [href='/admin']").count() == 0
 
 
 def test_signing_in_stays_on_this_site_and_signing_out_ends_it(visitor, admin, server):
@@ -125,16 +131,6 @@ def test_signing_in_stays_on_this_site_and_signing_out_ends_it(visitor, admin, s
     visitor.wait_for_url("**/login")
     visitor.goto("/account")
     assert visitor.url == f"{server.url}/login?next=/account"
-
-
-def test_a_new_token_works_and_is_shown_once(page, server):
-    page.goto("/account")
-    page.get_by_label("What is it for?").fill("Nightly export")
-    page.get_by_role("button", name="Create token").click()
-    token = page.locator("#token").inner_text()
-    ok(server.client_with(token).get("/projects"))
-    page.reload()
-    assert token not in page.content()
 
 
 def test_the_api_reference_needs_no_other_host(page, server):

@@ -25,8 +25,8 @@ def review_page(
     with visit.read() as access:
         found = review.read(access)
         part = part or next((each for each in _LISTS if getattr(found, each).total), "doubted")
-        context = {"project": projects.status(access), "review": found, "part": part}
-        context |= _content(access, found, part) | {"asked": asked}
+        context = _content(access, found, part) | {"part": part, "asked": asked}
+        context |= {"project": projects.status(access), "review": found}
     return render(request, "review/page.html", context)
 
 

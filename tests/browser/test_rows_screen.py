@@ -1,0 +1,67 @@
+from playwright.sync_api import expect
+
+from tests.browser.screens import click, fits_the_window
+from tests.support.project import Project
+from tests.support.tables import CLASSES, animals, to_csv
+
+
+def listed_rows(page):
+    return [int(text) for text in page.locator(".grid tbody th").all_inner_texts()]
+
+
+def show_rows(page):
+    with page.expect_navigation():
+        click(page, "Show rows")
+
+
+def test_rows_are_found_paged_corrected_and_the_correction_withdrawn(page, api):
+    content, truth = animals(200, labeled=30)
+    project = Project.create(api, content, classes=CLASSES, label_column="label", audit=False)
+    page.goto(f"{project.path}/rows")
+    page.get_by_label("Source").select_option("Predicted")
+    page.get_by_label("Order").select_option("Least sure first")
+    show_rows(page)
+    with page.expect_navigation():
+        page.get_by_role("link", name="Next").first.click()
+    expected = project.get("/rows", source="predicted", sort="confidence", offset=50)["items"]
+    assert listed_rows(page) == [item["row"] for item in expected]
+    expect(page.get_by_label("Order")).to_have_value("confidence")
+
+    page.goto(f"{project.path}/rows?label={truth[6]}")
+    page.get_by_label("Search").fill("a-00006")
+    show_rows(page)
+    assert listed_rows(page) == [7]
+    other, verdict = next(name for name in CLASSES if name != truth[6]), page.locator("#verdict-7")
+    click(verdict, truth[6])
+    click(verdict, other)
+    expect(verdict).to_contain_text("Owner ruled")
+    expect(page.locator("#change-7")).to_be_focused()
+    assert project.label_of(7) == (other, "human")
+
+    page.get_by_role("link", name="7", exact=True).click()
+    expect(page.locator("dd").first).to_have_text("A-00006")
+    click(verdict, "Withdraw")
+    expect(verdict).to_contain_text("The file")
+    assert project.label_of(7) == (truth[6], "imported")
+
+    page.goto(f"{project.path}/rows?label=wolf&search=kept&min_confidence=high")
+    expect(page.locator("#problem")).to_contain_text("min_confidence")
+    expect(page.get_by_label("Search")).to_have_value("kept")
+    assert page.goto(f"{project.path}/rows/201").status == 404
+
+
+def test_many_columns_and_classes_make_no_huge_page(page, api):
+    cells = [["<b>" + "long " * 999, *(row * n % 17 for n in range(59))] for row in range(60)]
+    classes = [f"<b>class {number}" for number in range(200)]
+    project = Project.create(api, to_csv([f"c{n}" for n in range(60)], cells), classes=classes)
+    page.set_viewport_size({"width": 390, "height": 700})
+    assert len(page.goto(f"{project.path}/rows").body()) < 200_000
+    assert page.locator(".grid tbody tr").first.locator("td").count() == 61
+    assert fits_the_window(page)
+
+    page.click("#change-2")
+    page.get_by_label("Label of row 2", exact=True).select_option("<b>class 150")
+    click(page, "Save")
+    expect(page.locator("#verdict-2")).to_contain_text("Owner ruled")
+    assert project.label_of(2) == ("<b>class 150", "human")
+    assert page.locator("b").count() == 0
