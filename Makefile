@@ -19,7 +19,8 @@ lint: $(VENV)/dev-installed
 	$(BIN)/lint-imports
 
 bench: $(VENV)/dev-installed
-	$(BIN)/python -m benchmarks.speed $(DATA)/adult.csv.gz
+	$(BIN)/python -m benchmarks.speed 10000 100000 1000000 5000x1000 20000x15x200
+	$(if $(DATA),$(BIN)/python -m benchmarks.speed --browser $(DATA)/adult.csv.gz $(DATA)/telco_churn.csv.gz)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rowcall needs Python 3.11 or later. Try: make run PYTHON=python3.12")'

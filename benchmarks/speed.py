@@ -1,85 +1,193 @@
-"""Time the main job over REST, with the worker running.
+"""Time every feature through REST, the pages and the command line, with the worker running.
 
-    python -m benchmarks.speed DATA/adult.csv.gz
+    python -m benchmarks.speed DATA/adult.csv.gz 10000 1000000 5000x1000 20000x15x200
 
-The file's last column holds the true labels, which answer the queue.
+A table is a file whose last column holds the true labels, or the ROWS[xCOLUMNS[xCLASSES]] of a
+generated one. Each gets a new server. It reads /proc, so it needs Linux.
 """
 
 import argparse
-import json
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from statistics import median
 
-import numpy as np
 import pandas as pd
 
-from app.domain.method_settings import DEFAULT_METHOD
+from benchmarks.label_screen import label_screen
+from benchmarks.timing import Figures, generated, lease_and_answer, peak_mb, seconds
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
 
-Figures = dict[str, float]
+_MOST_XLSX_CELLS = 2_000_000
 
 
-def seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
+class Run:
+    def __init__(self, server: Server, table: pd.DataFrame, answers: int) -> None:
+        self.server, self.answers = server, answers
+        self.api = server.client("owner", admin=True)
+        self.truth = table.iloc[:, -1].tolist()
+        self.cells = table.iloc[:, :-1]
+        self.content = self.cells.to_csv(index=False).encode()
+
+    def upload(self, content: bytes) -> Project:
+        reply = upload(self.api, content, classes=sorted(set(self.truth)), seed=0, audit=False)
+        return Project(self.api, ok(reply).json()["id"])
+
+    def importing(self) -> Figures:
+        self.small = self.upload(self.cells.head(2000).to_csv(index=False).encode())
+        for _ in range(3):  # The worker has then loaded its libraries.
+            self.small.work(20, self.truth)
+        self.small.settle()
+        began = time.perf_counter()
+        self.project = self.upload(self.content)
+        wait_for(lambda: self.project.lease(1), "the first row", 600)
+        return {"upload to the first row, s": time.perf_counter() - began}
+
+    def labeling(self) -> Figures:
+        project, figures = self.project, {}
+        for first in range(1, self.answers + 1, 10_000):
+            rows = range(first, min(first + 10_000, self.answers + 1))
+            project.answer({row: self.truth[row - 1] for row in rows})
+        ten = [project.join(self.server, f"annotator{n}") for n in range(10)]
+        self.settle()
+        for team in ([project], ten):
+            figures |= lease_and_answer(
+                team, self.truth, 100, f"lease and answer, {len(team)} at once"
+            )
+        repeats = 3 if len(self.truth) <= 100_000 else 1
+        rounds = sorted(self.one_round() for _ in range(repeats))
+        names = ("an answer to a fresh queue, s", "an answer to every row rescored, s")
+        return figures | dict(zip(names, rounds[repeats // 2], strict=True))
+
+    def one_round(self) -> tuple[float, float]:
+        before, rows = self.settle()["round"], self.project.lease(1)
+        began = time.perf_counter()
+        self.project.answer({row: self.truth[row - 1] for row in rows})
+        wait_for(lambda: self.project.get()["round"] > before, "a round", 600)
+        refreshed = time.perf_counter() - began
+        self.settle()
+        return refreshed, time.perf_counter() - began
+
+    def pulling(self) -> Figures:
+        project, formats = self.project, ["csv", "parquet", "jsonl"]
+        formats += ["xlsx"] * (self.cells.size <= _MOST_XLSX_CELLS)
+        unseen = self.cells.head(1000).astype(str).to_dict("records")
+        return {
+            "pull all labels, s": seconds(project.labels),
+            **{
+                f"export {each}, s": seconds(
+                    partial(self.fetch, f"{project.path}/export?format={each}")
+                )
+                for each in formats
+            },
+            "predict 1 row, s": seconds(lambda: ok(project.post("/predict", rows=unseen[:1])), 3),
+            "predict 1,000 rows, s": seconds(lambda: ok(project.post("/predict", rows=unseen)), 3),
+        }
+
+    def pages(self) -> Figures:
+        last_row = self.cells.iloc[-1].astype(str)
+        paths = {
+            "Overview": [""],
+            "Label": ["/label"],
+            "Rows": ["/rows"],
+            "Rows, filtered and sorted": ["/rows?source=predicted&sort=confidence"],
+            "Rows, the slowest of five searches": [
+                f"/rows?search={text}&sort=confidence"
+                for text in ("nowhere", *last_row.iloc[[0, 1, 2, -1]])
+            ],
+            "Review": ["/review"],
+        }
+        page = f"{self.server.url}{self.project.path}"
+        return {
+            f"{name}, ms": 1000 * max(seconds(partial(self.fetch, page + path), 3) for path in some)
+            for name, some in paths.items()
+        }
+
+    def background_jobs(self) -> Figures:
+        project = self.project
+
+        def until_done(path: str, is_running: Callable[[], bool]) -> float:
+            began = time.perf_counter()
+            ok(project.post(path))
+            wait_for(lambda: not is_running(), path, 600)
+            return time.perf_counter() - began
+
+        figures = {
+            "draw the map, s": until_done("/map", lambda: project.get("/map")["drawing"]),
+            "look for doubted labels, s": until_done(
+                "/review", lambda: not project.get()["up_to_date"]
+            ),
+        }
+        began = time.perf_counter()
+        ok(project.post("/rows", rows=self.cells.head(100).astype(str).to_dict("records")))
+        self.settle()
+        return figures | {"append 100 rows, to every row rescored, s": time.perf_counter() - began}
+
+    def beside_a_neighbour(self) -> Figures:
+        """A small project is labeled while the large one is imported again, and trains."""
+        figures = {"database, MB": self.server.database.file.stat().st_size / 2**20}
+        self.project.answer({1: self.truth[1]})
+        self.upload(self.content)
+        busy = lease_and_answer([self.small], self.truth, 100, "lease and answer beside an import")
+        return figures | busy
+
+    def processes(self) -> Figures:
+        server = self.server
+        figures = {
+            "web process at its peak, MB": peak_mb(server.process.pid),
+            "worker at its peak, MB": peak_mb(server.worker().pid),
+        }
+        server.kill()
+        return figures | {
+            "rowcall backup, s": seconds(lambda: server.run("backup", f"{server.log}.db")),
+            "rowcall --help, s": seconds(lambda: server.run("--help"), 3),
+            "restart to the first page, s": seconds(
+                lambda: (server.start(), self.fetch(server.url))
+            ),
+        }
+
+    def fetch(self, url: str) -> None:
+        ok(self.api.get(url))
+
+    def settle(self) -> dict:
+        return wait_for(
+            lambda: (now := self.project.get())["up_to_date"] and now, "the worker", 900
+        )
 
 
-def lease_and_answer(team: list[Project], truth: list[str], total: int) -> list[float]:
-    """Each annotator takes a row and answers it, with no pause. Waiting for a row counts."""
-
-    def one(project: Project) -> None:
-        (row,) = wait_for(lambda: project.lease(1), "a row")
-        project.answer({row: truth[row - 1]})
-
-    def work(project: Project) -> list[float]:
-        return [seconds(lambda: one(project)) for _ in range(total // len(team))]
-
-    with ThreadPoolExecutor(len(team)) as pool:
-        return [each for times in pool.map(work, team) for each in times]
+def measure(table: pd.DataFrame, answers: int, with_browser: bool) -> Figures:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        run = Run(server, table, answers)
+        figures = run.importing() | run.labeling() | run.pulling() | run.pages()
+        figures |= run.background_jobs()
+        if with_browser:
+            figures |= label_screen(server, table)
+        return figures | run.beside_a_neighbour() | run.processes()
 
 
-def main_job(server: Server, table: pd.DataFrame, method: str) -> Figures:
-    truth = table.iloc[:, -1].tolist()
-    content = table.iloc[:, :-1].to_csv(index=False).encode()
-    api, figures = server.client("owner", admin=True), {}
-    began = time.perf_counter()
-    reply = upload(api, content, classes=sorted(set(truth)), method=method, seed=0, audit=False)
-    project = Project(api, ok(reply).json()["id"])
-    wait_for(lambda: project.lease(1), "the first row", 600)
-    figures["upload to first row, s"] = time.perf_counter() - began
-    while project.get()["human_labels"] < 200:
-        project.work(20, truth)
-    for team in ([project], [project.join(server, f"annotator{n}") for n in range(10)]):
-        project.settle()
-        times = lease_and_answer(team, truth, 100)
-        for share in (50, 95):
-            name = f"lease and answer, {len(team)} at once, p{share}, ms"
-            figures[name] = 1000 * float(np.percentile(times, share))
-    project.settle()
-    figures["whole round, s"] = median(
-        seconds(lambda: (project.work(5, truth), project.settle())) for _ in range(5)
-    )
-    figures["pull all labels, s"] = seconds(project.labels)
-    figures["CSV export, s"] = seconds(lambda: ok(project.request("GET", "/export")))
-    return figures
+def load(name: str) -> pd.DataFrame:
+    if name.replace("x", "").isdecimal():
+        return generated(*map(int, name.split("x")))
+    table = pd.read_csv(name, dtype=str, keep_default_na=False)
+    return table.sample(frac=1, random_state=0).reset_index(drop=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--method", default=DEFAULT_METHOD)
+    parser.add_argument("tables", nargs="+")
+    parser.add_argument("--answers", type=int, default=1000, help="given before the timing starts")
+    parser.add_argument("--browser", action="store_true", help="also time the Label screen")
     options = parser.parse_args()
-    table = pd.read_csv(options.file, dtype=str, keep_default_na=False)
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        main_job(server, table.sample(1000, random_state=0), options.method)  # Starts the worker.
-        figures = main_job(server, table, options.method)
-    print(json.dumps({name: round(value, 3) for name, value in figures.items()}, indent=2))
+    columns = {
+        Path(name).name.split(".")[0]: measure(load(name), options.answers, options.browser)
+        for name in options.tables
+    }
+    print("| | " + " | ".join(columns) + " |\n| --- |" + " ---: |" * len(columns))
+    for name, values in pd.DataFrame(columns).iterrows():
+        cells = ["" if pd.isna(v) else f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in values]
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

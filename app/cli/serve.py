@@ -1,5 +1,6 @@
 """`rowcall serve`."""
 
+import os
 import socket
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def serve(
     data_dir: Path | None, host: str | None, port: int | None, demo: bool, no_worker: bool
 ) -> None:
     """Migrate the database, then run the web process and one worker."""
+    # Arrow's own allocator keeps what each request thread has ever used.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     start_logging()
     config = load_config(data_dir=data_dir, host=host, port=port)
     listener = _listen(config.host, config.port)

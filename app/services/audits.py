@@ -8,7 +8,7 @@ from app.db.models import Project
 from app.domain.audit import Certificate, Goal
 from app.domain.errors import Conflict
 from app.domain.nouns import State
-from app.services import labels, progress
+from app.services import labels, progress, team
 from app.services.access import Access, Right
 
 
@@ -34,19 +34,37 @@ def request(access: Access) -> None:
     progress.mark_changed(project)
 
 
-def certificate(project: Project) -> IssuedCertificate | None:
+def certificate(access: Access) -> IssuedCertificate | None:
     """Only once the labels that it speaks of are the ones that users get."""
+    project = access.project
     if project.state != State.CERTIFIED or project.scored_round < project.relabeled_round:
         return None
-    return IssuedCertificate.model_validate({"project": project.name} | (project.certificate or {}))
+    found = IssuedCertificate.model_validate(
+        {"project": project.name} | (project.certificate or {})
+    )
+    found.limits.append(_disagreement_limit(team.agreement(access)))
+    return found
 
 
 def require_certificate(access: Access) -> IssuedCertificate:
-    found = certificate(access.project)
+    found = certificate(access)
     if found is None:
         project = access.project
         raise Conflict(f"The project has no certificate. {project.withdrawn or project.detail}")
     return found
+
+
+def _disagreement_limit(seen: team.Agreement) -> str:
+    if seen.share is None:
+        return (
+            "How often the annotators disagree was not measured; overlap does that. Where they "
+            "slip, fewer labels may be truly right than the bound says."
+        )
+    return (
+        f"On {seen.shared_rows:,} rows that several people answered, {1 - seen.share:.1%} of the "
+        "pairs of answers differed. The bound is for the answers that the audit got, so another "
+        "annotator, or the truth, may match fewer labels."
+    )
 
 
 def issue(project: Project, proved: Certificate | None, class_names: list[str]) -> None:

@@ -85,7 +85,7 @@ def status(access: Access) -> ProjectStatus:
         and project.reviews_done == project.review_requests
         and not project.awaits_embeddings
         and last_import.state != ImportState.PENDING,
-        "certificate": audits.certificate(project),
+        "certificate": audits.certificate(access),
         "outlook": last_round.outlook if last_round else Outlook(),
         "last_import": ImportStatus.model_validate(last_import, from_attributes=True),
         "role": access.membership.role,

@@ -17,7 +17,7 @@ from app.services.classes import Classes
 
 _BREAK_SECONDS = 120
 _MOST_SHARED_ROWS = 5_000
-# Re-asking began to pay at about 5% wrong answers, when two people agree on about 90% of rows.
+# At 5% wrong answers two people agree on about 90% of rows, and re-asking pays (docs/teams.md).
 _REASK_BELOW, _ENOUGH_ROWS = 0.9, 20
 
 

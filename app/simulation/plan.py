@@ -22,6 +22,8 @@ class Plan(BaseModel):
     target_accuracy: float | None = Field(None, gt=0, le=1)
     batch: int | None = Field(None, ge=1)
     audit: bool = False
+    error_rate: float = Field(0, ge=0, lt=1)
+    reask: bool = False
 
     def method_settings(self) -> MethodSettings:
         """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
@@ -43,7 +45,7 @@ class Result(BaseModel):
     method: str
     seed: int
     rows: int = Field(description="Rows to label, held-out rows excluded")
-    human_labels: int = Field(description="Starting labels included")
+    human_labels: int = Field(description="Starting labels and second answers included")
     self_labels: int
     wrong_self_labels: int
     table_accuracy: float

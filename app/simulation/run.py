@@ -17,9 +17,10 @@ from app.domain.method_settings.base import budget_count
 from app.domain.nouns import State
 from app.learning.embeddings import Embeddings, embed
 from app.learning.loop import Loop, LoopState, Outcome
-from app.learning.method import Answers, Ints, Task, no_rows
+from app.learning.method import Ints, Task, no_rows
 from app.learning.methods.registry import STREAM_METHODS
 from app.learning.pool import Pool
+from app.simulation.annotators import Annotators
 from app.simulation.plan import Plan, Result
 
 FIRST_BATCH = 20
@@ -89,14 +90,15 @@ class _Replay:
         self._loop = Loop(task, plan.method, settings, estimates=False)
         self._truth, self._plan = truth, plan
         self._goal = Goal(plan.target_accuracy, automatic=plan.audit)
-        self._answered = _stratified(truth, plan.initial or 0, plan.seed)
+        imported = _stratified(truth, plan.initial or 0, plan.seed)
+        self._people = Annotators(task, truth, imported, plan.error_rate)
         self._starting = plan.initial or int(getattr(settings, "starting_labels", FIRST_BATCH))
         budget = getattr(settings, "budget", None) if plan.budget is None else plan.budget
         self._most = len(truth)
         if budget is not None and not plan.audit:
             allowed = self._starting + budget_count(budget, len(truth) - self._starting)
             self._most = min(allowed, len(truth))
-        self._next_measure = len(self._answered) or FIRST_BATCH
+        self._next_measure = len(imported) or FIRST_BATCH
         self.curve: list[tuple[int, float]] = []
         self.self_labels = self.wrong_self_labels = 0
 
@@ -105,13 +107,12 @@ class _Replay:
         state: LoopState = {}
         accuracy, is_auditing = 0.0, False
         while True:
-            given = len(self._answered)
+            given = self._people.total
             # Scoring the table after every single answer would cost more than the method does.
             if is_measured := given >= self._next_measure:
                 self._next_measure = given + next_batch(given)
             batch, queue_size = self._batch_and_queue(given, is_auditing)
-            answers = Answers(self._answered, self._truth[self._answered], self._plan.initial or 0)
-            outcome = self._loop.advance(answers, state, queue_size, self._goal)
+            outcome = self._loop.advance(self._people.answers, state, queue_size, self._goal)
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
             stopped = self._reason_to_stop(outcome, given)
             if stopped or is_measured:
@@ -123,7 +124,9 @@ class _Replay:
             if stopped:
                 return outcome, stopped
             batch = min(batch, self._most - given)
-            self._answered = np.append(self._answered, outcome.ask[:batch])
+            if self._plan.reask and not is_auditing:
+                batch -= self._people.reask(batch)
+            self._people.answer(outcome.ask[:batch])
 
     def _batch_and_queue(self, given: int, is_auditing: bool) -> tuple[int, int]:
         """Batches end where the table is scored, so all methods are scored at the same counts."""
@@ -155,7 +158,8 @@ class _Replay:
         for scores in blocks:
             rows = slice(scores.first_row, scores.first_row + len(scores.labels))
             is_right[rows], is_own[rows] = scores.labels == self._truth[rows], scores.self_labeled
-        is_right[self._answered], is_own[self._answered] = True, False
+        given = self._people.answers
+        is_right[given.rows], is_own[given.rows] = given.labels == self._truth[given.rows], False
         self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
         return float(is_right[: rows.stop].mean())
 

@@ -21,7 +21,7 @@ let timer;
 
 // The golden angle keeps any number of hues apart.
 const tint = (index, alpha) =>
-  `oklch(${[0.62, 0.74][index % 2]} ${labels[index] === null ? 0 : 0.15} ${190 + index * 137.5} / ${alpha})`;
+  `oklch(${[0.64, 0.76, 0.52][index % 3]} ${labels[index] === null ? 0 : 0.15} ${190 + index * 137.5} / ${alpha})`;
 const partOf = (point) => (point && point.since <= slider.valueAsNumber ? point.part : "predicted");
 
 const chart = new Chart(byId("points"), {
@@ -46,7 +46,14 @@ const chart = new Chart(byId("points"), {
       legend: {
         display: labels.length <= MOST_IN_LEGEND,
         position: "bottom",
-        labels: { boxWidth: 12, filter: (item, data) => data.datasets[item.datasetIndex].data.length },
+        labels: {
+          boxWidth: 12,
+          generateLabels: (chart) =>
+            Chart.defaults.plugins.legend.labels
+              .generateLabels(chart)
+              .filter((item) => chart.data.datasets[item.datasetIndex].data.length)
+              .map((item) => ({ ...item, fillStyle: tint(item.datasetIndex, 1), lineWidth: 0 })),
+        },
       },
       tooltip: {
         callbacks: { label: ({ raw, dataset }) => `Row ${raw.row}: ${dataset.label}, ${LOOKS[raw.part].words}` },

@@ -33,6 +33,7 @@ def test_a_project_certifies_itself_and_goes_on_to_a_higher_target(fresh):
     assert 0 < certificate["audited_rows"] < status["human_labels"] < 400
     assert (certificate["rows"], certificate["class_names"]) == (1500, CLASSES)
     assert fresh.lease(1) == []
+    assert "disagree was not measured" in certificate["limits"][-1]
 
     ok(fresh.request("PATCH", json={"target_accuracy": 0.98}))
     work_until(fresh, "certified")

@@ -103,7 +103,7 @@ def test_the_pandas_snippet_runs(page, api, monkeypatch):
     ("role", "tabs", "actions"),
     [
         ("annotator", ["Overview", "Label"], ["Label rows"]),
-        ("reader", ["Overview", "Rows"], ["Export"]),
+        ("reader", ["Overview", "Rows", "Map"], ["Export"]),
     ],
 )
 def test_a_role_sees_only_what_it_may_use(visitor, api, new_user, role, tabs, actions):

@@ -1,0 +1,42 @@
+"""Table accuracy with careless annotators, with and without re-asking, at equal answers.
+
+python -m benchmarks.reasking DATA/pendigits.csv.gz … --error-rates 0.1
+"""
+
+import argparse
+from itertools import product
+from pathlib import Path
+from statistics import mean
+
+from app.simulation.labeled_file import read_labeled
+from app.simulation.plan import Plan
+from app.simulation.run import FIRST_BATCH, simulate
+
+ROWS, ANSWERS, BATCH = 3000, 500, 40
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--error-rates", type=float, nargs="+", default=[0.1])
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    print("| Table | Wrong answers | Asked once | With re-asking |\n| --- | ---: | ---: | ---: |")
+    for path, rate in product(options.files, options.error_rates):
+        frame, labels = read_labeled(path, "label")
+        frame = frame.sample(ROWS, random_state=0)
+        plan = {"error_rate": rate, "budget": ANSWERS - FIRST_BATCH, "batch": BATCH}
+        once, again = (
+            mean(
+                simulate(
+                    frame, labels[frame.index], Plan(seed=seed, reask=reask, **plan)
+                ).table_accuracy
+                for seed in range(options.seeds)
+            )
+            for reask in (False, True)
+        )
+        print(f"| {path.name.split('.')[0]} | {rate:.0%} | {once:.1%} | {again:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
