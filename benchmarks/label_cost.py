@@ -21,10 +21,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from app.domain.method_settings.auto import AutoSettings
+from app.domain.method_settings import PROJECT_METHODS
 from app.learning.embeddings import Embeddings, can_embed, embed
 from app.learning.method import Answers, Brief, Ints, SavedState, Task, no_rows
-from app.learning.methods.auto import Auto
+from app.learning.methods.registry import METHODS
 from app.learning.pool import Pool
 from app.simulation.labeled_file import read_labeled
 
@@ -59,9 +59,9 @@ def sampled_task(path: Path, seed: int, embeds: bool) -> tuple[Task, Ints]:
     return Task(pool, int(truth.max()) + 1, seed), truth
 
 
-def errors_by_answers(task: Task, truth: Ints) -> dict[int, int]:
+def errors_by_answers(task: Task, truth: Ints, name: str) -> dict[int, int]:
     """How many rows are wrong after each round, until the last target is met."""
-    method, errors = Auto(task, AutoSettings()), {}
+    method, errors = METHODS[name](task, PROJECT_METHODS[name]()), {}
     rows: Ints = no_rows()
     state: SavedState = {}
     while True:
@@ -85,11 +85,11 @@ def answers_needed(errors: dict[int, int], allowed: float) -> int:
     return round(np.interp(allowed, [errors[count] for count in pair], pair))
 
 
-def measure(folder: Path, embeds: bool, table: str, seed: int) -> Run:
+def measure(folder: Path, method: str, embeds: bool, table: str, seed: int) -> Run:
     started = time.process_time()
     with threadpool_limits(1):
         task, truth = sampled_task(folder / f"{table}.csv.gz", seed, embeds)
-        errors = errors_by_answers(task, truth)
+        errors = errors_by_answers(task, truth, method)
     labels = [answers_needed(errors, len(truth) * (1 - target)) for target in TARGETS]
     run = Run(table, seed, labels, time.process_time() - started)
     print(f"{table} seed {seed}: {labels} in {run.cpu_seconds:.0f} CPU s", flush=True)
@@ -106,7 +106,8 @@ def median_costs(runs: list[Run]) -> Costs:
 
 def compare(costs: Costs, peers_file: Path) -> None:
     medians = pd.read_csv(peers_file).groupby(["table", "target", "learner"])["labels"].median()
-    ratios = medians.unstack().rdiv(pd.Series(costs), axis=0).dropna()
+    own = pd.Series(costs).rename_axis(["table", "target"])
+    ratios = medians.unstack().rdiv(own, axis=0).dropna()
     if ratios.empty:
         return
     print(f"\nAs a ratio to each peer\n{ratios.round(2).to_string()}")
@@ -118,6 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tables", nargs="+", help="default: the peers' tables, or else all")
+    parser.add_argument("--method", choices=["auto", "autoasl"], default="auto")
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--jobs", type=int, default=1)
@@ -126,7 +128,8 @@ def main() -> None:
     files = [path.name.removesuffix(".csv.gz") for path in sorted(options.data.glob("*.csv.gz"))]
     listed = list(pd.read_csv(options.peers)["table"].unique()) if options.peers else files
     jobs = [(table, seed) for table in options.tables or listed for seed in options.seeds]
-    run = partial(measure, options.data, can_embed() and not options.no_embeddings)
+    embeds = options.method == "auto" and can_embed() and not options.no_embeddings
+    run = partial(measure, options.data, options.method, embeds)
     with ProcessPoolExecutor(options.jobs) as processes:
         costs = median_costs(list(processes.map(run, *zip(*jobs, strict=True))))
     print(f"\nMedian answers\n{pd.Series(costs).unstack().to_string()}")
