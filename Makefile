@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+AUTOGLUON_VENV ?= .venv-autogluon
 
-.PHONY: run test lint bench
+.PHONY: run test test-autogluon lint bench
 
 run: $(VENV)/app-installed
 	$(BIN)/rowcall serve --demo
@@ -11,6 +12,11 @@ run: $(VENV)/app-installed
 test: lint
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+# AutoGluon needs pandas 2.3, so this also checks reading and learning on that version.
+test-autogluon: $(AUTOGLUON_VENV)/installed
+	$(AUTOGLUON_VENV)/bin/pytest --numprocesses=2 --dist=loadfile \
+		tests/learning/test_contract.py tests/autogluon/test_*.py tests/tables
 
 lint: $(VENV)/dev-installed
 	$(BIN)/ruff check .
@@ -33,3 +39,10 @@ $(VENV)/app-installed: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[all,dev]'
 	touch $@ $(VENV)/app-installed
+
+$(AUTOGLUON_VENV)/installed: pyproject.toml constraints-autogluon.txt
+	$(PYTHON) -m venv $(AUTOGLUON_VENV)
+	$(AUTOGLUON_VENV)/bin/python -m pip install --quiet --no-compile \
+		--constraint constraints-autogluon.txt --editable '.[autogluon]' \
+		httpx hypothesis pytest pytest-xdist
+	touch $@

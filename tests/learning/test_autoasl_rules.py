@@ -88,7 +88,7 @@ def test_a_small_class_lowers_the_folds(class_sizes, expected):
 
 def test_only_candidates_above_tau_are_kept():
     scores = np.array([0.76, 0.75, 0.2, np.nan, 1, 0, 0, 0, 0])
-    assert [one.name for one in selection.members(scores, 0.75)] == [
+    assert [one.name for one in selection.members(CANDIDATES, scores, 0.75)] == [
         "Logistic regression",
         "RBF SVM",
     ]
@@ -98,7 +98,7 @@ def test_candidates_are_scored_on_rows_that_they_have_not_seen():
     # The lone row of class 2 is unknown to every model that is tested on it: 20 of 21.
     labels = np.array([0] * 10 + [1] * 10 + [2])
     points = 4 * np.eye(3)[labels] + np.random.default_rng(0).normal(0, 0.01, (21, 3))
-    scores = selection.cross_validate(Examples(points, labels), seed=0)
+    scores = [selection.cross_validate(one, Examples(points, labels), 0) for one in CANDIDATES]
     assert len(CANDIDATES) == 9
     assert scores == pytest.approx([20 / 21] * 9)
 

@@ -31,6 +31,12 @@ class AutoAslSettings(MethodSettings):
         False, description="Follow the paper alone: stop at an abstention or the last iteration."
     )
     iterations: int = Field(5, ge=1, le=100, description="How many iterations a strict run has.")
+    autogluon_seconds: float = Field(
+        2,
+        ge=0,
+        le=600,
+        description="The time limit of each AutoGluon fit, if it is installed; 0 leaves it out.",
+    )
 
     @field_validator("budget")
     @classmethod

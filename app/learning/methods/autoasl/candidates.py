@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from app.domain.classes import MAX_CLASSES
 from app.learning.method import Floats, Ints
+from app.learning.methods.autoasl.autogluon import AutoGluon, has_autogluon
 from app.learning.training import Classifier, Examples, fitted
 
 KERNEL_COLUMNS = 64
@@ -94,3 +95,13 @@ CANDIDATES = (
     Candidate("AdaBoost", _adaboost, most_rows=1_000),
     Candidate("Gaussian naive Bayes", lambda *_: GaussianNB(var_smoothing=1e-2)),
 )
+
+
+def all_candidates(autogluon_seconds: float) -> tuple[Candidate, ...]:
+    """With AutoGluon, if it is installed and has time."""
+    if not autogluon_seconds or not has_autogluon():
+        return CANDIDATES
+    autogluon = Candidate(
+        "AutoGluon", lambda _, seed: AutoGluon(autogluon_seconds, seed), 600, most_classes=12
+    )
+    return (*CANDIDATES, autogluon)

@@ -7,6 +7,7 @@ import numpy as np
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.domain.method_settings.base import budget_count
 from app.domain.nouns import AskReason
+from app.learning.lead import TABPFN, Leads
 from app.learning.method import Answers, Brief, Ints, Scorer, Step, Task
 from app.learning.methods.autoasl.progress import Progress
 from app.learning.methods.autoasl.report import iteration_report, starting_report
@@ -41,7 +42,7 @@ class AutoAsl:
             ask=self._queue(brief, progress, scorer),
             scorer=scorer,
             state=progress.save(),
-            report=iteration_report(progress, self._settings.tau),
+            report=iteration_report(progress, run.models, self._settings.tau),
             self_rows=progress.self_rows,
             self_labels=progress.self_labels,
             ended=self._why_ended(progress, answers),
@@ -103,7 +104,7 @@ class AutoAsl:
             return
         progress.oracle = progress.oracle[:0]
         # However many are due, a round fits the models at most twice, so its time is bounded.
-        if due > 1 and run.members and run.leads.examples.points.size <= CELLS_FOR_TWO_ITERATIONS:
+        if due > 1 and run.members and _is_quick(run.leads):
             run.iterate(worth=due // 2)
         run.iterate(worth=target - progress.iteration)
 
@@ -142,6 +143,11 @@ class AutoAsl:
         if progress.iteration >= self._settings.iterations:
             return "AutoASL has run its last iteration."
         return None
+
+
+def _is_quick(leads: Leads) -> bool:
+    is_small = leads.examples.points.size <= CELLS_FOR_TWO_ITERATIONS
+    return is_small and leads.for_sample.name != TABPFN
 
 
 def _still_open(rows: Ints, answers: Answers) -> Ints:

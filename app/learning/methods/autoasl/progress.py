@@ -20,6 +20,8 @@ class Progress:
     scores: Floats = field(default_factory=lambda: np.empty(0))
     class_sizes: Ints = field(default_factory=no_rows)
     temperature: float = 1.0
+    failure: str = ""
+    """Why a candidate has no score, if it broke down."""
 
     # From the iterations so far.
     iteration: int = 0

@@ -1,10 +1,12 @@
 """AutoASL's progress in the user's words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from app.domain.rounds import ModelScore, RoundReport
 from app.learning.lead import Lead
-from app.learning.methods.autoasl.candidates import CANDIDATES
+from app.learning.methods.autoasl.candidates import Candidate
 from app.learning.methods.autoasl.progress import SET_NAMES, Progress
 
 
@@ -18,17 +20,19 @@ def starting_report(answered: int, needed: int, lead: Lead | None) -> RoundRepor
     return RoundReport(summary=summary, lead=lead.name, lead_reason=lead.reason)
 
 
-def iteration_report(progress: Progress, tau: float) -> RoundReport:
+def iteration_report(
+    progress: Progress, candidates: Sequence[Candidate], tau: float
+) -> RoundReport:
     sets = dict(zip(SET_NAMES, progress.set_sizes.tolist(), strict=True))
     models = [
         ModelScore(name=one.name, score=None if np.isnan(score) else score, selected=score > tau)
-        for one, score in zip(CANDIDATES, progress.scores.tolist(), strict=True)
+        for one, score in zip(candidates, progress.scores.tolist(), strict=False)
     ]
     return RoundReport(
         summary=(
             f"Iteration {progress.iteration:,} self-labeled {_rows(sets['agreement'])} "
-            f"and chose {_rows(sets['oracle'])} to ask about."
-        ),
+            f"and chose {_rows(sets['oracle'])} to ask about. {progress.failure}"
+        ).rstrip(),
         models=models,
         lead=progress.lead,
         lead_reason=progress.lead_reason,

@@ -1,15 +1,19 @@
 """The paper's five steps, applied to the saved progress within one round."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.learning.ensemble import Ensemble, calibrated_temperature
 from app.learning.lead import Leads
-from app.learning.method import Brief, Floats, Ints, Task, no_rows
+from app.learning.method import Brief, Ints, Task, no_rows
 from app.learning.methods.autoasl import selection, sets
-from app.learning.methods.autoasl.candidates import Candidate
+from app.learning.methods.autoasl.autogluon import AutoGluonFailed
+from app.learning.methods.autoasl.candidates import Candidate, all_candidates
 from app.learning.methods.autoasl.progress import Progress
-from app.learning.training import gather_examples
+from app.learning.training import Examples, gather_examples
 
 VOTED_ROWS = 1_000
 
@@ -24,6 +28,7 @@ class Run:
         self._candidates = brief.candidates
         self._progress = progress
         self._leads: Leads | None = None
+        self.models = all_candidates(settings.autogluon_seconds)
 
     @property
     def leads(self) -> Leads:
@@ -38,14 +43,17 @@ class Run:
 
     @property
     def members(self) -> list[Candidate]:
-        return selection.members(self._progress.scores, self._settings.tau)
+        return selection.members(self.models, self._progress.scores, self._settings.tau)
 
     def select(self) -> None:
         """Step 1, on human labels alone."""
         task, answers, progress = self._task, self._answers, self._progress
         examples = gather_examples(task, (answers.rows, answers.labels))[: selection.MOST_ROWS]
         progress.note_selection(answers)
-        progress.scores = selection.cross_validate(examples, task.seed)
+        progress.scores, progress.failure = np.full(len(self.models), np.nan), ""
+        for place, model in enumerate(self.models):
+            with self._dropping_on_failure(model):
+                progress.scores[place] = selection.cross_validate(model, examples, task.seed)
         progress.temperature = calibrated_temperature(task, examples)
         progress.class_sizes = np.bincount(answers.labels, minlength=task.class_count)
         progress.set_aside = no_rows()
@@ -60,7 +68,10 @@ class Run:
         rows = sets.draw(unlabeled, lead.sample_rows or len(unlabeled), rng)
         probabilities = lead.scorer(self._task.pool.features(rows))
         voted = self._to_vote_on(rows)
-        assignment = self._assign(rows[voted], probabilities[voted])
+        votes = self._votes(self.leads.examples, rows[voted])
+        voted = voted if votes else no_rows()
+        sigma, rho = self._settings.sigma, self._settings.rho
+        assignment = sets.assign(votes, probabilities[voted], sigma, rho)
 
         confident, labels = voted[assignment.confident], probabilities.argmax(axis=1)
         quota = self._settings.s * worth
@@ -90,16 +101,25 @@ class Run:
 
     def _to_vote_on(self, shuffled_rows: Ints) -> Ints:
         """Positions of rows that are still in the unlabeled pool."""
-        if not self.members:
-            return no_rows()
         in_pool = np.flatnonzero(~np.isin(shuffled_rows, self._progress.set_aside))
         return in_pool if self._settings.strict else in_pool[:VOTED_ROWS]
 
-    def _assign(self, rows: Ints, probabilities: Floats) -> sets.Assignment:
-        points = self._task.pool.features(rows).dense
-        voters = self.members if len(rows) else []
-        votes = selection.cast_votes(voters, self.leads.examples, points, self._task.seed)
-        return sets.assign(votes, probabilities, self._settings.sigma, self._settings.rho)
+    def _votes(self, examples: Examples, rows: Ints) -> list[Ints]:
+        points, votes = self._task.pool.features(rows).dense, []
+        for voter in self.members if len(rows) else []:
+            with self._dropping_on_failure(voter):
+                votes.append(voter.vote(examples, points, self._task.seed))
+        return votes
+
+    @contextmanager
+    def _dropping_on_failure(self, model: Candidate) -> Iterator[None]:
+        """A model that fails loses its score, and so its vote, until the next selection."""
+        try:
+            yield
+        except AutoGluonFailed as failure:
+            scores = self._progress.scores.copy()
+            scores[self.models.index(model)] = np.nan
+            self._progress.scores, self._progress.failure = scores, str(failure)
 
     def _update(self, agreed: Ints, labels: Ints, oracle: Ints, disagreement: Ints) -> None:
         progress = self._progress
@@ -117,7 +137,7 @@ class Run:
             return
         examples = gather_examples(task, *self._human_groups())
         features = task.pool.features(progress.self_rows)
-        votes = selection.cast_votes(self.members, examples, features.dense, task.seed)
+        votes = self._votes(examples, progress.self_rows)
         counts = sets.count_votes(votes, Ensemble(task, examples)(features))
         support = counts[np.arange(len(counts)), progress.self_labels]
         progress.keep_self_labels(2 * support > len(votes) + 1)
