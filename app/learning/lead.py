@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,10 +31,20 @@ class Device:
     context_rows: int
     sample_rows: int
     """How many rows TabPFN has time to predict in a round."""
+    context_cells: int
+    """Time grows with rows times features. A sample gets half as many cells."""
+
+    def for_width(self, features: int) -> "Device":
+        rows = self.context_cells // features
+        return replace(
+            self,
+            context_rows=min(self.context_rows, rows),
+            sample_rows=min(self.sample_rows, rows // 2),
+        )
 
 
-CPU = Device("CPU", estimators=1, context_rows=1_000, sample_rows=500)
-GPU = Device("GPU", estimators=8, context_rows=10_000, sample_rows=50_000)
+CPU = Device("CPU", estimators=1, context_rows=1_000, sample_rows=500, context_cells=8_000)
+GPU = Device("GPU", estimators=8, context_rows=10_000, sample_rows=50_000, context_cells=1_000_000)
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,17 @@ def tabpfn_embeddings(task: Task, examples: Examples, features: Features) -> Flo
         raise _failure(error) from error
 
 
+def check_tabpfn() -> str:
+    """Load the weights and predict with them. Returns the device's name."""
+    examples = Examples(np.random.default_rng(0).normal(size=(10, 3)), np.arange(10) % 2)
+    weights, device = _setup(examples, len(examples))
+    try:
+        _fitted_model(examples, weights, device, seed=0)
+    except Exception as error:
+        raise _failure(error) from error
+    return device.name
+
+
 def _embed(model: Classifier, points: Floats) -> Floats:
     # The library drops the rows' axis when there is one row.
     by_estimator = model.get_embeddings(points).reshape(model.n_estimators, len(points), -1)
@@ -111,11 +132,13 @@ def _embed(model: Classifier, points: Floats) -> Floats:
 def _setup(examples: Examples, answered: int) -> tuple[Path, Device]:
     weights = find_weights()
     _require_at_most(MOST_CLASSES, examples.class_count, "classes")
-    _require_at_most(MOST_FEATURES, examples.points.shape[1], "features")
+    width = examples.points.shape[1]
+    _require_at_most(MOST_FEATURES, width, "features")
     if examples.class_count < 2 or not np.ptp(examples.points, axis=0).any():
         raise TabPfnUnavailable("TabPFN needs labeled rows that differ, of two classes.")
-    device = _device()
-    _require_at_most(device.context_rows, answered, f"labels on a {device.name}")
+    device = _device().for_width(width)
+    labels = f"labels on a {device.name} with {width:,} features"
+    _require_at_most(device.context_rows, answered, labels)
     return weights, device
 
 
@@ -128,7 +151,7 @@ def _failure(error: Exception) -> TabPfnUnavailable:
     logger.warning("TabPFN could not run", exc_info=error)
     return TabPfnUnavailable(
         f"TabPFN could not run ({type(error).__name__}). Its checkpoint or its installation "
-        "may be damaged; the worker's log has the details."
+        "may be damaged; the log has the details."
     )
 
 

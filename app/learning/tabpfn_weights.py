@@ -68,7 +68,7 @@ def _download(path: Path) -> None:
     except Exception as error:
         _download_notes[path] = (
             f"TabPFN's weights could not be downloaded ({_cause(error)}). "
-            "Restart to try again, or set ROWCALL_TABPFN_CHECKPOINT to a checkpoint file."
+            "Run `rowcall tabpfn` to try again, or set ROWCALL_TABPFN_CHECKPOINT to a checkpoint."
         )
     else:
         del _download_notes[path]

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -5,7 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
+from app.cli.tabpfn import tabpfn
+from app.domain.errors import Unavailable
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.learning.ensemble import Ensemble, calibrated_temperature
 from app.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
@@ -43,6 +47,14 @@ def clusters(size=200, classes=2, columns=3):
 def leads(task, labels):
     examples = gather_examples(task, (np.arange(len(labels)), labels))
     return Leads(task, examples, len(labels), temperature=1.0)
+
+
+def downloading(content):
+    def download(repository, name, local_dir):
+        local_dir.mkdir(parents=True)
+        (local_dir / name).write_bytes(content)
+
+    return download
 
 
 def accuracy(scorer, task, truth):
@@ -87,6 +99,7 @@ def test_on_a_cpu_tabpfn_sees_a_sample_and_the_ensemble_predicts_the_table(weigh
         ({"classes": 11}, 44, "at most 10 classes, and there are 11"),
         ({"columns": 501}, 20, "at most 500 features, and there are 501"),
         ({"size": 1_100}, 1_001, "at most 1,000 labels on a CPU"),
+        ({"size": 300, "columns": 40}, 201, "at most 200 labels on a CPU with 40 features"),
         ({"columns": 0}, 20, "rows that differ"),
         ({}, 1, "two classes"),
     ],
@@ -97,6 +110,42 @@ def test_past_a_limit_the_ensemble_leads(weights, monkeypatch, table, labeled, r
     lead = leads(task, truth[:labeled]).for_sample
     assert lead.name == ENSEMBLE
     assert reason in lead.reason
+
+
+@pytest.mark.parametrize(
+    ("table", "labeled", "sample"),
+    [({"classes": 10}, 40, 500), ({"size": 1_100}, 1_000, 500), ({"columns": 40}, 200, 100)],
+)
+def test_at_a_limit_tabpfn_still_leads(weights, monkeypatch, table, labeled, sample):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    task, truth = clusters(**table)
+    lead = leads(task, truth[:labeled]).for_sample
+    assert (lead.name, lead.sample_rows) == (TABPFN, sample)
+
+
+def test_the_command_downloads_into_the_data_folder_and_runs_the_weights(
+    monkeypatch, tmp_path, checkpoint
+):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", downloading(checkpoint.read_bytes()))
+    result = CliRunner().invoke(tabpfn, ["--data-dir", str(tmp_path / "other")])
+    assert result.exit_code == 0
+    assert str(tmp_path / "other" / "models" / FILE_NAME) in result.output
+    assert "It loads and predicts" in result.output
+
+
+@pytest.mark.parametrize("damage", ["cut short", "not numbers"])
+def test_the_command_refuses_damaged_weights(monkeypatch, checkpoint, damage):
+    import torch
+
+    saved, file = torch.load(checkpoint), io.BytesIO()
+    if damage == "not numbers":
+        for values in saved["state_dict"].values():
+            values.fill_(torch.nan)
+    torch.save(saved, file)
+    content = file.getvalue()[: 5_000 if damage == "cut short" else None]
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", downloading(content))
+    with pytest.raises(Unavailable, match="cannot run with this file"):
+        CliRunner().invoke(tabpfn, catch_exceptions=False)
 
 
 @pytest.mark.parametrize(("content", "reason"), [(b"junk", "damaged"), (None, "name a file")])
@@ -141,14 +190,12 @@ def test_a_refused_download_is_the_leads_reason(monkeypatch):
     assert "secret" not in outcome
     task, truth = clusters()
     assert first_iteration(AutoAsl(task, AutoAslSettings()), truth).report.lead_reason == outcome
+    with pytest.raises(Unavailable, match="answered 403"):
+        CliRunner().invoke(tabpfn, catch_exceptions=False)
 
 
 def test_the_next_round_picks_up_downloaded_weights(monkeypatch, checkpoint):
-    def download(repository, name, local_dir):
-        local_dir.mkdir()
-        (local_dir / name).write_bytes(checkpoint.read_bytes())
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", downloading(checkpoint.read_bytes()))
     task, truth = clusters()
     method = AutoAsl(task, AutoAslSettings())
     assert first_iteration(method, truth).report.lead == ENSEMBLE
