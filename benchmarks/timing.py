@@ -54,7 +54,7 @@ def peak_mb(pid: int) -> float:
 
 
 def generated(rows: int, columns: int = 15, classes: int = 4) -> pd.DataFrame:
-    """Numbers, categories of 5 to 500 values and a key, with overlapping classes. The label last."""
+    """Numbers, categories of 5 to 500 values, a key, and last a label with overlapping classes."""
     rng = np.random.default_rng(0)
     truth, table = rng.integers(classes, size=rows), {}
     for position in range(columns - 1):

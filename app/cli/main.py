@@ -8,6 +8,7 @@ from app.cli.passwords import password
 from app.cli.serve import serve
 from app.cli.simulate import simulate
 from app.cli.storage import backup, move_to_postgres, restore
+from app.cli.tabpfn import tabpfn
 from app.cli.tokens import token
 from app.cli.worker import worker
 from app.domain.errors import RowcallError
@@ -23,7 +24,7 @@ class _PlainErrors(click.Group):
 
 @click.group(
     cls=_PlainErrors,
-    commands=[serve, worker, token, password, simulate, backup, restore, move_to_postgres],
+    commands=[serve, worker, token, password, simulate, tabpfn, backup, restore, move_to_postgres],
 )
 @click.version_option(package_name="rowcall", prog_name="rowcall")
 def main() -> None:

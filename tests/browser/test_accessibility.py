@@ -19,6 +19,7 @@ def test_the_pages_of_a_project(page, api, server):
     project.settle()
     paths = [
         "/rows/1",
+        "/map",
         *(f"/settings{part}" for part in SETTINGS),
         *(f"/review?part={part}" for part in REVIEW),
     ]

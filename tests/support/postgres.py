@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-import psycopg
+import pytest
 
 from tests.support.server import free_port
 
@@ -19,7 +19,9 @@ _USER = "nobody" if os.geteuid() == 0 else None
 def _program(name):
     debians = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
     found = debians[-1] if debians else shutil.which(name)
-    assert found, "The tests need PostgreSQL's programs. `make test` says how to get them."
+    if not found:
+        # CI installs it, so there its absence is a fault.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
     return found
 
 
@@ -31,8 +33,8 @@ def running_postgres():
 
     def new_database():
         name = f"test{next(numbers)}"
-        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        command = [_program("createdb"), f"--maintenance-db={address}/postgres", name]
+        subprocess.run(command, check=True)
         return f"{address}/{name}"
 
     with tempfile.TemporaryDirectory() as folder:

@@ -33,9 +33,10 @@ def free_port():
 
 
 class Server:
-    def __init__(self, folder, *options, **settings):
+    def __init__(self, folder, *options, command=ROWCALL, **settings):
         """`settings` become ROWCALL_ variables."""
         self.data_dir, self.log = folder / "data", folder / "server.log"
+        self.command, self.folder = command, folder
         self.options, self.port = options, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         settings = {"data_dir": self.data_dir, "download_models": False, **settings}
@@ -59,12 +60,14 @@ class Server:
 
     def spawn(self, *arguments):
         with self.log.open("a") as log:
-            return subprocess.Popen(
-                [*ROWCALL, *arguments], env=self.env, stdout=log, stderr=log, start_new_session=True
-            )
+            output = {"stdout": log, "stderr": log}
+            return subprocess.Popen(**self._call(arguments), **output, start_new_session=True)
 
     def run(self, *arguments):
-        return subprocess.run([*ROWCALL, *arguments], env=self.env, capture_output=True, text=True)
+        return subprocess.run(**self._call(arguments), capture_output=True, text=True)
+
+    def _call(self, arguments):
+        return {"args": [*self.command, *arguments], "env": self.env, "cwd": self.folder}
 
     def kill(self):
         """kill -9 of the web process and its worker."""
