@@ -183,7 +183,10 @@ class Loop:
             if is_due or estimate.is_blocked:
                 detail = _TOO_MANY_SKIPS
         now.remember(Guesses(step.ask, *self._labeler.grade(step, step.ask)))
-        return _labeled(now, step, estimate.outlook(now.ledger.withdrawn), detail)
+        outlook = estimate.outlook(now.ledger.withdrawn)
+        if step.reason == AskReason.START:  # A model that has seen few classes is sure of them.
+            outlook.estimated_accuracy = outlook.answers_left = None
+        return _labeled(now, step, outlook, detail)
 
     def _estimate(self, now: _Round, step: Step, is_open: NDArray[np.bool_]) -> Estimate:
         grade, answers = partial(self._labeler.grade, step), now.answers

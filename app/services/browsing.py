@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from app.db.models import RowLabel
 from app.domain.nouns import Source
+from app.domain.project_settings import ClassName
 from app.domain.texts import MAX_ID, Storable
 from app.services import cells, labels, search
 from app.services.access import Access, Right
@@ -25,8 +26,8 @@ class Order(StrEnum):
 
 
 class RowQuery(BaseModel):
-    search: Storable = Field("", description="Text in any cell, in any case")
-    label: Storable | None = None
+    search: Storable = Field("", max_length=1000, description="Text in any cell, in any case")
+    label: ClassName | None = None
     source: Source | None = None
     min_confidence: Share | None = None
     max_confidence: Share | None = None

@@ -83,3 +83,12 @@ def test_a_method_that_ends_goes_on_to_the_audit(owner):
     project = Project.create(owner, CONTENT, classes=CLASSES, **settings)
 
     assert work_until(project, "certified")
+
+
+def test_nothing_is_estimated_from_the_first_few_answers(fresh):
+    fresh.work(5, TRUTH)
+    assert fresh.settle()["outlook"]["estimated_accuracy"] is None
+
+    fresh.work(20, TRUTH)
+
+    assert 0.5 < fresh.settle()["outlook"]["estimated_accuracy"] <= 1
