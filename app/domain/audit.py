@@ -1,5 +1,6 @@
 """What an owner wants proved, how far off that is, and the proof."""
 
+import math
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -46,3 +47,8 @@ class Certificate(BaseModel):
     classes: list[AuditedClass]
     method: str = Field(description="How it was proved, in words")
     limits: list[str] = Field(description="What it does not promise")
+
+
+def percent_at_least(share: float) -> str:
+    """Rounded down, so that a promise never overstates."""
+    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"

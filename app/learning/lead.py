@@ -82,7 +82,7 @@ class Leads:
             return Lead(ENSEMBLE, str(reason), self._ensemble)
         if len(self._task.pool) <= device.sample_rows:
             return self.for_sample
-        too_slow = f"TabPFN leads the iterations only: it is too slow here on a {device.name}."
+        too_slow = f"TabPFN is too slow on a {device.name} to predict a table of this size."
         return Lead(ENSEMBLE, too_slow, self._ensemble)
 
     @cached_property

@@ -39,6 +39,8 @@ class RowHistory:
     imported: int | None = None
     votes: dict[int, int] = field(default_factory=dict)
     """Class by user, oldest first."""
+    answerers: set[int | None] = field(default_factory=set)
+    """Users with an answer, also one that does not count just now."""
     combined: int | None = None
     ruling: int | None = None
     reason: AskReason = AskReason.UNASKED
@@ -138,9 +140,13 @@ class Log:
         return {"votes": len(history.votes), "disputed": history.disputed, "ruled": is_ruled}
 
     def _apply(self, entry: Entry) -> None:
+        history = self.of[entry.row]
+        if entry.kind == AnswerKind.ANSWER:
+            history.answerers.add(entry.user_id)
+        elif entry.kind == AnswerKind.UNDO:
+            history.answerers.discard(entry.user_id)
         if entry.user_id in self._project.set_aside and entry.kind != AnswerKind.RULING:
             return
-        history = self.of[entry.row]
         history.add(entry.kind, entry.user_id, self.classes.counts_as.get(entry.class_id or 0))
         if history.reason == AskReason.UNASKED or entry.reason == AskReason.AUDIT:
             history.reason = entry.reason

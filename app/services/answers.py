@@ -1,7 +1,6 @@
 """Giving answers and taking them back."""
 
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,10 +8,10 @@ from sqlalchemy import bindparam, delete, exists, select, update
 
 from app.db.models import Answer, AnswerKind, Lease, QueueRow, Skip
 from app.db.parameters import PROJECT, ROWS, USER
-from app.domain.nouns import AskReason
+from app.domain.nouns import AskReason, State
 from app.domain.project_settings import ClassName
 from app.domain.texts import Name, Positive
-from app.services import progress, second_opinions
+from app.services import progress, queue, second_opinions
 from app.services.access import Access, Right
 from app.services.answer_log import Entry, Log
 from app.services.cells import check_rows
@@ -55,7 +54,7 @@ _END_LEASES = (
 )
 
 
-def record(access: Access, given: Sequence[GivenAnswer]) -> int:
+def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -> int:
     """Store all of the answers or none, and return how many were news."""
     access.require_to_change(Right.LABEL)
     check_rows(access.project, (answer.row for answer in given))
@@ -65,7 +64,8 @@ def record(access: Access, given: Sequence[GivenAnswer]) -> int:
     news = {row for row in last if log.of[row].votes.get(user_id) != last[row]}
     # Confirming one's own answer settles a recheck too.
     settled = news | second_opinions.rechecked(access, last.keys() - news)
-    reasons = _take_off_queue(access, settled, user_id)
+    counts = user_id not in access.project.set_aside
+    reasons = _take_off_queue(access, log, settled, user_id) if counts else {}
     for answer in given:
         # A repeat is logged only for the sake of its key.
         if answer.row in settled or answer.key is not None:
@@ -74,6 +74,7 @@ def record(access: Access, given: Sequence[GivenAnswer]) -> int:
             log.add(Entry(answer.row, AnswerKind.ANSWER, user_id, class_id, reason, answer.key))
     log.save()
     second_opinions.send_overlap(access, log, reasons)
+    queue.renew(access, lease_seconds)
     return len(news)
 
 
@@ -84,7 +85,7 @@ def rule(access: Access, row: int, label: str | None) -> None:
     log = Log(access.session, access.project, [row])
     class_id = None if label is None else log.classes.id_of(label)
     if class_id != log.of[row].ruling:
-        reason = _take_off_queue(access, [row], _NOBODY).get(row, AskReason.UNASKED)
+        reason = _take_off_queue(access, log, [row], _NOBODY).get(row, AskReason.UNASKED)
         log.add(Entry(row, AnswerKind.RULING, access.caller.id, class_id, reason))
         log.save()
 
@@ -96,24 +97,14 @@ def undo(access: Access, row: int, lease_seconds: float) -> None:
     check_rows(project, [row])
     log = Log(session, project, [row])
     history = log.of[row]
-    if access.caller.id in history.votes:
+    if access.caller.id in history.answerers:
         log.add(Entry(row, AnswerKind.UNDO, access.caller.id, None, history.reason))
         log.save()
         if not history.votes:
-            _take_off_queue(access, [row], _NOBODY)
+            _take_off_queue(access, log, [row], _NOBODY)
     elif not _withdraw_skip(access, row):
         return
-    if session.get(Lease, (project.id, row)) is None:
-        session.add(
-            Lease(
-                project_id=project.id,
-                row=row,
-                user_id=access.caller.id,
-                reason=history.reason,
-                position=-1,
-                expires_at=time.time() + lease_seconds,
-            )
-        )
+    queue.hand_back(access, row, history.reason, lease_seconds)
 
 
 def _withdraw_skip(access: Access, row: int) -> bool:
@@ -159,14 +150,16 @@ def _with_unused_keys(access: Access, given: Sequence[GivenAnswer]) -> list[Give
     return unused
 
 
-def _take_off_queue(access: Access, rows: Iterable[int], user_id: int) -> dict[int, AskReason]:
+def _take_off_queue(
+    access: Access, log: Log, rows: Collection[int], user_id: int
+) -> dict[int, AskReason]:
     """Return why each row was asked."""
-    connection, place = (
-        access.session.connection(),
-        {"project": access.project.id, "rows": list(rows), "user": user_id},
-    )
-    return {
+    place = {"project": access.project.id, "rows": list(rows), "user": user_id}
+    reasons = {
         row: reason
         for statement in (_DEQUEUE, _END_LEASES)
-        for row, reason in connection.execute(statement, place)
+        for row, reason in access.session.connection().execute(statement, place)
     }
+    if access.project.state == State.AUDITING:  # Every open row has a place in the audit.
+        reasons |= {row: AskReason.AUDIT for row in rows if log.of[row].label() is None}
+    return reasons

@@ -11,7 +11,7 @@ from app.db.database import Database
 from app.db.models import Import, Project
 from app.domain.columns import Column, ReadOptions
 from app.domain.errors import InvalidInput, listed
-from app.services import cells, label_column, previews, projects, uploads
+from app.services import cells, label_column, previews, progress, projects, uploads
 from app.services.access import Right, open_project
 from app.services.classes import Classes
 from app.services.credentials import Caller
@@ -74,6 +74,7 @@ class Appender:
                     labels_only=names and names.model_dump(),
                 )
             )
+            progress.clear_failure(access.project)  # A worker that had given up must read it.
             return projects.status(access)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from app.db.database import Database
 from app.db.models import PredictionSet, Project
 from app.domain.errors import Conflict, InvalidInput
+from app.domain.texts import MAX_ID
 from app.services import cells, labels, predictions
 from app.services.access import Access, Right
 from app.services.classes import Classes
@@ -16,7 +17,7 @@ from app.services.labels import LabelFilter, Labels
 
 MAX_PAGE = 10_000
 _SCAN_ROWS = 131_072
-_CURSOR = re.compile(r"([0-9]{1,9})-([1-9][0-9]{0,8})")
+_CURSOR = re.compile(r"([0-9]{1,10})-([0-9]{1,10})-([1-9][0-9]{0,8})")
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,30 @@ class Page:
     next_cursor: str | None
     round: int
     set_id: int | None
+    version: str
+    """Of the walk's start, so that a change during the walk shows at the next poll."""
 
 
 def version(access: Access) -> str:
     """Changes whenever any label may have."""
     access.require(Right.PULL)
     project = access.project
-    return f"{project.id}.{project.revision}.{project.prediction_set_id or 0}"
+    return _version(project, project.prediction_set_id, project.revision)
 
 
 def read_page(access: Access, cursor: str | None, limit: int, wanted: LabelFilter) -> Page:
     access.require(Right.PULL)
-    set_id, first = _place(access.project, cursor)
+    set_id, revision, first = _place(access.project, cursor)
     round_number = _round_of(access, set_id)
     found = _first_matches(access, set_id, first, limit + 1, wanted)
-    next_cursor = f"{set_id or 0}-{found['row'][limit]}" if len(found) > limit else None
-    return Page(_items(access, found[:limit]), next_cursor, round_number, set_id)
+    next_cursor = f"{set_id or 0}-{revision}-{found['row'][limit]}" if len(found) > limit else None
+    return Page(
+        _items(access, found[:limit]),
+        next_cursor,
+        round_number,
+        set_id,
+        _version(access.project, set_id, revision),
+    )
 
 
 def hold(database: Database, page: Page) -> bool:
@@ -48,13 +57,17 @@ def hold(database: Database, page: Page) -> bool:
     return not (page.next_cursor and page.set_id) or predictions.keep(database, page.set_id)
 
 
-def _place(project: Project, cursor: str | None) -> tuple[int | None, int]:
+def _version(project: Project, set_id: int | None, revision: int) -> str:
+    return f"{project.id}.{revision}.{set_id or 0}"
+
+
+def _place(project: Project, cursor: str | None) -> tuple[int | None, int, int]:
     if not cursor:
-        return project.prediction_set_id, 1
+        return project.prediction_set_id, project.revision, 1
     parts = _CURSOR.fullmatch(cursor)
-    if parts is None:
+    if parts is None or int(parts[1]) > MAX_ID:
         raise InvalidInput("This is not a cursor. Pass `next_cursor` exactly as it came.")
-    return int(parts[1]) or None, int(parts[2])
+    return int(parts[1]) or None, int(parts[2]), int(parts[3])
 
 
 def _round_of(access: Access, set_id: int | None) -> int:

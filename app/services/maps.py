@@ -33,6 +33,7 @@ class Point(BaseModel):
 
 class Map(BaseModel):
     drawing: bool = Field(description="A worker has been asked for a new one")
+    failure: str | None
     drawn_in_round: int | None
     round: int
     space: str = Field(description="What the t-SNE was computed from")
@@ -42,7 +43,7 @@ class Map(BaseModel):
 def request(access: Access) -> None:
     access.require(Right.PULL)
     cells.check_rows(access.project, [])
-    access.session.merge(TableMap(project_id=access.project.id, requested=True))
+    access.session.merge(TableMap(project_id=access.project.id, requested=True, failure=None))
 
 
 def read(access: Access) -> Map:
@@ -50,6 +51,7 @@ def read(access: Access) -> Map:
     stored = access.session.get(TableMap, access.project.id) or TableMap(requested=False, space="")
     return Map(
         drawing=stored.requested,
+        failure=stored.failure,
         drawn_in_round=stored.round,
         round=access.project.round,
         space=stored.space,

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import delete, select
@@ -46,12 +45,16 @@ def ask(access: Access, records: Sequence[cells.Record]) -> int:
     return request.id
 
 
-def collect(database: Database, request_id: int) -> Predictions:
-    try:
-        reply = _wait(database, request_id)
-    finally:
-        with database.write() as session:
-            session.execute(delete(PredictionRequest).filter_by(id=request_id))
+def collect(database: Database, request_id: int, waited: float) -> Predictions | None:
+    """None while it is worth waiting. Otherwise the request is deleted."""
+    with database.read() as session:
+        reply = session.scalar(select(PredictionRequest.reply).filter_by(id=request_id))
+    if reply is None and waited < WAIT_SECONDS:
+        return None
+    with database.write() as session:
+        session.execute(delete(PredictionRequest).filter_by(id=request_id))
+    if reply is None:
+        raise Unavailable(f"No worker answered in {WAIT_SECONDS} s. Check that one is running.")
     if "refusal" in reply:
         raise Conflict(reply["refusal"])
     return Predictions.model_validate(reply)
@@ -61,16 +64,3 @@ def forget_abandoned(session: Session) -> None:
     """Those of a web process that died while it waited."""
     old = PredictionRequest.created_at < time.time() - 2 * WAIT_SECONDS
     session.execute(delete(PredictionRequest).where(old))
-
-
-def _wait(database: Database, request_id: int) -> dict[str, Any]:
-    began, query = time.monotonic(), select(PredictionRequest.reply).filter_by(id=request_id)
-    while (waited := time.monotonic() - began) < WAIT_SECONDS:
-        time.sleep(0.01 + waited / 20)
-        with database.read() as session:
-            reply: dict[str, Any] | None = session.scalar(query)
-        if reply is not None:
-            return reply
-    raise Unavailable(
-        f"No worker answered in {WAIT_SECONDS} s. Check that one runs, and try again."
-    )

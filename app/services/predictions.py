@@ -80,12 +80,15 @@ def _place(chunk: NDArray[Any], chunk_first: int, target: NDArray[Any], target_f
 
 def keep(database: Database, set_id: int) -> bool:
     """Spare a set from pruning for ten minutes. False if it is gone already."""
+    with database.read() as session:
+        kept_until = session.scalar(select(PredictionSet.kept_until).filter_by(id=set_id))
+    if kept_until is not None and kept_until >= time.time() + KEPT_SECONDS:
+        return True
     with database.write() as session:
         found = session.get(PredictionSet, set_id, with_for_update=True)
         if found is None or found.kept_until < 0:
             return False
-        if found.kept_until < time.time() + KEPT_SECONDS:
-            found.kept_until = time.time() + KEPT_SECONDS + 30  # So that few reads need a write.
+        found.kept_until = time.time() + KEPT_SECONDS + 30  # So that few reads need a write.
         return True
 
 

@@ -82,6 +82,7 @@ def status(access: Access) -> ProjectStatus:
         "human_labels": queue.count_human_labels(session, project),
         # Imports run in order, so none is pending if the last is not.
         "up_to_date": project.scored_revision == project.revision
+        and project.scored_round >= project.relabeled_round
         and project.reviews_done == project.review_requests
         and not project.awaits_embeddings
         and last_import.state != ImportState.PENDING,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.db.models import Lease, Membership, Project, QueueRow, RowLabel, Skip
@@ -55,6 +55,9 @@ _FREE = (
     .limit(bindparam("count"))
 )
 _CLAIM = insert(Lease)
+_RENEW = update(Lease).where(
+    Lease.project_id == PROJECT, Lease.user_id == USER, Lease.expires_at > NOW
+)
 
 
 def lease(access: Access, count: int, seconds: float) -> Leased:
@@ -63,8 +66,6 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     project = access.project
     if access.membership.active_at < time.time() - ACTIVE_SECONDS / 10:
         access.membership.active_at = time.time()
-    if project.state == State.AUDITING:
-        seconds = min(seconds, AUDIT_LEASE_SECONDS)
     if closed := _why_closed(access):
         return Leased(rows=[], reason=closed)
     rows = _claim(access, count, seconds)
@@ -84,6 +85,20 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
         for row in rows
     ]
     return Leased(rows=queued, reason=None if rows else _why_empty(access))
+
+
+def renew(access: Access, seconds: float) -> None:
+    """Answering does that, not asking: a page left open must not hold its rows for ever."""
+    who = {"project": access.project.id, "user": access.caller.id, "now": time.time()}
+    access.session.connection().execute(_RENEW, who | {"expires_at": _expiry(access, seconds)})
+
+
+def hand_back(access: Access, row: int, reason: AskReason, seconds: float) -> None:
+    """Ahead of the caller's other rows, unless someone else holds it by now."""
+    place = {"project_id": access.project.id, "row": row}
+    if access.session.get(Lease, place) is None:
+        held = {"user_id": access.caller.id, "position": -1, "expires_at": _expiry(access, seconds)}
+        access.session.add(Lease(**place, **held, reason=reason))
 
 
 def release(access: Access) -> None:
@@ -138,14 +153,20 @@ def _claim(access: Access, count: int, seconds: float) -> list[int]:
     if len(rows) == count:
         return rows
     free = connection.execute(_FREE, who | {"count": count - len(rows)}).all()
+    until = _expiry(access, seconds)
     mine = {"project_id": access.project.id, "user_id": access.caller.id}
     claims = [
-        mine | {"row": row, "reason": reason, "position": position, "expires_at": now + seconds}
+        mine | {"row": row, "reason": reason, "position": position, "expires_at": until}
         for position, (row, reason) in enumerate(free, held[-1].position + 1 if held else 0)
     ]
     if claims:
         connection.execute(_CLAIM, claims)
     return rows + [row for row, _ in free]
+
+
+def _expiry(access: Access, seconds: float) -> float:
+    is_audit = access.project.state == State.AUDITING
+    return time.time() + (min(seconds, AUDIT_LEASE_SECONDS) if is_audit else seconds)
 
 
 def _guesses(access: Access, rows: list[int]) -> dict[int, str]:

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.db.models import Lease, Project, QueueRow, Skip
 from app.db.models.labeling import SKIPPED_RANK
-from app.services import members, progress
+from app.domain.nouns import AskReason
+from app.services import labels, members, progress
 from app.services.access import Access, Right, lock_project
 from app.services.cells import check_rows
 
@@ -26,14 +27,13 @@ def skip(access: Access, row: int, note: str, *, flag: bool = False) -> None:
     asked = lease or queued
     if lease is not None:
         session.delete(lease)
-    if asked is None:
+    if asked is None and len(labels.given_labels(session, project.id, row, row)):
         return
     if _nobody_is_left(session, project, row, queued.not_for if queued else None):
         _give_up(session, project, row)
     else:
-        session.merge(
-            QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason=asked.reason)
-        )
+        reason = asked.reason if asked else AskReason.UNASKED
+        session.merge(QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason=reason))
 
 
 def give_up_unclaimed(session: Session, seconds: float) -> None:
@@ -43,7 +43,6 @@ def give_up_unclaimed(session: Session, seconds: float) -> None:
         select(QueueRow.project_id, QueueRow.row)
         .join(Skip, (Skip.project_id == QueueRow.project_id) & (Skip.row == QueueRow.row))
         .where(
-            QueueRow.rank == SKIPPED_RANK,
             QueueRow.row.not_in(leased.where(Lease.expires_at > time.time())),
         )
         .group_by(QueueRow.project_id, QueueRow.row)

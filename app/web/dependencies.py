@@ -16,6 +16,7 @@ from app.domain.errors import NotSignedIn
 from app.domain.texts import MAX_ID
 from app.services import credentials
 from app.services.access import Access, open_project
+from app.services.appends import Appender
 from app.services.credentials import Caller
 from app.web.addresses import own_url
 
@@ -48,6 +49,9 @@ def identify(request: Request, bearer: _Bearer) -> Caller:
         raise NotSignedIn("Sign in, or send the header `Authorization: Bearer TOKEN`.")
     with request.app.state.database.read() as session:
         caller = credentials.identify(session, kind, secret)
+    # The Label screen says whose it is, or a window left open would answer as the next person.
+    if request.headers.get("x-rowcall-user", str(caller.id)) != str(caller.id):
+        raise NotSignedIn("Someone else has signed in on this browser. Sign in again.")
     request.state.caller = caller
     return caller
 
@@ -72,6 +76,9 @@ class ProjectVisit:
     def write(self) -> Iterator[Access]:
         with self.database.write() as session:
             yield open_project(session, self.caller, self.project_id)
+
+    def appender(self) -> Appender:
+        return Appender(self.database, self.caller, self.project_id)
 
 
 async def _visit(database: Db, caller: SignedIn, project_id: PathId) -> ProjectVisit:

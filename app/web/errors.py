@@ -52,6 +52,7 @@ def install(app: FastAPI) -> None:
 
 async def respond(request: Request, error: Exception) -> Response:
     status, detail = _describe(error)
+    detail = detail.encode(errors="replace").decode()  # It may quote half a character.
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
     headers = dict(getattr(error, "headers", None) or {})
     is_api = request.url.path.startswith("/api/")

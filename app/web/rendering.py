@@ -1,6 +1,5 @@
 """Templates to HTML. Everything that a template prints is escaped."""
 
-import math
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -10,6 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.domain.audit import percent_at_least
 from app.paths import STATIC, TEMPLATES
 from app.services.access import Right
 from app.services.passwords import MIN_PASSWORD
@@ -33,11 +33,6 @@ def _percent(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
 
 
-def _percent_at_least(share: float) -> str:
-    """A promise is never rounded up."""
-    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"
-
-
 _environment = Environment(
     loader=FileSystemLoader(TEMPLATES),
     autoescape=True,
@@ -53,7 +48,7 @@ _environment.filters.update(
     counted=_counted,
     percent=_percent,
     typed_percent=lambda share: f"{100 * share:g}",
-    at_least=_percent_at_least,
+    at_least=percent_at_least,
     moment=lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
 )
 

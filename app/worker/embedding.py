@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.models import EmbeddingChunk, Project
@@ -42,7 +43,7 @@ def store(database: Database, project_id: int, texts: Sequence[str]) -> None:
     with database.write() as session:
         project = lock_project(session, project_id)
         project.awaits_embeddings, project.embedding_failure = False, failure
-        project.embedded_texts += len(texts)
+        project.embedding_runs += 1
         progress.mark_changed(project)
 
 
@@ -51,3 +52,7 @@ def try_again(database: Database) -> None:
     with database.write() as session:
         failed = Project.embedding_failure.is_not(None)
         session.execute(update(Project).where(failed).values(embedding_failure=None))
+
+
+def drop(_: Session, project: Project, cause: str) -> None:
+    project.awaits_embeddings, project.embedding_failure = False, cause

@@ -62,11 +62,14 @@ class _Importer:
     def run(self) -> None:
         self._remove_leftovers()
         try:
+            if self.job.attempt >= progress.MAX_FAILURES:  # Or it would block the project for good.
+                raise InvalidInput(f"{self.project.failure} The file was given up.")
             self._import()
         except InvalidInput as error:
             self._remove_leftovers()
             with self._write() as (_, project, job):
                 job.state, job.detail = ImportState.FAILED, str(error)
+                progress.clear_failure(project)
                 if not project.row_count:
                     project.state, project.detail = State.FAILED, str(error)
 

@@ -44,7 +44,7 @@ class Learner:
 
     def loop_for(self, database: Database, project: Project, class_ids: list[int]) -> Loop:
         """Call with the lock held. `project` comes with its columns loaded."""
-        parts = (project.row_count, project.embedded_texts, recipe(project, class_ids))
+        parts = (project.row_count, project.embedding_runs, recipe(project, class_ids))
         if self._loop is None or parts != self._built_from:
             self._loop = self.last_round = None  # Free the old table before loading the new one.
             task = Task(_load_pool(database, project), len(class_ids), project.seed)
@@ -93,9 +93,11 @@ class Learners:
         with self._lock:
             learner = self._by_project.pop(project_id, None) or Learner()
             others = self._by_project
-            while (
-                len(others) >= _MOST_PROJECTS or sum(e.cells for e in others.values()) > _MOST_CELLS
-            ):
-                del others[next(iter(others))]
+            for other_id in [each for each in others if not others[each].lock.locked()]:
+                if (
+                    len(others) >= _MOST_PROJECTS
+                    or sum(e.cells for e in others.values()) > _MOST_CELLS
+                ):
+                    del others[other_id]
             self._by_project[project_id] = learner
             return learner

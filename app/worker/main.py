@@ -62,6 +62,7 @@ def _tidy(config: Config, database: Database, dispatcher: Dispatcher) -> None:
     for project_id in project_ids:
         predictions.prune(database, project_id)
     uploads.discard_unneeded(database)
+    dispatcher.drop_stuck()
     dispatcher.prune_history()
 
 

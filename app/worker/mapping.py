@@ -1,6 +1,7 @@
 """Draws a project's map, when someone has asked for it."""
 
 import numpy as np
+from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.models import Project, TableMap
@@ -28,3 +29,7 @@ def draw(database: Database, learned: LearnedRound) -> None:
     drawn = {"requested": False, "round": project.round, "space": layout.space, "points": points}
     with database.write() as session:
         session.merge(TableMap(project_id=project.id, **drawn))
+
+
+def drop(session: Session, project: Project, cause: str) -> None:
+    session.merge(TableMap(project_id=project.id, requested=False, failure=cause))

@@ -2,9 +2,10 @@
 
 import pyarrow as pa
 from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from app.db.database import Database
-from app.db.models import PredictionRequest
+from app.db.models import PredictionRequest, Project
 from app.domain.errors import Conflict, RowcallError
 from app.services import cells
 from app.services.classes import Classes
@@ -27,6 +28,11 @@ def answer_waiting(database: Database, learned: LearnedRound) -> None:
             reply = {"refusal": str(error)}
         with database.write() as session:
             session.execute(update(PredictionRequest).filter_by(id=request.id).values(reply=reply))
+
+
+def drop(session: Session, project: Project, cause: str) -> None:
+    waiting = update(PredictionRequest).filter_by(project_id=project.id).where(IS_WAITING)
+    session.execute(waiting.values(reply={"refusal": cause}))
 
 
 def _predict(learned: LearnedRound, packed: bytes, names: dict[int, str]) -> Predictions:

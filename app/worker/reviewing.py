@@ -45,6 +45,10 @@ def review(database: Database, learned: LearnedRound) -> None:
         project.reviewed_labels = len(learned.answers.rows) - learned.answers.imported
 
 
+def drop(_: Session, project: Project, cause: str) -> None:
+    project.reviews_done, project.failure = project.review_requests, cause
+
+
 def _votes(shared: dict[int, RowHistory], class_ids: list[int]) -> Votes:
     votes = [
         (row - 1, user_id, class_ids.index(class_id))

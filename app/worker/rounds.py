@@ -51,11 +51,13 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
             project = lock_project(session, project_id)
             if (project.round, project.generation) != (before.round, before.generation):
                 return None
+            if outcome.certificate and project.revision != before.revision:
+                return None  # An answer that it rests on may have changed.
             saved_state.store(session, project_id, changes)
             _store_outcome(session, project, given, outcome)
             _add_to_history(session, project, given, outcome, time.perf_counter() - began)
             reviewing.request_if_due(project, given.answers)
-            if project.embedded_texts == before.embedded_texts:
+            if project.embedding_runs == before.embedding_runs:
                 project.awaits_embeddings = learner.lacks_embeddings(project)
         learner.last_round = LearnedRound(
             project, given.answers, outcome, state, loop, given.class_ids, feature_columns(before)

@@ -80,7 +80,7 @@ function show(map) {
   byId("redraw").disabled = map.drawing;
   byId("map-status").textContent = map.drawing
     ? "The worker is drawing the map. It takes some seconds."
-    : `${map.points.length.toLocaleString("en")} rows, placed in round ${map.drawn_in_round} by a t-SNE of ${map.space}.`;
+    : map.drawn_in_round && `${map.points.length.toLocaleString("en")} rows, placed in round ${map.drawn_in_round} by a t-SNE of ${map.space}.`;
   showRound();
 }
 
@@ -98,9 +98,9 @@ async function refresh({ redraw = false } = {}) {
   try {
     if (redraw) await call("POST");
     const map = await call("GET");
-    if (!map.drawing && !map.points.length) return await refresh({ redraw: true });
+    if (!map.drawing && !map.points.length && !map.failure) return await refresh({ redraw: true });
     show(map);
-    byId("map-problem").textContent = "";
+    byId("map-problem").textContent = map.failure ?? "";
     if (map.drawing) pause = 700;
   } catch (error) {
     byId("map-problem").textContent = error.message;

@@ -5,7 +5,6 @@ import re
 import httpx
 from fastapi.routing import iter_route_contexts
 
-from app.services import accounts
 from app.web.application import create_app
 from tests.support.project import Project
 from tests.support.tables import animals
@@ -123,15 +122,7 @@ def test_every_route_lets_in_exactly_those_who_may_use_it(server, owner):
             base_url=server.url, headers=tokens.get(caller), trust_env=False, timeout=120
         ) as client:
             for name, (method, route) in walked.items():
-                values = VALUES | {"project_id": project.id}
-                if name == "POST @/label/deck":  # It names the user that the page was made for.
-                    values["user"] = user_id(server, f"walking-{caller}")
-                reply = send(client, method, route, values)
+                reply = send(client, method, route, VALUES | {"project_id": project.id})
                 if outcome(reply) != expected(name, caller):
                     wrong.append((name, caller, reply.status_code))
     assert wrong == []
-
-
-def user_id(server, name):
-    with server.database.read() as session:
-        return getattr(accounts.find_user(session, name), "id", 0)

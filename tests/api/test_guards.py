@@ -62,3 +62,21 @@ def test_the_description_lists_the_routes(owner):
     paths = ok(owner.get("/openapi.json")).json()["paths"]
 
     assert "/api/v1/projects/{project_id}/answers" in paths
+
+
+def test_a_page_made_for_one_user_cannot_answer_as_another(project):
+    body = {"answers": [{"row": 1, "label": "cat"}]}
+
+    reply = project.request("POST", "/answers", json=body, headers={"X-Rowcall-User": "0"})
+
+    assert "Someone else" in refusal(reply, 401)
+
+
+def test_half_a_character_is_bad_input(project):
+    headers = {"Content-Type": "application/json"}
+
+    reply = project.request(
+        "POST", "/predict", content=r'{"rows":[{"\ud800":"1"}]}', headers=headers
+    )
+
+    assert "unknown column" in refusal(reply, 422)

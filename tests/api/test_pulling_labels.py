@@ -39,7 +39,7 @@ def test_the_etag_changes_with_an_answer(learned):
 
 def test_a_bad_cursor_is_named(learned):
     assert "not a cursor" in refusal(learned.request("GET", "/labels?cursor=x"), 422)
-    assert "expired" in refusal(learned.request("GET", "/labels?cursor=99999999-5"), 409)
+    assert "expired" in refusal(learned.request("GET", "/labels?cursor=99999999-1-5"), 409)
 
 
 def test_an_export_keeps_text_as_text(owner):
@@ -97,3 +97,14 @@ def test_predict_needs_a_model(project):
     reply = project.post("/predict", rows=[{"weight": "1", "height": "", "coat": None}])
 
     assert "no model yet" in refusal(reply, 409)
+
+
+def test_a_round_that_lands_during_a_walk_shows_at_the_next_poll(learned):
+    cursor = learned.get("/labels", limit=200)["next_cursor"]
+    learned.answer({1: "cat", 2: "cat", 3: "cat"})
+    learned.settle()
+
+    last = ok(learned.request("GET", "/labels", params={"cursor": cursor}))
+
+    known = {"If-None-Match": last.headers["ETag"]}
+    assert learned.request("GET", "/labels", headers=known).status_code == 200

@@ -1,3 +1,5 @@
+import time
+
 from sqlalchemy import update
 
 from app.db.models import Lease
@@ -69,3 +71,24 @@ def test_undo_takes_a_skip_back(project):
     ok(project.request("DELETE", "/queue"))
     project.settle()
     assert first in project.lease(20)
+
+
+def test_a_skip_that_comes_after_the_row_left_the_queue_still_counts(server, project):
+    late = next(row for row in range(1, 300) if row not in project.lease(20))
+    colleague = project.join(server, "second")
+
+    ok(project.post("/skips", row=late))
+
+    assert colleague.lease(1) == [late]
+
+
+def test_answering_renews_the_other_leases(server, project):
+    first, second = project.lease(2)
+    soon = time.time() + 30
+    with server.database.write() as session:
+        session.execute(update(Lease).filter_by(project_id=project.id).values(expires_at=soon))
+
+    project.answer({first: "cat"})
+
+    with server.database.read() as session:
+        assert session.get(Lease, (project.id, second)).expires_at > soon + 500

@@ -118,8 +118,9 @@ def test_answers_can_be_set_aside_and_brought_back(server, owner):
 
     assert project.accuracy(TRUTH) > 0.95
     assert (project.get()["human_labels"], vandal.lease(1)) == (30, [])
+    ok(vandal.request("DELETE", "/answers/150"))
     ok(project.request("DELETE", "/members/careless/set-aside"))
-    assert project.settle()["human_labels"] == 150
+    assert project.settle()["human_labels"] == 149
     assert project.label_of(31) == (wrong(31), "human")
 
 

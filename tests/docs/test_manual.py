@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -34,7 +35,7 @@ def blocks(page, *languages):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh", "python")])
 def test_the_examples_run(page, server, owner, tmp_path):
     """In order, in one shell. Commands that install, serve or need other data are `console`."""
-    (tmp_path / "labeled.csv").write_bytes(animals(150, labeled=150, spread=0.5)[0])
+    (tmp_path / "table.csv").write_bytes(animals(150, labeled=150, spread=0.5)[0])
     script = "\n".join(
         code if language == "sh" else f"python - <<'PYTHON'\n{code}PYTHON"
         for language, code in blocks(page, "sh", "python")
@@ -59,6 +60,7 @@ def test_the_commands_that_are_not_run_exist(page):
         if words[0] == "make":
             assert f"\n{words[1]}:" in (ROOT / "Makefile").read_text()
         elif words[0] == "rowcall":
+            words = list(takewhile(lambda word: word != "&&", words))
             known = {name for each in main.commands[words[1]].params for name in each.opts}
             assert {word for word in words if word.startswith("--")} <= known
     for module in re.findall(r"-m (benchmarks[\w.]+)", text(page)):

@@ -17,6 +17,8 @@ from app.learning.pool import Pool
 
 QUEUE, BATCH, STARTING = 12, 10, 20
 QUICK = {name: {"starting_labels": STARTING, "fit_steps": 25} for name in STREAM_METHODS}
+# Where AutoGluon is installed, a slow machine must not cut a fit short and change the result.
+QUICK["autoasl"] = {"autogluon_seconds": 60}
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 

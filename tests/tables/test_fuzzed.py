@@ -14,7 +14,18 @@ from app.tables.kinds import profile_columns
 from app.tables.numbers import parse_number
 from app.tables.reader import open_table
 
-PIECES = [*',;\t|"\'\r\n\0 {}[]:#%€-.', "\n", "sep=", "id", "a", "1", "000", "1e999", "2024-02-30", "\ufeff"]
+PIECES = [
+    *",;\t|\"'\r\n\0 {}[]:#%€-.",
+    "\n",
+    "sep=",
+    "id",
+    "a",
+    "1",
+    "000",
+    "1e999",
+    "2024-02-30",
+    "\ufeff",
+]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 bounded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 

@@ -88,6 +88,7 @@ class TableMap(Base):
 
     project_id: Mapped[ProjectKey]
     requested: Mapped[bool] = mapped_column(default=True)
+    failure: Mapped[str | None]
     round: Mapped[int | None]
     space: Mapped[str] = mapped_column(default="")
     points: Mapped[list[dict[str, Any]]] = mapped_column(default=list)

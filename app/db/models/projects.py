@@ -70,7 +70,7 @@ class Project(Base):
     reviewed_labels: Mapped[int] = mapped_column(default=0)
 
     awaits_embeddings: Mapped[bool] = mapped_column(default=False)
-    embedded_texts: Mapped[int] = mapped_column(default=0)
+    embedding_runs: Mapped[int] = mapped_column(default=0)
     embedding_failure: Mapped[str | None]
 
     failure: Mapped[str | None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.domain.audit import Certificate, Goal, Outlook
+from app.domain.audit import Certificate, Goal, Outlook, percent_at_least
 from app.learning.audit.calibration import Guesses
 from app.learning.audit.certificate import certificate_for
 from app.learning.audit.evidence import Evidence
@@ -50,7 +50,7 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
-        f"Checking the model's labels on random rows, to prove that {percent(target.accuracy)} "
+        f"Checking the model's labels on random rows, to prove that {percent_at_least(target.accuracy)} "
         "of the table is right.",
         restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
     )
@@ -85,12 +85,7 @@ def _certified(certificate: Certificate, outlook: Outlook) -> Verdict:
     bound = certificate.accuracy_at_least
     outlook.estimated_accuracy = max(outlook.estimated_accuracy or 0, bound)
     detail = (
-        f"At least {percent(bound)} of the labels match what your annotators would say, "
-        f"with {percent(certificate.confidence)} confidence."
+        f"At least {percent_at_least(bound)} of the labels match what your annotators would say, "
+        f"with {percent_at_least(certificate.confidence)} confidence."
     )
     return Verdict(outlook, detail, certificate)
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that it never overstates."""
-    return f"{math.floor(round(share * 10_000, 6)) / 100:g}%"

@@ -38,10 +38,10 @@ def lease_rows(visit: Visit, config: Settings, body: LeaseRequest | None = None)
 
 
 @router.post("/answers")
-def give_answers(visit: Visit, body: GivenAnswers) -> Stored:
+def give_answers(visit: Visit, config: Settings, body: GivenAnswers) -> Stored:
     """All or nothing. They are on disk when the reply comes."""
     with visit.write() as access:
-        return Stored(stored=answers.record(access, body.answers))
+        return Stored(stored=answers.record(access, body.answers, config.lease_seconds))
 
 
 @router.delete("/answers/{row}", status_code=204)

@@ -1,11 +1,14 @@
 """Routes for programs that pull labels."""
 
+import asyncio
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
@@ -68,14 +71,15 @@ def pull_labels(
     while True:
         with visit.read() as access:
             etag = f'"{label_pages.version(access)}"'
-            if etag in if_none_match:
+            if not cursor and etag in if_none_match:
                 return Response(status_code=304, headers={"ETag": etag})
             page = label_pages.read_page(access, cursor, limit, replace(wanted, since_round=since))
         if label_pages.hold(visit.database, page):
             break
     # Passing 10,000 items through pydantic would take most of the request's time.
     body = {"items": page.items, "next_cursor": page.next_cursor, "round": page.round}
-    return Response(orjson.dumps(body), headers={"ETag": etag}, media_type="application/json")
+    headers = {"ETag": f'"{page.version}"'}
+    return Response(orjson.dumps(body), headers=headers, media_type="application/json")
 
 
 _A_FILE: dict[int | str, dict[str, Any]] = {
@@ -110,11 +114,19 @@ def export_answers(
 
 
 @router.post("/predict")
-def predict(visit: Visit, body: UnseenRows) -> predicting.Predictions:
+async def predict(visit: Visit, body: UnseenRows) -> predicting.Predictions:
     """A label and a confidence for each row, in order. The rows are not kept."""
-    with visit.write() as access:
-        request_id = predicting.ask(access, body.rows)
-    return predicting.collect(visit.database, request_id)
+
+    def ask() -> int:
+        with visit.write() as access:
+            return predicting.ask(access, body.rows)
+
+    request_id, began = await run_in_threadpool(ask), time.monotonic()
+    while True:  # It waits without a thread, or a few slow requests would take them all.
+        waited = time.monotonic() - began
+        await asyncio.sleep(0.01 + waited / 20)
+        if found := await run_in_threadpool(predicting.collect, visit.database, request_id, waited):
+            return found
 
 
 def _file(content: Iterator[bytes], name: str, format: ExportFormat) -> StreamingResponse:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
+from fastapi import APIRouter, Form, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 from starlette.datastructures import UploadFile as ReceivedFile
@@ -13,7 +13,6 @@ from app.domain.parsing import parse
 from app.domain.project_settings import ClassName
 from app.domain.texts import Storable
 from app.services import answers, browsing, projects
-from app.services.appends import Appender
 from app.services.cells import Record
 from app.web.api.body import Body
 from app.web.dependencies import PathId, Visit
@@ -30,12 +29,6 @@ class NewRows(Body):
 class Ruling(Body):
     label: ClassName
 
-
-def _appender(visit: Visit) -> Appender:
-    return Appender(visit.database, visit.caller, visit.project_id)
-
-
-Appending = Annotated[Appender, Depends(_appender)]
 
 # FastAPI describes one kind of body for a route, and this one takes two.
 _FILE_FORM = {
@@ -56,8 +49,9 @@ _ROWS_OR_FILE = {
 
 
 @router.post("/rows", status_code=202, openapi_extra={"requestBody": _ROWS_OR_FILE})
-async def append_rows(request: Request, appender: Appending) -> projects.ProjectStatus:
+async def append_rows(request: Request, visit: Visit) -> projects.ProjectStatus:
     """Append in the background. `last_import` tells how it went."""
+    appender = await run_in_threadpool(visit.appender)
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         body = await run_in_threadpool(parse, NewRows, await request.body())
         return await run_in_threadpool(appender.add_records, body.rows)
@@ -70,7 +64,7 @@ async def append_rows(request: Request, appender: Appending) -> projects.Project
 
 @router.post("/labels", status_code=202)
 def import_labels(
-    appender: Appending,
+    visit: Visit,
     file: UploadFile,
     label_column: Annotated[Storable, Form()] = "label",
     id_column: Annotated[
@@ -79,7 +73,7 @@ def import_labels(
     read: Annotated[str, Form(description=_READ_OPTIONS)] = "{}",
 ) -> projects.ProjectStatus:
     """Import labels made elsewhere: by id or, if the project has no `id_column`, by row number."""
-    options = parse(ReadOptions, read)
+    appender, options = visit.appender(), parse(ReadOptions, read)
     return appender.add_labels(file.filename or "", file.file, options, label_column, id_column)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from app.domain.errors import NotFound, NotSignedIn
+from app.domain.errors import NotFound
 from app.domain.nouns import State
 from app.services import answers, cells, progress, projects, queue
 from app.services.access import Access
@@ -39,13 +39,10 @@ def deck(
     request: Request,
     visit: Visit,
     config: Settings,
-    user: int,
     count: Annotated[int, Query(ge=1, le=1000)],
     have: Annotated[list[int] | None, Query()] = None,
 ) -> Response:
     """All of the caller's leases. Those that the page does not `have` come with their cells."""
-    if user != visit.caller.id:  # Or a tab left open would answer in the next person's name.
-        raise NotSignedIn("Someone else has signed in on this browser. Sign in again.")
     with visit.write() as access:
         leased = queue.lease(access, count, config.lease_seconds)
         fresh = {each.row: each.cells for each in leased.rows if each.row not in (have or ())}

@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from app.services import projects
-from app.services.appends import Appender
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text
 from app.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
@@ -23,7 +22,7 @@ def data_page(request: Request, visit: Visit) -> Response:
 
 @router.post("/rows")
 def append_file(visit: Visit, file: UploadFile, form: Filled) -> Response:
-    _appender(visit).add_file(file.filename or "", file.file, form.read_options())
+    visit.appender().add_file(file.filename or "", file.file, form.read_options())
     return show_settings(visit, "/data")
 
 
@@ -32,9 +31,5 @@ def import_labels(
     visit: Visit, file: UploadFile, form: Filled, label_column: Text = "label", id_column: Text = ""
 ) -> Response:
     read = form.read_options()
-    _appender(visit).add_labels(file.filename or "", file.file, read, label_column, id_column)
+    visit.appender().add_labels(file.filename or "", file.file, read, label_column, id_column)
     return show_settings(visit, "/data")
-
-
-def _appender(visit: Visit) -> Appender:
-    return Appender(visit.database, visit.caller, visit.project_id)

@@ -21,8 +21,8 @@ export class Server {
   /** The server sends no card again that is `loaded` already. */
   async lease(count, loaded) {
     const have = new Map(loaded.map((card) => [card.dataset.row, card]));
-    const query = [`user=${this.user}`, `count=${count}`, ...[...have.keys()].map((row) => `have=${row}`)];
-    const deck = parse(await call("POST", `${this.page}/deck?${query.join("&")}`));
+    const query = [`count=${count}`, ...[...have.keys()].map((row) => `have=${row}`)];
+    const deck = parse(await call(this.user, "POST", `${this.page}/deck?${query.join("&")}`));
     // A guess lasts only as long as the server repeats it, since an audit may have begun.
     for (const card of loaded) card.dataset.guess = "";
     const cards = [...deck.children].map((lease) => {
@@ -34,29 +34,29 @@ export class Server {
   }
 
   async answeredCard(row) {
-    return parse(await call("GET", `${this.page}/answered/${row}`));
+    return parse(await call(this.user, "GET", `${this.page}/answered/${row}`));
   }
 
   send(actions) {
     const [{ kind, row, note, flag }] = actions;
-    if (kind === "undo") return call("DELETE", `${this.api}/answers/${row}`);
-    if (kind === "skip") return call("POST", `${this.api}/skips`, { row, note, flag });
+    if (kind === "undo") return call(this.user, "DELETE", `${this.api}/answers/${row}`);
+    if (kind === "skip") return call(this.user, "POST", `${this.api}/skips`, { row, note, flag });
     const answers = actions.map(({ row, label, key }) => ({ row, label, key }));
-    return call("POST", `${this.api}/answers`, { answers });
+    return call(this.user, "POST", `${this.api}/answers`, { answers });
   }
 
   release() {
-    return call("DELETE", `${this.api}/queue`);
+    return call(this.user, "DELETE", `${this.api}/queue`);
   }
 }
 
-async function call(method, url, json) {
+async function call(user, method, url, json) {
   let reply, text;
   try {
     reply = await fetch(url, {
       method,
       body: json && JSON.stringify(json),
-      headers: json && { "Content-Type": "application/json" },
+      headers: { "Content-Type": "application/json", "X-Rowcall-User": user },
       keepalive: url.startsWith("/api/"), // These should arrive even if the page is closing.
       redirect: "manual",
       signal: AbortSignal.timeout(PATIENCE_MS),

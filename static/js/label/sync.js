@@ -43,8 +43,6 @@ export class Sync {
     this.#running = true;
     clearTimeout(this.#timer);
     try {
-      // A lease checks who is signed in, before anything is sent in their name.
-      if (this.trouble || this.#wasAway) await this.#refill();
       await this.#flush();
       await this.#refill();
       this.trouble = null;
