@@ -16,7 +16,7 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from app.db.models import CredentialKind
-from app.services import accounts, credentials
+from app.services.people import accounts, credentials
 from app.web.dependencies import SESSION_COOKIE
 from tests.support.project import Project
 from tests.support.server import Server

@@ -17,7 +17,7 @@ def password() -> None:
 @data_dir_option
 def reset(user: str, data_dir: Path | None) -> None:
     """Print a one-time link at which USER chooses a new password."""
-    from app.services import accounts
+    from app.services.people import accounts
 
     config = load_config(data_dir=data_dir)
     with open_installation(config).write() as session:

@@ -32,8 +32,8 @@ def serve(
 
     import uvicorn
 
-    from app.services import accounts
-    from app.services.demo import add_demo
+    from app.services.intake.demo import add_demo
+    from app.services.people import accounts
     from app.web.application import create_app
 
     if demo:

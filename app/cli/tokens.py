@@ -18,7 +18,7 @@ def token() -> None:
 @data_dir_option
 def create(user: str, admin: bool, data_dir: Path | None) -> None:
     """Print a new API token for USER, who is created if needed."""
-    from app.services import accounts, credentials
+    from app.services.people import accounts, credentials
 
     with open_installation(load_config(data_dir=data_dir)).write() as session:
         holder = accounts.ensure_user(session, user, admin=admin)

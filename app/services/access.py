@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.db.models import Membership, Project
 from app.domain.errors import Conflict, Forbidden, NotFound
 from app.domain.nouns import Role
-from app.services.credentials import Caller
+from app.services.people.credentials import Caller
 
 
 class Right(Enum):

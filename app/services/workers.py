@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.db.models import Worker
 from app.services.access import require_admin
-from app.services.credentials import Caller
+from app.services.people.credentials import Caller
 
 SILENCE_SECONDS = 20
 

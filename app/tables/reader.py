@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 from app.domain.columns import ReadOptions
-from app.tables import source
-from app.tables.base import TableReader
-from app.tables.delimited import DelimitedReader
-from app.tables.json_lines import JsonLinesReader, json_encoding
-from app.tables.parquet import ParquetReader
-from app.tables.workbook import WorkbookReader
+from app.tables.formats import source
+from app.tables.formats.base import TableReader
+from app.tables.formats.delimited import DelimitedReader
+from app.tables.formats.json_lines import JsonLinesReader, json_encoding
+from app.tables.formats.parquet import ParquetReader
+from app.tables.formats.workbook import WorkbookReader
 
 
 @contextmanager

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from app.tables.base import unique_names
-from app.tables.csv_writer import write_csv
-from app.tables.workbook_writer import check_workbook, write_workbook
+from app.tables.formats.base import unique_names
+from app.tables.formats.csv_writer import write_csv
+from app.tables.formats.workbook_writer import check_workbook, write_workbook
 
 _ROW_GROUP_BYTES = 16 * 1024**2
 

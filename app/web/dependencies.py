@@ -14,10 +14,10 @@ from app.db.database import Database
 from app.db.models import CredentialKind
 from app.domain.errors import NotSignedIn
 from app.domain.texts import MAX_ID
-from app.services import credentials
 from app.services.access import Access, open_project
-from app.services.appends import Appender
-from app.services.credentials import Caller
+from app.services.intake.appends import Appender
+from app.services.people import credentials
+from app.services.people.credentials import Caller
 from app.web.addresses import own_url
 
 SESSION_COOKIE = "rowcall_session"

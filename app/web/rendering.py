@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from app.domain.audit import percent_at_least
 from app.paths import STATIC, TEMPLATES
 from app.services.access import Right
-from app.services.passwords import MIN_PASSWORD
+from app.services.people.passwords import MIN_PASSWORD
 from app.web.addresses import own_url
 
 

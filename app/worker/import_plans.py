@@ -12,10 +12,11 @@ from app.db.models import Import, Project
 from app.domain.columns import Column
 from app.domain.errors import InvalidInput, TooLarge, listed
 from app.domain.limits import MAX_ROWS
-from app.services import cells, row_ids
-from app.services.appends import LabelColumns, fit_to_project
-from app.services.new_projects import require_columns
-from app.services.projects import ImportCounts
+from app.services.intake import row_ids
+from app.services.intake.appends import LabelColumns, fit_to_project
+from app.services.intake.new_projects import require_columns
+from app.services.managing.projects import ImportCounts
+from app.services.stores import cells
 from app.tables.kinds import profile_columns
 
 _NAMED_IDS = 1000

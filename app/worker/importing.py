@@ -24,11 +24,14 @@ from app.domain.classes import class_key
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, listed
 from app.domain.nouns import State
-from app.services import cells, label_column, progress, search, uploads
+from app.services import progress
 from app.services.access import lock_project
-from app.services.answer_log import Entry, Log
-from app.services.classes import Classes, append_classes
-from app.services.projects import ImportCounts
+from app.services.intake import label_column, uploads
+from app.services.managing.projects import ImportCounts
+from app.services.results import search
+from app.services.stores import cells
+from app.services.stores.answer_log import Entry, Log
+from app.services.stores.classes import Classes, append_classes
 from app.tables.reader import open_table
 from app.worker.import_plans import ImportPlan, plan_import
 

@@ -11,8 +11,8 @@ from app.learning.embeddings import can_embed
 from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Answers, Task
 from app.learning.pool import Pool
-from app.services import cells
-from app.services.project_changes import features
+from app.services.managing.project_changes import features
+from app.services.stores import cells
 from app.tables.frame import typed_frame
 from app.worker import embedding
 

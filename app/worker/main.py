@@ -13,7 +13,12 @@ from app.config import Config
 from app.db.database import Database
 from app.db.models import PredictionSet
 from app.learning.tabpfn_weights import fetch_weights
-from app.services import credentials, predicting, predictions, skips, uploads, workers
+from app.services import workers
+from app.services.intake import uploads
+from app.services.labeling import skips
+from app.services.people import credentials
+from app.services.results import predicting
+from app.services.stores import predictions
 from app.worker import embedding
 from app.worker.dispatch import Dispatcher
 

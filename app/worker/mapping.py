@@ -7,7 +7,7 @@ from app.db.database import Database
 from app.db.models import Project, TableMap
 from app.learning.lead import TABPFN
 from app.learning.mapping import lay_out
-from app.services import predictions
+from app.services.stores import predictions
 from app.worker.learners import LearnedRound
 
 

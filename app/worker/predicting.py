@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 from app.db.database import Database
 from app.db.models import PredictionRequest, Project
 from app.domain.errors import Conflict, RowcallError
-from app.services import cells
-from app.services.classes import Classes
-from app.services.predicting import Prediction, Predictions
+from app.services.results.predicting import Prediction, Predictions
+from app.services.stores import cells
+from app.services.stores.classes import Classes
 from app.tables.frame import typed_frame
 from app.worker.learners import LearnedRound
 

@@ -16,7 +16,7 @@ from app.db.models import (
     SearchChunk,
     Upload,
 )
-from app.services import uploads
+from app.services.intake import uploads
 
 
 def purge(database: Database, project_id: int) -> None:

@@ -8,7 +8,7 @@ from app.db.database import Database
 from app.db.models import Answer, Project
 from app.services import progress
 from app.services.access import lock_project
-from app.services.answer_log import Log
+from app.services.stores.answer_log import Log
 
 _ROWS_A_WRITE = 1000
 

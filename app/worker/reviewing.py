@@ -12,9 +12,9 @@ from app.domain.nouns import AskReason, State
 from app.learning.checking import Findings, check_answers, is_check_due
 from app.learning.consensus import Votes
 from app.learning.method import Answers
-from app.services import second_opinions, team
 from app.services.access import lock_project
-from app.services.answer_log import Entry, Log, RowHistory
+from app.services.labeling import second_opinions, team
+from app.services.stores.answer_log import Entry, Log, RowHistory
 from app.worker.learners import LearnedRound
 
 _MOST_DOUBTS = 1000

@@ -11,9 +11,11 @@ from app.db.database import Database
 from app.db.models import Project, Round
 from app.learning.loop import LoopState, Outcome
 from app.learning.method import Answers
-from app.services import audits, labels, queue, skips
 from app.services.access import lock_project
-from app.services.classes import Classes
+from app.services.labeling import queue, skips
+from app.services.managing import audits
+from app.services.stores import labels
+from app.services.stores.classes import Classes
 from app.worker import reviewing, saved_state
 from app.worker.learners import LearnedRound, Learner, feature_columns, recipe
 from app.worker.recounting import recount_if_due

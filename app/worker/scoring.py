@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from app.db.database import Database
 from app.db.models import PredictionSet, Project
 from app.learning.loop import Scores
-from app.services import predictions, progress
+from app.services import progress
 from app.services.access import lock_project
+from app.services.stores import predictions
 from app.worker.learners import LearnedRound
 
 

@@ -3,7 +3,7 @@ import pytest
 from sqlalchemy import select, update
 
 from app.db.models import Credential, CredentialKind, User
-from app.services import accounts
+from app.services.people import accounts
 from tests.support.project import ok, refusal
 from tests.support.server import Server
 

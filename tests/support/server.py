@@ -14,7 +14,7 @@ import psutil
 
 from app.config import Config
 from app.db.migrate import open_database
-from app.services import accounts, credentials
+from app.services.people import accounts, credentials
 
 ROWCALL = [sys.executable, "-m", "app.cli"]
 

@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from app.config import Config
 from app.db.faults import describe_fault
 from app.db.migrate import open_database
-from app.services import uploads
+from app.services.intake import uploads
 from tests.support.kills import survive
 from tests.support.project import Project, refusal, upload
 from tests.support.server import Server

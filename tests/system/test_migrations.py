@@ -13,7 +13,7 @@ from app.db.migrate import open_database
 from app.db.models import Base
 from app.domain.errors import Conflict
 from app.paths import MIGRATIONS
-from app.services import accounts
+from app.services.people import accounts
 
 
 def test_the_migrations_build_what_the_models_describe(tmp_path):

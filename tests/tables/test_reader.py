@@ -6,7 +6,7 @@ import pytest
 from app.domain import limits
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, TooLarge
-from app.tables import source
+from app.tables.formats import source
 from app.tables.reader import open_table
 from tests.tables.reading import read
 

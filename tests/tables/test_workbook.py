@@ -9,7 +9,7 @@ import xlsxwriter
 from app.domain import limits
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, TooLarge
-from app.tables import source, workbook_parts
+from app.tables.formats import source, workbook_parts
 from app.tables.reader import open_table
 from tests.tables.reading import read
 

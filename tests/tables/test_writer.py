@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from app.domain.errors import InvalidInput
-from app.tables import workbook_writer, writer
+from app.tables import writer
+from app.tables.formats import workbook_writer
 from app.tables.writer import ExportFormat, check_export, write_table
 from tests.tables.reading import read, written
 

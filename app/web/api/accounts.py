@@ -4,7 +4,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from app.domain.texts import Name, Storable
-from app.services import accounts, credentials, users, workers
+from app.services import workers
+from app.services.people import accounts, credentials, users
 from app.web.addresses import client_address, invitation_link
 from app.web.api.body import Body
 from app.web.dependencies import SESSION_COOKIE, Db, PathId, SignedIn, set_session_cookie

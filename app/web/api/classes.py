@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from app.domain.project_settings import ClassName
 from app.domain.texts import Positive, Storable
-from app.services import class_changes
-from app.services.classes import ClassInfo
+from app.services.managing import class_changes
+from app.services.stores.classes import ClassInfo
 from app.web.api.body import Body
 from app.web.dependencies import PathId, Visit
 

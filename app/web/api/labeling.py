@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from app.domain.texts import Positive, Storable
-from app.services import answers, queue, skips
-from app.services.answers import MAX_ANSWERS, GivenAnswer
+from app.services.labeling import answers, queue, skips
+from app.services.labeling.answers import MAX_ANSWERS, GivenAnswer
 from app.web.api.body import Body
 from app.web.dependencies import PathId, Settings, Visit
 

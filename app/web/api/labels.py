@@ -14,11 +14,11 @@ from pydantic import BaseModel, Field
 
 from app.domain.nouns import Source
 from app.domain.texts import MAX_ID
-from app.services import label_pages, predicting
-from app.services.cells import Record
-from app.services.exports import Export
-from app.services.labels import LabelFilter
-from app.services.log_exports import LogExport
+from app.services.results import label_pages, predicting
+from app.services.results.exports import Export
+from app.services.results.log_exports import LogExport
+from app.services.stores.cells import Record
+from app.services.stores.labels import LabelFilter
 from app.tables.writer import MEDIA_TYPES, ExportFormat
 from app.web.api.body import Body
 from app.web.dependencies import Visit

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from app.domain.nouns import Role
-from app.services import members
+from app.services.people import members
 from app.web.api.body import Body
 from app.web.dependencies import Visit
 

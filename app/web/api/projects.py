@@ -8,9 +8,11 @@ from app.domain.columns import Column
 from app.domain.parsing import parse
 from app.domain.project_settings import ProjectChanges, ProjectSettings
 from app.domain.texts import Name
-from app.services import audits, maps, new_projects, overview, project_changes, projects
 from app.services.access import open_project, open_projects
-from app.services.projects import ProjectStatus
+from app.services.intake import new_projects
+from app.services.managing import audits, overview, project_changes, projects
+from app.services.managing.projects import ProjectStatus
+from app.services.results import maps
 from app.web.dependencies import Db, SignedIn, Visit
 
 router = APIRouter(prefix="/projects", tags=["Projects"])

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.services import review, team
+from app.services.labeling import review, team
 from app.web.dependencies import Visit
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["Review"])

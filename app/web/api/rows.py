@@ -12,8 +12,10 @@ from app.domain.errors import InvalidInput
 from app.domain.parsing import parse
 from app.domain.project_settings import ClassName
 from app.domain.texts import Storable
-from app.services import answers, browsing, projects
-from app.services.cells import Record
+from app.services.labeling import answers
+from app.services.managing import projects
+from app.services.results import browsing
+from app.services.stores.cells import Record
 from app.web.api.body import Body
 from app.web.dependencies import PathId, Visit
 

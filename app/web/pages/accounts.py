@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from app.domain.errors import InvalidInput, NotSignedIn, Throttled
 from app.domain.texts import Name
-from app.services import accounts, credentials
+from app.services.people import accounts, credentials
 from app.web.addresses import client_address
 from app.web.dependencies import SESSION_COOKIE, Db, PathId, SignedIn, set_session_cookie
 from app.web.pages.forms import Typed, show

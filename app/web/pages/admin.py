@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.services import users, workers
+from app.services import workers
+from app.services.people import users
 from app.web.addresses import invitation_link
 from app.web.dependencies import Db, SignedIn
 from app.web.pages.forms import Text, Ticked, show

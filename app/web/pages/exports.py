@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Response
 
 from app.domain.nouns import Source
-from app.services.exports import Export
-from app.services.labels import LabelFilter
-from app.services.log_exports import LogExport
+from app.services.results.exports import Export
+from app.services.results.log_exports import LogExport
+from app.services.stores.labels import LabelFilter
 from app.tables.writer import ExportFormat
 from app.web.dependencies import Visit
 from app.web.pages.forms import Ticked

@@ -6,9 +6,12 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.domain.errors import NotFound
 from app.domain.nouns import State
-from app.services import answers, cells, progress, projects, queue
+from app.services import progress
 from app.services.access import Access
-from app.services.classes import Classes
+from app.services.labeling import answers, queue
+from app.services.managing import projects
+from app.services.stores import cells
+from app.services.stores.classes import Classes
 from app.web.dependencies import PathId, Settings, Visit
 from app.web.pages.row_cards import RowCard, cards_of
 from app.web.rendering import render

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
-from app.services import projects
 from app.services.access import Right
+from app.services.managing import projects
 from app.web.dependencies import Visit
 from app.web.rendering import render
 

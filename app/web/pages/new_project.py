@@ -6,9 +6,9 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 
 from app.domain.columns import ColumnKind
 from app.domain.errors import InvalidInput
-from app.services import new_projects, uploads
 from app.services.access import require_admin
-from app.services.credentials import Caller
+from app.services.intake import new_projects, uploads
+from app.services.people.credentials import Caller
 from app.web.dependencies import Db, PathId, SignedIn
 from app.web.pages.forms import leave_for
 from app.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, Filled, ProjectForm

@@ -7,8 +7,10 @@ from zlib import crc32
 from fastapi import APIRouter, Form, Request, Response
 
 from app.domain.project_settings import ProjectChanges
-from app.services import audits, overview, project_changes, projects, team, workers
+from app.services import workers
 from app.services.access import Access, Right, open_projects
+from app.services.labeling import team
+from app.services.managing import audits, overview, project_changes, projects
 from app.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from app.web.downloads import as_download
 from app.web.pages.forms import Ticked, share, show

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.services import members, projects, review, team
 from app.services.access import Access
+from app.services.labeling import review, team
+from app.services.managing import projects
+from app.services.people import members
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text, Ticked, show
 from app.web.pages.row_cards import cards_of

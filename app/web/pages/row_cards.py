@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.columns import Column, ColumnKind
-from app.services import projects
 from app.services.access import Access
+from app.services.managing import projects
 from app.tables.numbers import parse_number
 
 _LONG_TEXT = 60

@@ -7,9 +7,11 @@ from fastapi import APIRouter, Request, Response
 
 from app.domain.errors import InvalidInput, NotFound
 from app.domain.parsing import parse
-from app.services import answers, browsing, projects
 from app.services.access import Access, Right
-from app.services.classes import Classes
+from app.services.labeling import answers
+from app.services.managing import projects
+from app.services.results import browsing
+from app.services.stores.classes import Classes
 from app.web.dependencies import PathId, Visit
 from app.web.pages.forms import Text, show
 from app.web.pages.row_cards import cards_of

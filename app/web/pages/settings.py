@@ -7,8 +7,8 @@ from fastapi import APIRouter, Form, Request, Response
 from app.domain.columns import ColumnKind
 from app.domain.parsing import parse
 from app.domain.project_settings import ProjectChanges
-from app.services import project_changes, projects
 from app.services.access import Access, Right
+from app.services.managing import project_changes, projects
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
 from app.web.pages.project_form import METHODS, Filled, ProjectForm

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form, Request, Response
 
 from app.domain.project_settings import ClassName
 from app.domain.texts import MAX_ID
-from app.services import class_changes
-from app.services.class_changes import ClassChanges
+from app.services.managing import class_changes
+from app.services.managing.class_changes import ClassChanges
 from app.web.dependencies import PathId, Visit
 from app.web.pages.forms import Text, Ticked
 from app.web.pages.settings import settings_page, show_settings

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response, UploadFile
 
-from app.services import projects
+from app.services.managing import projects
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text
 from app.web.pages.project_form import ENCODINGS, SEPARATORS, Filled

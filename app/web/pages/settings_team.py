@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from app.domain.nouns import Role
-from app.services import members, users
+from app.services.people import members, users
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text, Ticked, leave_for, share
 from app.web.pages.settings import save, settings_page, show_settings

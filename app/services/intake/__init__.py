@@ -1,0 +1,1 @@
+"""Getting files, rows and labels into a project."""

@@ -1,0 +1,1 @@
+"""The queue, people's answers, and checks on them."""

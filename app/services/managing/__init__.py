@@ -1,0 +1,1 @@
+"""A project's state and settings, and changes to them."""

@@ -1,0 +1,72 @@
+"""Changing a project's settings, and deleting it."""
+
+from sqlalchemy import delete
+
+from app.db.models import Membership, Project
+from app.domain.columns import Column
+from app.domain.errors import InvalidInput, listed
+from app.domain.method_settings import parse_method_settings
+from app.domain.project_settings import ColumnChanges, ProjectChanges
+from app.services import progress
+from app.services.access import Access, Right
+from app.services.managing import projects
+from app.services.stores import cells
+from app.tables.kinds import profile_columns
+
+_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns", "reask"}
+_PROFILED_CELLS = 200_000
+
+
+def change(access: Access, changes: ProjectChanges) -> None:
+    given = changes.model_dump(exclude_unset=True)
+    (access.require if "archived" in given else access.require_to_change)(Right.MANAGE)
+    project = access.project
+    if given.get("method", project.method) != project.method:
+        given.setdefault("method_settings", {})
+    if "columns" in given:
+        given["columns"] = [each.model_dump() for each in _changed_columns(access, changes.columns)]
+    news = {name for name, value in given.items() if value != getattr(project, name)}
+    for name in news:
+        setattr(project, name, given[name])
+    parse_method_settings(project.method, project.method_settings)
+    if news & _SEEN_BY_THE_WORKER:
+        progress.mark_changed(project)
+
+
+def remove(access: Access, confirmation: str) -> None:
+    """It is out of everyone's reach at once. A worker then deletes its data."""
+    access.require(Right.MANAGE)
+    project = access.project
+    if confirmation != project.name:
+        raise InvalidInput("To delete this project and all its answers, confirm with its name.")
+    project.deleted = True
+    progress.clear_failure(project)
+    access.session.execute(delete(Membership).filter_by(project_id=project.id))
+
+
+def features(project: Project, columns: list[Column]) -> list[Column]:
+    """The columns that the model learns from."""
+    special = (project.label_column, project.id_column)
+    return [each for each in columns if each.included and each.name not in special]
+
+
+def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[Column]:
+    project = access.project
+    cells.check_rows(project, [])
+    columns = {each.name: each for each in projects.columns(access)}
+    if unknown := [name for name in changes if name not in columns]:
+        raise InvalidInput(f"There is no column {listed(unknown)}. There are {listed(columns)}.")
+    given = {name: each.model_dump(exclude_unset=True) for name, each in changes.items()}
+    kinds = {
+        n: g["kind"] for n, g in given.items() if g.get("kind", columns[n].kind) != columns[n].kind
+    }
+    if kinds:
+        last = min(project.row_count, _PROFILED_CELLS // len(columns))
+        for read in profile_columns(cells.read_range(access.session, project, 1, last), kinds):
+            if read.name in kinds:
+                kept = columns[read.name].model_dump(include={"included", "pinned"})
+                columns[read.name] = read.model_copy(update=kept)
+    changed = [each.model_copy(update=given.get(name)) for name, each in columns.items()]
+    if not features(project, changed):
+        raise InvalidInput("The model needs at least one column to learn from.")
+    return changed

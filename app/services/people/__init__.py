@@ -1,0 +1,1 @@
+"""Users, their secrets, and who is in which project."""

@@ -1,0 +1,1 @@
+"""How cells, classes, answers and predictions are kept. No permission checks here."""
