@@ -62,4 +62,4 @@ def _view_of(shared: Ints, rows: Ints, unseen: Floats) -> Floats:
     view = np.ones((len(shared), unseen.shape[1]))
     _, in_shared, in_rows = np.intersect1d(shared, rows, return_indices=True)
     view[in_shared] = unseen[in_rows]
-    return 0.8 * view / view.sum(axis=1, keepdims=True) + 0.2 / view.shape[1]
+    return np.asarray(0.8 * view / view.sum(axis=1, keepdims=True) + 0.2 / view.shape[1])

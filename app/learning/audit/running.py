@@ -50,8 +50,8 @@ def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> V
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
-        f"Checking the model's labels on random rows, to prove that {percent_at_least(target.accuracy)} "
-        "of the table is right.",
+        "Checking the model's labels on random rows, to prove that "
+        f"{percent_at_least(target.accuracy)} of the table is right.",
         restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
     )
 
