@@ -36,7 +36,7 @@ def scaling(sizes: list[int], batch: int) -> None:
     print_row("Rows", "Answers", "Self-labels", "CPU s", "After the first fit", "µs a row")
     for size in sizes:
         points, labels = make_classification(
-            size, n_informative=10, n_classes=3, flip_y=0.1, random_state=0
+            size, n_informative=10, n_classes=3, flip_y=0.3, random_state=0
         )
         plan = Plan(method="sls2", initial=STARTING_LABELS, budget=BUDGET, batch=batch)
         moments = [time.process_time()]

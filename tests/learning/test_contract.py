@@ -16,7 +16,10 @@ from app.learning.methods.registry import METHODS, STREAM_METHODS
 from app.learning.pool import Pool
 
 QUEUE, BATCH, STARTING = 12, 10, 20
-QUICK = {name: {"starting_labels": STARTING, "fit_steps": 25} for name in STREAM_METHODS}
+QUICK = {
+    name: {"starting_labels": STARTING, "fit_steps": 25, "replay_rows": 100}
+    for name in STREAM_METHODS
+}
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 

@@ -117,7 +117,7 @@ def test_undoing_every_answer_returns_to_the_start():
 
 
 def test_what_a_person_answers_changes_the_model_and_the_later_questions():
-    projects, later = [started(), started()], []
+    projects, later = [started(tau=0.99), started(tau=0.99)], []
     for label, project in enumerate(projects):
         asked = project.step(window=20).ask
         project.answers |= dict.fromkeys(asked.tolist(), label)

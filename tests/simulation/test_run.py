@@ -83,7 +83,7 @@ def test_a_streams_curve_is_sampled_but_its_end_and_a_target_use_every_row(monke
 
 
 def test_it_stops_at_the_target():
-    result = run(gap=1.5, initial=10, budget=390, batch=10, target_accuracy=0.92)
+    result = run(1.5, {"tau": 0.99}, initial=10, budget=390, batch=10, target_accuracy=0.92)
     assert result.stopped == "The target accuracy is reached."
     assert result.curve[-2][1] < 0.92 <= result.table_accuracy
 

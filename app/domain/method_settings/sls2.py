@@ -19,7 +19,7 @@ class StreamSettings(MethodSettings):
     )
     fit_rate: float = Field(0.005, gt=0, le=0.1, description="The first fit's learning rate.")
     replay_rows: int = Field(
-        384,
+        590,
         ge=0,
         le=10_000,
         description="Earlier rows replayed with each answer; 0 replays every labeled row.",

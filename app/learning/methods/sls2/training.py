@@ -11,11 +11,11 @@ from app.learning.methods.sls2.network import Networks
 from app.learning.methods.sls2.rules import first_bootstrap, online_bagging
 
 MEMBERS = 9
-UPDATE_RATE = 0.001
+UPDATE_RATE = 0.003
 BATCH_ROWS = 200
 FIT_ROWS = 10_000
 CONVERGED_LOSS = 0.002
-MOST_REPLAYS = 32
+MOST_REPLAYS = 20
 GROWTH_PER_UPDATE = 0.05
 
 # Each kind of draw has a generator of its own, so that one cannot shift another.
