@@ -43,6 +43,8 @@ export class Sync {
     this.#running = true;
     clearTimeout(this.#timer);
     try {
+      // Rows first, so that labeling can go on while only the saving fails.
+      if (this.trouble || this.#wasAway) await this.#refill();
       await this.#flush();
       await this.#refill();
       this.trouble = null;
