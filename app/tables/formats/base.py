@@ -66,9 +66,14 @@ def _batch(rows: list[list[str]], schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
+def column_name(cell: str) -> str:
+    """Without padding, or the byte order mark that converters carry into the first name."""
+    return cell.replace("\ufeff", "").strip()
+
+
 def unique_names(header: Iterable[str]) -> tuple[list[str], list[str]]:
     """The column names, and a note if any had to change."""
-    written = [cell.strip() for cell in header]
+    written = list(map(column_name, header))
     taken = set(written)
     names: dict[str, None] = {}
     renamed = []

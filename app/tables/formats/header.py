@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from app.tables.formats.base import column_name
 from app.tables.formats.records import Record, used_width
 from app.tables.numbers import could_be_number, is_number
 
@@ -55,8 +56,9 @@ def _follows_wide_titles(head: list[Record], at: int) -> bool:
 
 
 def _are_names(cells: list[str]) -> bool:
-    worded = all(_NAME.fullmatch(cell) and not could_be_number(cell) for cell in cells)
-    return worded and len(set(cells)) == len(cells)
+    names = list(map(column_name, cells))
+    worded = all(_NAME.fullmatch(name) and not could_be_number(name) for name in names)
+    return worded and len(set(names)) == len(names)
 
 
 def _past_narrow_titles(head: list[Record]) -> int:

@@ -37,6 +37,7 @@ class Layout:
     header_line: int
     header: list[str]
     rows: list[list[str]]
+    empty_lines_are_spacing: bool = False
     dialect: Dialect = _COMMAS
 
 
@@ -79,14 +80,20 @@ def layout_of(
     records: Iterable[Record], options: ReadOptions, first_line: int, *, one_column: bool
 ) -> Layout:
     """Find the header among records that are already parted into cells."""
-    head, blank_widths = _start(records, first_line)
+    head, blanks = _start(records, first_line)
     at = 0 if options.header_line else header_index(head, one_column)
     line, _, header = head[at]
     rows = [cells for _, _, cells in head[at + 1 :]]
-    unnamed = blank_widths.get(line - 1) == len(header) > 1 and lacks_header(head[at:])
+    unnamed = len(blanks.get(line - 1, [])) == len(header) > 1 and lacks_header(head[at:])
     if unnamed and options.header_line in (None, line - 1):
         return Layout(head[:at], line - 1, [""] * len(header), [header, *rows])
-    return Layout(head[:at], line, header, rows)
+    return Layout(head[:at], line, header, rows, _are_spacing(blanks, head[at + 1 :]))
+
+
+def _are_spacing(blanks: dict[int, list[str]], rows: list[Record]) -> bool:
+    """Whether every row has an empty line above it, or the file spells a blank cell as ""."""
+    spaced = sum(line - 1 in blanks for line, _, _ in rows)
+    return spaced >= max(2, len(rows) - 1) or ([""] in blanks.values() and [] in blanks.values())
 
 
 def _declared_separator(text: io.TextIOWrapper) -> str | None:
@@ -110,12 +117,12 @@ def _head(
     return _start(records, first_line)[0]
 
 
-def _start(records: Iterable[Record], first_line: int) -> tuple[list[Record], dict[int, int]]:
-    """The first records that hold something, and by line how many cells the others have."""
-    head, blank_widths, total = [], {}, 0
+def _start(records: Iterable[Record], first_line: int) -> tuple[list[Record], dict[int, list[str]]]:
+    """The first records that hold something, and by line the cells of the others."""
+    head, blanks, total = [], {}, 0
     for record in islice(records, _MOST_LINES_ABOVE):
         if is_empty(record[2]):
-            blank_widths[record[0]] = len(record[2])
+            blanks[record[0]] = record[2]
         else:
             head.append(record)
         total += record[1]
@@ -124,7 +131,7 @@ def _start(records: Iterable[Record], first_line: int) -> tuple[list[Record], di
     if not head:
         where = f" from line {first_line} on" if first_line > 1 else ""
         raise InvalidInput(f"The file is empty{where}. It needs a header and at least one row.")
-    return head, blank_widths
+    return head, blanks
 
 
 def _quotes_hold(text: io.TextIOWrapper, dialect: Dialect, first_line: int) -> bool:

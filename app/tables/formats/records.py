@@ -36,7 +36,7 @@ def read_records(
         number = 0
         while line := text.readline(limits.MAX_ROW_BYTES + 1):
             number += 1
-            if number == 1:
+            if not size:  # Files that were joined, or given a title, keep their marks.
                 line = line.lstrip("\ufeff")
             if number >= first_line:
                 size += len(line) if line.isascii() else len(line.encode())
