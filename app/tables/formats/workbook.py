@@ -21,6 +21,7 @@ from python_calamine import (
 from app.domain import limits
 from app.domain.columns import ReadOptions
 from app.domain.errors import InvalidInput, listed
+from app.tables.formats import source
 from app.tables.formats.base import check_row
 from app.tables.formats.grid import GridReader
 from app.tables.formats.layout import layout_of
@@ -33,9 +34,10 @@ class WorkbookReader(GridReader):
 
     def __init__(self, file: BinaryIO, options: ReadOptions, *, preview: bool) -> None:
         self._file, self._line = file, 0
+        self._most_bytes = source.PREVIEW_BYTES // 2 if preview else 0
         with _explaining_damage():
             self._parts = WorkbookParts(file)
-            sheets = self._choose_sheet(options.sheet, preview)
+            sheets = self._choose_sheet(options.sheet)
         first_line = options.header_line or 1
         records = self._records_from(first_line)
         super().__init__(layout_of(records, options, first_line, one_column=self._sheet.width == 1))
@@ -48,9 +50,9 @@ class WorkbookReader(GridReader):
     def progress(self) -> float:
         return self._line / (self._sheet.total_height + 1) if self._is_whole else 0.0
 
-    def _choose_sheet(self, wanted: str | None, preview: bool) -> list[str]:
+    def _choose_sheet(self, wanted: str | None) -> list[str]:
         """Load the wanted sheet, or else the first with data, and give the names of all."""
-        with _opened(self._file) as book:
+        with _opened(self._parts.outline()) as book:
             sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         names = [each.name for each in sheets]
         if wanted and wanted not in names:
@@ -62,18 +64,19 @@ class WorkbookReader(GridReader):
         # A cover sheet with a line or two in one column is not the table.
         for least_cells in (3, 1):
             for name in candidates:
-                self._load(name, preview)
+                self._load(name)
                 if self._sheet.height * self._sheet.width >= least_cells:
                     return names
         which = f"The sheet {listed([wanted])}" if wanted else "Every visible sheet"
         raise InvalidInput(f"{which} is empty. It needs a header and at least one row.")
 
-    def _load(self, name: str, only_start: bool) -> None:
-        start = self._parts.start_of(name) if only_start else None
-        (WorkbookParts(start) if start else self._parts).check_extent(name)
-        with _opened(start or self._file) as book:
+    def _load(self, name: str) -> None:
+        file, self._is_whole = self._file, True
+        if self._most_bytes:
+            file, self._is_whole = self._parts.start_of(name, self._most_bytes)
+        WorkbookParts(file).check_extent(name)
+        with _opened(file) as book:
             self._sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        self._is_whole = start is None
 
     def _records(self) -> Iterator[Record]:
         return self._records_from(self._layout.header_line)
@@ -89,8 +92,9 @@ class WorkbookReader(GridReader):
                 check_row(f"Line {self._line}", [len(cell.encode()) for cell in cells])
             yield self._line, size, cells
         if not self._is_whole:  # A preview has read past the start.
+            self._most_bytes *= 4
             with _explaining_damage():
-                self._load(self._sheet.name, only_start=False)
+                self._load(self._sheet.name)
             yield from self._records_from(self._line + 1)
 
 

@@ -12,8 +12,10 @@ from zipfile import ZipFile
 from app.domain import limits
 from app.domain.errors import TooLarge
 from app.tables.formats import base, source
+from app.tables.formats.workbook_texts import SharedTexts
 
 _CHUNK_BYTES = 1024**2
+_OUTLINE = (".rels", "[content_types].xml", "/workbook.xml", "/styles.xml")
 _ROW_END = re.compile(rb"(?s).*</(\w+:)?row>")
 # The place of a cell that holds something. A cell that only has a style closes itself.
 _FILLED = rb"""[^/>]*>(?!</)"""
@@ -35,11 +37,13 @@ class WorkbookParts:
             for sheet in self._elements("xl/workbook.xml", "sheet")
             if sheet.get("id")
         }
+        self._texts = SharedTexts(self._archive, self._names.get("xl/sharedstrings.xml"))
 
     def check_extent(self, sheet: str) -> None:
         """Measured from the cells, since the extent that a sheet states is often wrong."""
-        rows = columns = 0
+        rows = columns = text_bytes = 0
         for chunk in self._chunks(sheet):
+            base.check_size(text_bytes := text_bytes + self._texts.size_in(chunk))
             if last := _LAST_ROW.match(chunk):
                 columns = max(columns, *map(_column_number, set(_COLUMN.findall(chunk))))
                 rows = max(rows, int(last[1]))
@@ -54,20 +58,39 @@ class WorkbookParts:
                     "the table, or save it as CSV."
                 )
 
-    def start_of(self, sheet: str) -> BinaryIO | None:
-        """A copy of the workbook with only the first rows of a sheet, if that sheet is long."""
+    def outline(self) -> BinaryIO:
+        """A copy of the workbook that names its sheets, but has no cells or texts."""
+        return self._copy({})
+
+    def start_of(self, sheet: str, most_bytes: int) -> tuple[BinaryIO, bool]:
+        """A copy with about `most_bytes` of a sheet's first rows, and whether those are all."""
         path = self._names[self._paths[sheet]]
-        if self._archive.getinfo(path).file_size <= source.PREVIEW_BYTES:
-            return None
         with self._archive.open(path) as part:
-            rows = _ROW_END.match(part.read(source.PREVIEW_BYTES // 2))
-        if not rows:
-            return None
-        copy, prefix = io.BytesIO(), rows[1] or b""
+            cells = part.read(most_bytes)
+        is_whole = len(cells) < most_bytes and self._texts.size_in(cells) <= most_bytes
+        if not is_whole and not _ROW_END.match(cells):
+            return self.start_of(sheet, 4 * most_bytes)
+        cells = cells if is_whole else self._first_rows(cells, most_bytes)
+        texts = {self._texts.name: self._texts.part_for(cells)} if self._texts.name else {}
+        return self._copy({path: cells} | texts), is_whole
+
+    def _first_rows(self, cells: bytes, most_text_bytes: int) -> bytes:
+        """A sheet of the whole rows among these cells, or of fewer if their texts are long."""
+        end, sheet = len(cells), b""
+        while rows := _ROW_END.match(cells, 0, end):
+            prefix, end = rows[1] or b"", rows.end() // 2
+            sheet = rows[0] + b"</%bsheetData></%bworksheet>" % (prefix, prefix)
+            if self._texts.size_in(sheet) <= most_text_bytes:
+                break
+        return sheet
+
+    def _copy(self, parts: dict[str, bytes]) -> BinaryIO:
+        copy = io.BytesIO()
         with ZipFile(copy, "w") as archive:
-            archive.writestr(path, rows[0] + b"</%bsheetData></%bworksheet>" % (prefix, prefix))
+            for name, content in parts.items():
+                archive.writestr(name, content)
             for key, name in self._names.items():
-                if key.endswith((".xml", ".rels")) and key not in self._paths.values():
+                if key.endswith(_OUTLINE):
                     with self._archive.open(name) as old, archive.open(name, "w") as new:
                         shutil.copyfileobj(old, new)
         return copy
