@@ -15,12 +15,12 @@ from app.learning.audit.calibration import Guesses
 from app.learning.audit.evidence import Evidence
 from app.learning.audit.forecast import Unasked
 from app.learning.audit.frozen import Frozen, Snapshot, draw_order, places_in
-from app.learning.audit.labeler import SCORING_BLOCK, Labeler, open_rows
 from app.learning.audit.ledger import Ledger
 from app.learning.audit.readiness import Estimate, Sample
 from app.learning.audit.running import Verdict, judge
 from app.learning.audit.scores import Scores, per_grade
 from app.learning.audit.target import target_for
+from app.learning.labeler import SCORING_BLOCK, Labeler, open_rows
 from app.learning.method import Answers, Ints, SavedState, Scorer, Step, Task, no_rows
 
 __all__ = ["Loop", "LoopState", "Outcome", "Scores"]
@@ -156,7 +156,9 @@ class Loop:
             return None
         if now.ledger.audits not in self._frozen_scorers:
             state, size = now.groups.get("method", {}), now.queue_size
-            fit = cache(partial(self._labeler.refit, now.answers, frozen, state, size))
+            fit = cache(
+                partial(self._labeler.refit, frozen.answers_before(now.answers), state, size)
+            )
             self._frozen_scorers = {now.ledger.audits: lambda features: fit()(features)}
         return self._frozen_scorers[now.ledger.audits]
 

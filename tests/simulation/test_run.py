@@ -75,7 +75,7 @@ def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, m
 def test_a_streams_curve_is_sampled_but_its_end_and_a_target_use_every_row(monkeypatch):
     plan = {"gap": 1.5, "initial": 20, "budget": 30, "batch": 10}
     whole = run(**plan)
-    monkeypatch.setattr("app.learning.audit.labeler.SCORING_BLOCK", 150)
+    monkeypatch.setattr("app.learning.labeler.SCORING_BLOCK", 150)
     sampled = run(**plan)
     assert sampled.curve != whole.curve == run(**plan, target_accuracy=1).curve
     assert np.array(sampled.curve) == pytest.approx(np.array(whole.curve), abs=0.06)

@@ -76,6 +76,15 @@ class Frozen(Snapshot):
     largest_class: Ints
     """One number: its size at the freeze, which fixes the default target."""
 
+    def answers_before(self, answers: Answers) -> Answers:
+        """Those given before the freeze, or all if none of them is left."""
+        known = self.places[answers.rows] < 0
+        if not known.any():
+            return answers
+        imported = int(known[: answers.imported].sum())
+        passed = answers.passed[self.places[answers.passed] < 0]
+        return Answers(answers.rows[known], answers.labels[known], imported, passed)
+
     def saved(self) -> SavedState:
         return vars(self)
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.method_settings.base import MethodSettings
-from app.learning.audit.frozen import Frozen
 from app.learning.audit.scores import Scores, grades
 from app.learning.method import (
     Answers,
@@ -45,13 +44,8 @@ class Labeler:
     def step(self, answers: Answers, state: SavedState, queue_size: int) -> Step:
         return self._step(self._method, answers, state, queue_size)
 
-    def refit(self, answers: Answers, frozen: Frozen, state: SavedState, queue_size: int) -> Scorer:
-        """The model of the freeze again. It may run in any thread, so it has its own method."""
-        known = frozen.places[answers.rows] < 0
-        if known.any():
-            imported = int(known[: answers.imported].sum())
-            passed = answers.passed[frozen.places[answers.passed] < 0]
-            answers = Answers(answers.rows[known], answers.labels[known], imported, passed)
+    def refit(self, answers: Answers, state: SavedState, queue_size: int) -> Scorer:
+        """An earlier step's model again. It may run in any thread, so it has its own method."""
         scorer = self._step(self._new_method(), answers, state, queue_size).scorer
         assert scorer is not None  # There are labels.
         return scorer
