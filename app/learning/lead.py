@@ -33,6 +33,8 @@ class Device:
     """How many rows TabPFN has time to predict in a round."""
     context_cells: int
     """Time grows with rows times features. A sample gets half as many cells."""
+    map_cells: int
+    """Rows times features that it has time to embed for a map."""
 
     def for_width(self, features: int) -> "Device":
         rows = self.context_cells // features
@@ -43,8 +45,17 @@ class Device:
         )
 
 
-CPU = Device("CPU", estimators=1, context_rows=1_000, sample_rows=500, context_cells=8_000)
-GPU = Device("GPU", estimators=8, context_rows=10_000, sample_rows=50_000, context_cells=1_000_000)
+CPU = Device(
+    "CPU", estimators=1, context_rows=1_000, sample_rows=500, context_cells=8_000, map_cells=24_000
+)
+GPU = Device(
+    "GPU",
+    estimators=8,
+    context_rows=10_000,
+    sample_rows=50_000,
+    context_cells=1_000_000,
+    map_cells=1_000_000,
+)
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,11 @@ def tabpfn_embeddings(task: Task, examples: Examples, features: Features) -> Flo
         return np.concatenate([_embed(model, block) for block in blocks])
     except Exception as error:
         raise _failure(error) from error
+
+
+def most_embedded_rows(examples: Examples) -> int:
+    _, device = _setup(examples, answered=0)
+    return device.map_cells // int(examples.points.shape[1])
 
 
 def check_tabpfn() -> str:

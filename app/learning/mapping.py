@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.manifold import TSNE
 
-from app.learning.lead import tabpfn_embeddings
+from app.learning.lead import most_embedded_rows, tabpfn_embeddings
 from app.learning.method import Answers, Floats, Ints, Task
 from app.learning.tabpfn_weights import TabPfnUnavailable
 from app.learning.training import gather_examples
 
 SAMPLE_ROWS = 1_200
-_OF_EACH_GROUP = 350
+_FEWEST_ROWS = 200
+_GROUP_SHARE = 7 / 24
 
 
 @dataclass(frozen=True)
@@ -26,22 +27,31 @@ class Layout:
 
 def lay_out(task: Task, answers: Answers, notable: list[Ints], *, tabpfn_leads: bool) -> Layout:
     """`notable` are further groups of rows that a random sample would show too few of."""
-    rows = _sample(task, [answers.rows, *notable])
-    features = task.pool.features(rows)
-    points, space = features.dense, "the features that the model learns from"
+    groups = [answers.rows, *notable]
     if tabpfn_leads:
         with suppress(TabPfnUnavailable):
-            examples = gather_examples(task, (answers.rows, answers.labels))
-            points = tabpfn_embeddings(task, examples, features)
-            space = "TabPFN's embeddings. Built with PriorLabs-TabPFN"
-    return Layout(rows, _tsne(points, task.seed), space)
+            return _by_tabpfn(task, answers, groups)
+    rows = _sample(task, groups, SAMPLE_ROWS)
+    places = _tsne(task.pool.features(rows).dense, task.seed)
+    return Layout(rows, places, "the features that the model learns from")
 
 
-def _sample(task: Task, groups: list[Ints]) -> Ints:
+def _by_tabpfn(task: Task, answers: Answers, groups: list[Ints]) -> Layout:
+    examples = gather_examples(task, (answers.rows, answers.labels))
+    most = most_embedded_rows(examples)
+    if most < min(_FEWEST_ROWS, len(task.pool)):
+        raise TabPfnUnavailable("TabPFN is too slow to embed enough rows of this width.")
+    rows = _sample(task, groups, min(SAMPLE_ROWS, most))
+    places = _tsne(tabpfn_embeddings(task, examples, task.pool.features(rows)), task.seed)
+    return Layout(rows, places, "TabPFN's embeddings. Built with PriorLabs-TabPFN")
+
+
+def _sample(task: Task, groups: list[Ints], count: int) -> Ints:
     rng, size = np.random.default_rng(task.seed), len(task.pool)
-    chosen = np.unique(np.concatenate([rng.permutation(each)[:_OF_EACH_GROUP] for each in groups]))
-    drawn = rng.choice(size, min(size, SAMPLE_ROWS), replace=False)
-    others = drawn[~np.isin(drawn, chosen)][: SAMPLE_ROWS - len(chosen)]
+    of_each = round(count * _GROUP_SHARE)
+    chosen = np.unique(np.concatenate([rng.permutation(each)[:of_each] for each in groups]))
+    drawn = rng.choice(size, min(size, count), replace=False)
+    others = drawn[~np.isin(drawn, chosen)][: count - len(chosen)]
     return np.sort(np.concatenate([chosen, others]))
 
 

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.neighbors import KNeighborsClassifier
 
 from app.cli.tabpfn import tabpfn
 from app.domain.errors import Unavailable
 from app.domain.method_settings.autoasl import AutoAslSettings
 from app.learning.ensemble import Ensemble, calibrated_temperature
 from app.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
+from app.learning.mapping import lay_out
 from app.learning.method import Answers, Brief, Task
 from app.learning.methods.autoasl import AutoAsl
 from app.learning.pool import Pool
@@ -170,6 +172,30 @@ def test_embeddings_put_rows_of_one_class_together(weights):
     assert (nearest == truth).mean() > 0.9
     alone = tabpfn_embeddings(task, examples, features[599:])
     assert alone == pytest.approx(embedded[599:], abs=1e-3)
+
+
+def map_of(task, truth):
+    return lay_out(task, Answers(np.arange(40), truth[:40]), [], tabpfn_leads=True)
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(3, 260), (100, 240)])
+def test_the_map_is_of_tabpfns_embeddings_of_as_many_rows_as_a_cpu_has_time_for(
+    weights, monkeypatch, columns, rows
+):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    task, truth = clusters(size=260, columns=columns)
+    layout = map_of(task, truth)
+    assert "Built with PriorLabs-TabPFN" in layout.space
+    assert layout.places.shape == (rows, 2)
+    assert set(range(40)) <= set(layout.rows)
+    classes = truth[layout.rows]
+    assert KNeighborsClassifier().fit(layout.places, classes).score(layout.places, classes) > 0.9
+
+
+def test_the_map_of_a_table_too_wide_for_tabpfn_is_of_its_features(weights, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    layout = map_of(*clusters(size=200, columns=121))
+    assert (len(layout.rows), layout.space) == (200, "the features that the model learns from")
 
 
 def test_embeddings_without_weights_give_the_reason():
