@@ -3,9 +3,11 @@
 import logging
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,6 +93,16 @@ def _load(name: str, may_download: bool) -> Any:
         # A copy on this machine comes first, so that starting needs no network.
         return SentenceTransformer(name, local_files_only=True)
     except Exception:
-        if not may_download:
+        if not may_download or Path(name).exists():
             raise
-        return SentenceTransformer(name)
+    _require_hub(name)
+    return SentenceTransformer(name)
+
+
+def _require_hub(name: str) -> None:
+    """One try. Offline, a download would retry each of the model's files in turn."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    with suppress(HfHubHTTPError):  # Any answer will do. The download reports a refusal.
+        get_hf_file_metadata(hf_hub_url(name, "modules.json"))
