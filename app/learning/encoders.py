@@ -18,6 +18,11 @@ Reader = Callable[[Ints], Matrix]
 
 SKEW_LIMIT = 2.0
 OUTLIER_LIMIT = 10.0
+SPIKE_SHARE = 0.1
+SPIKE_HEIGHT = 20
+SPIKE_AMONG = 20
+SPIKE_COLUMNS = 100
+"""On a wider table, more features would leave a round time for fewer labels."""
 LARGEST_NUMBER = 1e30
 
 
@@ -26,9 +31,9 @@ class Encoder(Protocol):
 
 
 class NumberEncoder:
-    """Standardised values, log-scaled when skewed, and a flag for blanks if there are any."""
+    """Standardised values, log-scaled when skewed, and flags for blanks and standout values."""
 
-    def __init__(self, sample: Floats) -> None:
+    def __init__(self, sample: Floats, flags_spikes: bool = False) -> None:
         known = _bounded(sample[np.isfinite(sample)])
         self._flags_blanks = len(known) < len(sample)
         known = known if len(known) else np.zeros(1)
@@ -36,6 +41,7 @@ class NumberEncoder:
         offsets = np.abs(known - self._median)
         # The typical distance from the median, so that the unit of measure does not matter.
         self._log_unit = float(np.median(offsets[offsets > 0])) if _is_skewed(known) else None
+        self._spikes = _spikes(known) if flags_spikes else np.empty(0)
         scaled = self._unskewed(known)
         self._mean, self._spread = scaled.mean(), scaled.std() or 1.0
 
@@ -44,6 +50,7 @@ class NumberEncoder:
         scaled = self._unskewed(_bounded(np.where(blank, self._median, values)))
         standard = np.clip((scaled - self._mean) / self._spread, -OUTLIER_LIMIT, OUTLIER_LIMIT)
         columns = [standard, blank] if self._flags_blanks else [standard]
+        columns += [values == spike for spike in self._spikes]
         return [column.astype(np.float32) for column in columns]
 
     def _unskewed(self, values: Floats) -> Floats:
@@ -53,6 +60,16 @@ class NumberEncoder:
 
 def _bounded(values: Floats) -> Floats:
     return np.clip(values, -LARGEST_NUMBER, LARGEST_NUMBER)
+
+
+def _spikes(values: Floats) -> Floats:
+    """Values that are far commoner than the rest. They tend to be codes, such as a port."""
+    distinct, counts = np.unique(values, return_counts=True)
+    least = max(SPIKE_SHARE * len(values), SPIKE_HEIGHT * np.median(counts))
+    is_spike = (counts >= least) & (len(distinct) > SPIKE_AMONG)
+    # One cut already sets the lowest or the highest apart, and a flag would distort distances.
+    is_spike[[0, -1]] = False
+    return distinct[is_spike]
 
 
 def _is_skewed(values: Floats) -> bool:
@@ -65,7 +82,8 @@ class Numbers:
     """All number columns as one block, which keeps reading a wide table cheap."""
 
     def __init__(self, sample: pd.DataFrame) -> None:
-        self._encoders = {name: NumberEncoder(_floats(sample[name])) for name in sample}
+        is_narrow = len(sample.columns) <= SPIKE_COLUMNS
+        self._encoders = {name: NumberEncoder(_floats(sample[name]), is_narrow) for name in sample}
 
     def bind(self, frame: pd.DataFrame) -> Reader:
         encoded = [one.encode(_floats(frame[name])) for name, one in self._encoders.items()]

@@ -76,7 +76,16 @@ def test_few_labels_spread_along_clusters(monkeypatch):
     spiral = angle[:, None] * np.column_stack([np.cos(turned), np.sin(turned)])
     with_graph = Project(spiral, arm).answer(20, 10).accuracy()
     monkeypatch.setattr("app.learning.methods.auto.kernels.GRAPH_LABELS", 0)
+    monkeypatch.setattr("app.learning.methods.auto.kernels.FLOW_LABELS", 0)
     assert 1 - with_graph < (1 - Project(spiral, arm).answer(20, 10).accuracy()) / 2
+
+
+def test_a_code_among_numbers_is_told_from_the_numbers_around_it():
+    rng = np.random.default_rng(0)
+    is_code = rng.random(2000) < 0.2
+    ports = np.where(is_code, 445, rng.integers(2000, size=2000))
+    frame = {"port": ports, "size": rng.normal(size=2000)}
+    assert Project(frame, (ports == 445).astype(int)).answer(20).accuracy() == 1
 
 
 def test_imported_labels_score_the_members_at_once_and_only_once():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import log
 
 import numpy as np
 from scipy.special import softmax
@@ -36,10 +37,12 @@ SEATS = [
     Seat("Oblique extra trees", members.oblique_trees, 0.6),
     Seat("Boosted trees", members.boosted_trees, 0.1),
     Seat("Logistic regression", members.logistic_regression, 0.05),
+    Seat("Curved regression", members.curved_regression, 0.4),
     Seat("Plain kernel", kernels.plain_kernel, 0.15),
     Seat("Kernel on learned directions", kernels.direction_kernel, 0.3),
     Seat("Self-taught kernel", kernels.direction_kernel, 0.4, is_self_taught=True),
     Seat("Neighbour graph", kernels.graph_kernel, 0.8),
+    Seat("Label flow", kernels.label_flow, 1.0),
     Seat("Text kernel", kernels.text_kernel, 0.7),
     Seat("Self-taught text kernel", kernels.text_kernel, 0.7, is_self_taught=True),
 ]
@@ -116,7 +119,11 @@ class Committee:
 
     def _pooled(self, features: Features) -> Floats:
         scores = np.zeros((len(features), len(self.classes)), dtype=np.float32)
+        total = 0.0
         for member, weight in zip(self.members, self.weights.tolist(), strict=True):
             if member and weight:
                 scores += weight * member(features)
-        return np.asarray(softmax(scores / TEMPERATURE, axis=1))
+                total += weight
+        # Members learn from the same answers, so more of them must not make the pool surer.
+        crowding = max(1, total / (1 + log(len(self.classes))))
+        return np.asarray(softmax(scores / (TEMPERATURE * crowding), axis=1))

@@ -17,6 +17,11 @@ MOST_ROWS = 2_000
 MOST_TEXT_ROWS = 3_000
 GRAPH_LABELS = 300
 GRAPH_SLACK = 0.05
+FLOW_LABELS = 3_000
+FLOW_TRUSTED_LABELS = 200
+"""With more, the other members catch up, and it has less to add."""
+FLOW_CLASSES = 30
+LINKS = 3
 BLOCK_ROWS = 256
 """Blocks that fit in the processor's cache are several times faster."""
 
@@ -49,20 +54,40 @@ def text_kernel(lessons: Lessons) -> Member | None:
 
 def graph_kernel(lessons: Lessons) -> Member | None:
     """Spreads few labels along the table's clusters, if that explains them better than distance."""
-    if len(lessons) > GRAPH_LABELS:
+    if len(lessons) > GRAPH_LABELS or not _follow_clusters(lessons):
         return None
-    survey, points = lessons.survey, lessons.features.dense
-    links = survey.links(points)
-    reach = (links @ survey.closeness).T
-    gram, scaled = links @ reach, points * (3 / spread(points))
-    noise = GRAPH_NOISE * np.eye(len(lessons))
-    by_graph, by_distance = (
-        misfit(each + noise, lessons.contrasts) for each in (gram, matern(scaled, scaled))
-    )
-    if by_graph > by_distance + GRAPH_SLACK:
-        return None
+    graph = lessons.survey.graph
+    reach, gram = _graph_kernels(lessons)
     sample_scores = reach @ _solved(gram, GRAPH_NOISE, lessons)
-    return _in_blocks(lambda features: survey.links(features.dense) @ sample_scores)
+    return _in_blocks(lambda features: graph.links(features.dense, LINKS) @ sample_scores)
+
+
+def label_flow(lessons: Lessons) -> Member | None:
+    """The same through a graph of many more rows, which shows narrower gaps between clusters."""
+    if len(lessons) > FLOW_LABELS or len(lessons.classes) > FLOW_CLASSES:
+        return None
+    graph = lessons.survey.fine_graph if _follow_clusters(lessons.head(GRAPH_LABELS)) else None
+    if graph is None:
+        return None
+    reached = graph.flow(graph.links(lessons.features.dense, 1).T @ lessons.one_hot) + 1e-5
+    trust = float(np.clip(FLOW_TRUSTED_LABELS / len(lessons), 0.4, 1))
+    scores = trust * np.log(reached / reached.sum(axis=1, keepdims=True) + 0.02)
+    return lambda features: graph.links(features.dense, 1) @ scores
+
+
+def _graph_kernels(lessons: Lessons) -> tuple[Floats, Floats]:
+    """The closeness of the answered rows to the sample's rows, and to each other."""
+    links = lessons.survey.graph.links(lessons.features.dense, LINKS)
+    reach = (links @ lessons.survey.closeness).T
+    return reach, links @ reach
+
+
+def _follow_clusters(lessons: Lessons) -> bool:
+    scaled = lessons.features.dense * (3 / spread(lessons.features.dense))
+    noise = GRAPH_NOISE * np.eye(len(lessons))
+    grams = _graph_kernels(lessons)[1], matern(scaled, scaled)
+    by_graph, by_distance = (misfit(gram + noise, lessons.contrasts) for gram in grams)
+    return by_graph <= by_distance + GRAPH_SLACK
 
 
 def _in_space(

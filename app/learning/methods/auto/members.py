@@ -5,12 +5,15 @@ from warnings import catch_warnings
 
 import numpy as np
 from lightgbm import Dataset, train
+from scipy.linalg import cholesky
+from scipy.special import softmax
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeClassifier
 
 from app.learning.lead import TABPFN, Leads
 from app.learning.method import Floats, Ints
+from app.learning.methods.auto.distances import gaussian, spread
 from app.learning.methods.auto.lessons import Lessons, Member
 from app.learning.pool import Features
 from app.learning.tabpfn_weights import TabPfnUnavailable
@@ -20,6 +23,10 @@ TREES = 60
 MOST_DIRECTIONS = 10
 LEAF_CELLS = 100_000
 LINEAR_CELLS = 400_000
+CURVED_CLASSES = 12
+CURVED_LABELS = 800
+CURVE_WIDTH = 2.8
+LANDMARKS = 200
 BOOSTING_LABELS = 40
 BOOSTING_CLASSES = 12
 
@@ -63,6 +70,39 @@ def logistic_regression(lessons: Lessons) -> Member:
     model = LogisticRegression(C=3, max_iter=60, tol=1e-3)
     model = fitted(model, Examples(lessons.points, lessons.labels))
     return lambda features: np.log(model.predict_proba(lessons.view(features)) + 1e-4)
+
+
+def curved_regression(lessons: Lessons) -> Member | None:
+    """Logistic regression on a wide kernel: few answers place a boundary that bends gently."""
+    if len(lessons) > CURVED_LABELS or len(lessons.classes) > CURVED_CLASSES:
+        return None
+    plain = np.eye(len(lessons.metric)) / spread(lessons.view(lessons.survey.sample))
+    stretch = (np.hstack([plain, lessons.metric]) / CURVE_WIDTH).astype(np.float32)
+    points = (lessons.points @ stretch).astype(np.float64)
+    likeness = gaussian(points, points[:LANDMARKS])
+    gram = likeness[:LANDMARKS]
+    whitening = np.linalg.inv(cholesky(gram + 1e-4 * np.eye(len(gram))))
+    centre = likeness.mean(axis=0)
+    slopes, levels = _log_odds((likeness - centre) @ whitening, lessons.labels)
+    weights = whitening @ slopes
+    landmarks, levels = points[:LANDMARKS].astype(np.float32), levels - centre @ weights
+
+    def scores(features: Features) -> Floats:
+        odds = gaussian(lessons.view(features) @ stretch, landmarks) @ weights + levels
+        # The floor keeps it from being sure of rows far from any answer.
+        return np.asarray(np.log(softmax(odds, axis=1) + 0.03))
+
+    return scores
+
+
+def _log_odds(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """The slopes and intercepts of a lightly held logistic regression, for each class."""
+    is_binary = labels.max() == 1
+    solver, steps = ("newton-cholesky", 8) if is_binary else ("lbfgs", 60)
+    with catch_warnings(action="ignore"):
+        model = LogisticRegression(C=300, solver=solver, max_iter=steps).fit(points, labels)
+    halves = np.array([-0.5, 0.5]) if is_binary else 1
+    return model.coef_.T * halves, model.intercept_ * halves
 
 
 def boosted_trees(lessons: Lessons) -> Member | None:

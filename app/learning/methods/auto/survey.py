@@ -4,18 +4,19 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg.blas import sger
-from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_svd
 
 from app.learning.encoders import Matrix
 from app.learning.method import Floats, Ints, Task
-from app.learning.methods.auto.distances import squared_distances
+from app.learning.methods.auto.graph import Graph
 from app.learning.methods.auto.metrics import inverse
 
 SAMPLE_ROWS = 2_500
 AXES = 12
-NEIGHBOURS = 7
-LINKS = 3
+FINE_ROWS = 12_000
+FINE_WORK = 10_000_000_000
+FINE_OVERHEAD = 30
+"""Comparing two rows costs as much as this many more columns would."""
 TYPICAL_ROWS = 50
 GRAPH_NOISE = 0.05
 LEAK = 0.01
@@ -25,7 +26,7 @@ LEAK = 0.01
 class Survey:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.rows = np.random.default_rng(task.seed).permutation(len(task.pool))[:SAMPLE_ROWS]
+        self.rows = self._shuffled()[:SAMPLE_ROWS]
         self.sample = task.pool.features(self.rows)
 
     @cached_property
@@ -36,16 +37,31 @@ class Survey:
         return np.asarray(randomized_svd(centred, count, random_state=self.task.seed)[2].T)
 
     @cached_property
+    def graph(self) -> Graph:
+        """Of the sample."""
+        return Graph(self.sample.dense, neighbours=12, sharpness=4, loop=0.135)
+
+    @cached_property
+    def fine_graph(self) -> Graph | None:
+        """Of as many rows as there is time to compare the whole table with, unless that is few."""
+        size, width = len(self.task.pool), self.sample.dense.shape[1]
+        count = min(FINE_ROWS, FINE_WORK // (size * (width + FINE_OVERHEAD)))
+        if count < len(self.rows):
+            return None
+        points = self.task.pool.features(self._shuffled()[:count]).dense
+        return Graph(points, neighbours=15, sharpness=8, loop=0)
+
+    def _shuffled(self) -> Ints:
+        return np.random.default_rng(self.task.seed).permutation(len(self.task.pool))
+
+    @cached_property
     def closeness(self) -> Floats:
         """A kernel between the sample's rows: high where short steps lead from one to the other."""
-        graph = self._nearest(self.sample.dense, NEIGHBOURS + 1)[0]
-        edges = np.eye(len(graph), dtype=np.float32)
-        np.put_along_axis(edges, graph, 1, axis=1)
-        edges += edges.T
-        laplacian = -_with_unit_scale(edges, edges.sum(axis=1))
+        laplacian = -self.graph.steps.toarray()
         laplacian[np.diag_indices_from(laplacian)] += 1 + LEAK
         kernel = inverse(laplacian)[0]
-        return _with_unit_scale(kernel, np.diag(kernel))
+        roots = np.sqrt(np.diag(kernel))
+        return np.asarray(kernel / roots / roots[:, None])
 
     @cached_property
     def typical_rows(self) -> Ints:
@@ -60,26 +76,3 @@ class Survey:
             told = unknown[best] / np.sqrt(noisy[best])
             unknown = sger(-1, told, told, a=unknown.T, overwrite_a=True).T
         return np.asarray(self.rows[chosen])
-
-    def links(self, points: Matrix) -> csr_array:
-        """Each row as a blend of the nearest rows of the sample."""
-        places, squares = self._nearest(points, LINKS)
-        shares = np.exp(-2 * squares / (squares.mean(axis=1, keepdims=True) + 1e-6))
-        shares /= shares.sum(axis=1, keepdims=True)
-        starts = np.arange(0, shares.size + 1, shares.shape[1])
-        return csr_array((shares.ravel(), places.ravel(), starts), (len(points), len(self.sample)))
-
-    def _nearest(self, points: Matrix, count: int) -> tuple[np.ndarray, Floats]:
-        """For so few neighbours, repeated minima are much faster than a partition."""
-        squares, each = squared_distances(points, self.sample.dense), np.arange(len(points))
-        places, found = [], []
-        for _ in range(min(count, len(self.sample))):
-            places.append(squares.argmin(axis=1))
-            found.append(squares[each, places[-1]])
-            squares[each, places[-1]] = np.inf
-        return np.column_stack(places), np.column_stack(found)
-
-
-def _with_unit_scale(matrix: Floats, sizes: Floats) -> Floats:
-    roots = np.sqrt(sizes)
-    return np.asarray(matrix / roots / roots[:, None])
