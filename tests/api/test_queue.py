@@ -54,6 +54,24 @@ def test_the_queue_refills_for_someone_who_skips_everything(project):
     assert not set(again) & set(skipped)
 
 
+def test_a_new_class_brings_back_skipped_rows_but_not_flagged_ones(server, project):
+    colleague = project.join(server, "second")
+    skipped, flagged, given_up = project.lease(3)
+    ok(project.post("/skips", row=skipped))
+    ok(project.post("/skips", row=flagged, flag=True))
+    for person in (project, colleague):
+        ok(person.post("/skips", row=given_up))
+    assert project.get("/review")["flagged"]["total"] == 2
+
+    ok(project.post("/classes", name="owl"))
+    project.settle()
+
+    rows = project.lease(20)
+    assert skipped in rows
+    assert flagged not in rows
+    assert [case["row"] for case in project.get("/review")["flagged"]["items"]] == [flagged]
+
+
 def test_the_queue_grows_when_colleagues_hold_all_of_it(server, project):
     assert len(project.lease(20)) == 20
     colleague = project.join(server, "second")

@@ -54,6 +54,11 @@ def give_up_unclaimed(session: Session, seconds: float) -> None:
         _give_up(session, lock_project(session, project_id), row)
 
 
+def forget_plain(session: Session, project: Project) -> None:
+    """People skip what fits no class, so a new class gives those rows another chance."""
+    session.execute(delete(Skip).filter_by(project_id=project.id, flagged=False, note=""))
+
+
 def passed_rows(session: Session, project_id: int) -> list[int]:
     query = select(Skip.row).filter_by(project_id=project_id, final=True).distinct()
     return list(session.scalars(query.order_by(Skip.row)))

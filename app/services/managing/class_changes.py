@@ -10,6 +10,7 @@ from app.domain.project_settings import ClassName
 from app.domain.texts import Storable
 from app.services import progress
 from app.services.access import Access, Right
+from app.services.labeling import skips
 from app.services.stores.classes import Classes, ClassInfo, append_classes
 
 
@@ -37,6 +38,7 @@ def add(access: Access, name: str, description: str) -> ClassInfo:
     _require_count(access, change=+1)
     (added,) = append_classes(access.session, access.project.id, [name])
     added.description = description
+    skips.forget_plain(access.session, access.project)
     progress.void_audit(access.project, f"The class {listed([name])} was added.")
     return _info(access, added)
 
@@ -53,6 +55,8 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
     if changes.retired is not None and changes.retired != found.retired:
         _require_count(access, change=-1 if changes.retired else +1)
         found.retired = changes.retired
+        if not found.retired:
+            skips.forget_plain(access.session, access.project)
         what = "retired" if found.retired else "brought back"
         progress.recount(access.project, f"The class {listed([found.name])} was {what}.")
     return _info(access, found)
