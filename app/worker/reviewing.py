@@ -23,7 +23,11 @@ _MOST_DOUBTS = 1000
 def request_if_due(project: Project, answers: Answers) -> None:
     human = len(answers.rows) - answers.imported
     is_idle = project.reviews_done == project.review_requests
-    if project.reask and is_idle and is_check_due(human, project.reviewed_labels):
+    if (
+        project.reask
+        and is_idle
+        and is_check_due(human, project.reviewed_labels - answers.imported)
+    ):
         project.review_requests += 1
 
 
@@ -42,7 +46,7 @@ def review(database: Database, learned: LearnedRound) -> None:
         _store_combined(session, project, shared, findings, class_ids)
         _store_doubts(session, project, learned, findings)
         project.reviews_done = before.review_requests
-        project.reviewed_labels = len(learned.answers.rows) - learned.answers.imported
+        project.reviewed_labels = len(learned.answers.rows)
 
 
 def drop(_: Session, project: Project, cause: str) -> None:

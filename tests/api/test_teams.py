@@ -144,6 +144,18 @@ def test_review_lists_flags_and_doubts(owner):
     }
 
 
+def test_imported_labels_count_as_unchecked(owner):
+    content = "size,label\n" + "".join(f"{n},{'ab'[n % 2] * (n < 30)}\n" for n in range(60))
+    project = Project.create(owner, content.encode(), label_column="label")
+    assert project.get("/review")["unchecked_labels"] == 30
+
+    ok(project.post("/review"))
+    project.settle()
+    project.answer({50: "b"})
+
+    assert project.get("/review")["unchecked_labels"] == 1
+
+
 @pytest.mark.parametrize("alone", [True, False])
 def test_a_doubted_answer_is_asked_again_once(server, owner, alone):
     project = create(owner, reask=True)

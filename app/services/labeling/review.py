@@ -5,7 +5,6 @@ from sqlalchemy import Select, func, select
 
 from app.db.models import Doubt, RowLabel, Skip, User
 from app.services.access import Access, Right
-from app.services.labeling import queue
 from app.services.stores import cells
 from app.services.stores.answer_log import Log
 
@@ -43,7 +42,7 @@ class Review(BaseModel):
     flagged: Cases = Field(description="Flagged rows, and rows that everyone skipped")
     doubted: Cases
     checking: bool = Field(description="The worker is looking for doubts")
-    unchecked_labels: int = Field(description="Answered since it last looked")
+    unchecked_labels: int = Field(description="Answered or imported since it last looked")
 
 
 def request(access: Access) -> None:
@@ -73,19 +72,21 @@ def read(access: Access) -> Review:
         # Not once it has changed, or a second person has seen it.
         .where(Doubt.doubted_class_id == RowLabel.class_id, ~RowLabel.ruled, RowLabel.votes < 2)
     )
-    answered = queue.count_human_labels(access.session, project)
     return Review(
         disagreements=_cases(access, labeled.where(RowLabel.disputed).order_by(RowLabel.row)),
         flagged=_cases(access, flagged.order_by(Skip.row)),
         doubted=_cases(access, doubted.order_by(Doubt.confidence.desc(), Doubt.row)),
         checking=is_checking(access),
-        unchecked_labels=max(0, answered - project.reviewed_labels),
+        unchecked_labels=max(0, _count(access, labeled) - project.reviewed_labels),
     )
 
 
+def _count(access: Access, query: Select[int]) -> int:
+    return access.session.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+
+
 def _cases(access: Access, query: Select[int]) -> Cases:
-    session = access.session
-    total = session.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+    session, total = access.session, _count(access, query)
     rows = session.scalars(query.limit(MOST_ROWS)).all()
     log, texts = Log(session, access.project, rows), cells.read_rows(session, access.project, rows)
     return Cases(total=total, items=[_case(access, log, row, texts[row]) for row in rows])
