@@ -210,7 +210,7 @@ def _why_empty(access: Access) -> str:
     if state not in _ASKING:
         return detail
     if project.learned_revision < project.revision:
-        return "The worker is taking in the latest answers. More rows follow in a moment."
+        return "The model is choosing the next rows. They follow in a moment."
     if _count(access.session, Lease, project):
         return "Colleagues hold the remaining rows."
     return "The remaining rows wait for someone else's answer."
