@@ -1,5 +1,10 @@
-import pytest
+import time
 
+import pytest
+from sqlalchemy import update
+
+from app.db.models import Skip
+from app.services.labeling import skips
 from tests.support.project import Project, ok, refusal
 from tests.support.tables import CLASSES, animals
 
@@ -40,6 +45,24 @@ def test_a_project_certifies_itself_and_goes_on_to_a_higher_target(fresh):
 
     assert fresh.get("/certificate")["accuracy_at_least"] >= 0.98
     assert fresh.get()["human_labels"] > status["human_labels"]
+
+
+def test_an_audit_waits_less_long_for_someone_to_take_a_skipped_row(server, fresh):
+    def given_up_after(seconds):
+        with server.database.write() as session:
+            own = update(Skip).filter_by(project_id=fresh.id)
+            session.execute(own.values(created_at=time.time() - seconds))
+            skips.give_up_unclaimed(session, 600)
+            return skips.passed_rows(session, fresh.id)
+
+    fresh.join(server, "second")
+    (row,) = fresh.lease(1)
+    ok(fresh.post("/skips", row=row))
+    assert given_up_after(100) == []
+
+    work_until(fresh, "auditing")
+
+    assert given_up_after(100) == [row]
 
 
 def test_the_audited_labels_are_the_exported_ones(fresh):

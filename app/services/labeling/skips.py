@@ -2,14 +2,15 @@
 
 import time
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import case, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.models import Lease, Project, QueueRow, Skip
 from app.db.models.labeling import SKIPPED_RANK
-from app.domain.nouns import AskReason
+from app.domain.nouns import AskReason, State
 from app.services import progress
 from app.services.access import Access, Right, lock_project
+from app.services.labeling.queue import AUDIT_LEASE_SECONDS
 from app.services.people import members
 from app.services.stores import labels
 from app.services.stores.cells import check_rows
@@ -41,14 +42,17 @@ def skip(access: Access, row: int, note: str, *, flag: bool = False) -> None:
 def give_up_unclaimed(session: Session, seconds: float) -> None:
     """A skipped row that no colleague takes in time must not hold up the project."""
     leased = select(Lease.row).filter_by(project_id=QueueRow.project_id)
+    in_audit = min(seconds, AUDIT_LEASE_SECONDS)
+    patience = case((Project.state == State.AUDITING, in_audit), else_=seconds)
     unclaimed = session.execute(
         select(QueueRow.project_id, QueueRow.row)
         .join(Skip, (Skip.project_id == QueueRow.project_id) & (Skip.row == QueueRow.row))
+        .join(Project, Project.id == QueueRow.project_id)
         .where(
             QueueRow.row.not_in(leased.where(Lease.expires_at > time.time())),
         )
         .group_by(QueueRow.project_id, QueueRow.row)
-        .having(func.max(Skip.created_at) < time.time() - seconds)
+        .having(func.max(Skip.created_at + patience) < time.time())
     )
     for project_id, row in unclaimed.all():
         _give_up(session, lock_project(session, project_id), row)
