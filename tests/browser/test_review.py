@@ -48,6 +48,7 @@ def test_disagreements_flags_and_the_team(page, project, server):
     expect(page.locator(".case")).to_have_count(6)
     page.locator(".case[data-row='1'] .side", has_text="browser-careless").click()
     expect(page.locator("#verdict-1")).to_contain_text("Owner ruled")
+    expect(page.get_by_role("link", name="Disagreements")).to_have_text("Disagreements 5")
     assert project.label_of(1) == (wrong(1), "human")
 
     page.get_by_role("link", name="Flagged").click()
