@@ -11,17 +11,20 @@ const LOOKS = {
   predicted: { style: "circle", radius: 2.5, words: "predicted" },
 };
 const MOST_IN_LEGEND = 24;
+const FADED = "rgb(128 128 128 / 0.15)";
 
 const byId = (id) => document.getElementById(id);
 const { project, classes } = byId("map").dataset;
 const labels = [...JSON.parse(classes), null];
 const slider = byId("round");
+const picked = byId("picked");
 const ink = colour("--text");
 let timer;
 
 // The golden angle keeps any number of hues apart.
 const tint = (index, alpha) =>
   `oklch(${[0.64, 0.76, 0.52][index % 3]} ${labels[index] === null ? 0 : 0.15} ${190 + index * 137.5} / ${alpha})`;
+const isFaded = (label) => picked.value && picked.value !== label;
 const partOf = (point) => (point && point.since <= slider.valueAsNumber ? point.part : "predicted");
 
 const chart = new Chart(byId("points"), {
@@ -31,8 +34,9 @@ const chart = new Chart(byId("points"), {
       label: label ?? "No label yet",
       data: [],
       backgroundColor: tint(index, 1),
-      pointBackgroundColor: ({ raw }) => tint(index, raw && partOf(raw) === "predicted" ? 0.45 : 1),
-      pointBorderColor: ink,
+      pointBackgroundColor: ({ raw }) =>
+        isFaded(label) ? FADED : tint(index, raw && partOf(raw) === "predicted" && !picked.value ? 0.45 : 1),
+      pointBorderColor: () => (isFaded(label) ? FADED : ink),
       pointBorderWidth: ({ raw }) => ({ starting: 1, asked: 1, queued: 1.5 })[partOf(raw)] ?? 0,
       pointStyle: ({ raw }) => LOOKS[partOf(raw)].style,
       pointRadius: ({ raw }) => LOOKS[partOf(raw)].radius,
@@ -109,6 +113,7 @@ async function refresh({ redraw = false } = {}) {
 }
 
 slider.addEventListener("input", showRound);
+picked.addEventListener("change", () => chart.update());
 byId("redraw").addEventListener("click", () => refresh({ redraw: true }));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 refresh();

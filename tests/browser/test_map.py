@@ -5,6 +5,8 @@ from tests.support.tables import CLASSES, animals
 
 SHAPES = """Chart.getChart("points").getSortedVisibleDatasetMetas()
     .flatMap((set) => set.data.map((point) => point.options.pointStyle))"""
+COLOURS = """Chart.getChart("points").getSortedVisibleDatasetMetas()
+    .flatMap((set) => set.data.slice(0, 1).map((point) => point.options.backgroundColor))"""
 FIRST_POINT = """(({ x, y }, { row }) => ({ x, y, row }))(
     Chart.getChart("points").getDatasetMeta(0).data[0],
     Chart.getChart("points").data.datasets[0].data[0])"""
@@ -25,6 +27,10 @@ def test_the_map_shows_the_rows_round_by_round_and_opens_one(page, api):
     assert {"triangle", "rectRot", "crossRot"} <= set(shapes)
     page.locator("#round").fill("1")
     assert sorted(page.evaluate(SHAPES)) == ["circle"] * 185 + ["rect"] * 15
+    page.get_by_label("Class to pick out").select_option(CLASSES[0])
+    chosen, *faded = page.evaluate(COLOURS)
+    assert len(set(faded)) == 1
+    assert chosen not in faded
     point = page.evaluate(FIRST_POINT)
     page.locator("#points").click(position={"x": point["x"], "y": point["y"]})
     page.wait_for_url("**/rows/*")
