@@ -46,13 +46,22 @@ addEventListener("click", ({ target }) => {
   if (target.matches("[data-close]")) target.closest("dialog").close();
 });
 
-// Choosing the same file again, after mending it, must count as a change.
-addEventListener("htmx:afterRequest", ({ target }) => target.matches(".drop") && target.reset());
+// Choosing the same file again, after mending it, must count as a change. Not after the request:
+// htmx ends a replaced upload just before it reads the form for the next one.
+addEventListener("htmx:beforeSend", ({ target }) => target.matches(".drop") && target.reset());
 
 // A round that someone has opened stays in the list while newer ones arrive.
 addEventListener("htmx:configRequest", ({ detail }) => {
   const oldest = [...detail.elt.querySelectorAll("[data-round][open]")].at(-1);
   if (oldest) detail.parameters.keep = oldest.dataset.round;
+});
+
+// htmx puts in new elements, which would send a scrolled list back to its top.
+addEventListener("htmx:beforeSwap", () => {
+  const places = [...document.querySelectorAll(".bounded")].map((list) => [list.ariaLabel, list.scrollTop]);
+  queueMicrotask(() => {
+    for (const [name, top] of places) document.querySelector(`.bounded[aria-label="${name}"]`)?.scrollTo(0, top);
+  });
 });
 
 addEventListener("click", async ({ target }) => {

@@ -10,6 +10,7 @@ from tests.browser.screens import PASSWORD, sign_in
 expect.set_options(timeout=60_000)
 _numbers = count(1)
 _REFUSED_REQUEST = ("Failed to load resource", "Response Status Error Code")
+_REPLACED_REQUEST = ("htmx:afterRequest", "htmx:sendAbort")
 
 
 @pytest.fixture(scope="package")
@@ -25,8 +26,9 @@ def visitor(browser, server):
     faults = []
 
     def note(message):
-        # Chromium and htmx also log each refused request, and the tests cause those on purpose.
-        if message.type == "error" and not message.text.startswith(_REFUSED_REQUEST):
+        # Chromium and htmx also log each refused or replaced request, which are caused on purpose.
+        expected = message.text.startswith(_REFUSED_REQUEST + _REPLACED_REQUEST)
+        if message.type == "error" and not expected:
             faults.append(message.text)
 
     context = browser.new_context(base_url=server.url)

@@ -66,6 +66,7 @@ def test_rows_and_labels_are_added_later_and_exported_by_filter(page, api):
     labels.get_by_label("File with labels").set_input_files(csv_file(made_elsewhere))
     labels.get_by_label("Its column with labels").fill("kind")
     save(labels, "Import labels")
+    project.settle()
     project.answer({1: "cat"})
     project.settle()
     page.goto(project.path)
@@ -99,3 +100,12 @@ def test_an_export_that_cannot_be_made_says_why(page, api):
     page.get_by_label("Format").select_option("Excel workbook")
     click(page, "Download the table")
     expect(page.locator("#export-menu").get_by_role("alert")).to_contain_text("32,767")
+
+
+def test_a_second_file_replaces_one_that_is_still_on_its_way(page):
+    page.goto("/projects/new")
+    page.route("**/projects/new", lambda _: None, times=1)
+    with page.expect_request("**/projects/new"):
+        choose_file(page, b"first,b\n1,2\n")
+    choose_file(page, b"second,b\n1,2\n")
+    expect(page.get_by_label("Include second")).to_be_checked()

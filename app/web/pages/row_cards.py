@@ -45,7 +45,8 @@ class RowCard:
     def gist(self) -> str:
         """Enough to recognise the row in a list, its text first."""
         ordered = sorted(self.cells, key=lambda cell: cell.column.kind != ColumnKind.TEXT)
-        return " · ".join(cell.text[:_GIST] for cell in ordered if cell.text.strip())[:_GIST]
+        text = " · ".join(cell.text[: _GIST + 1] for cell in ordered if cell.text.strip())
+        return text if len(text) <= _GIST else text[:_GIST] + "…"
 
 
 def cards_of(access: Access, rows: dict[int, dict[str, str]]) -> list[RowCard]:
