@@ -38,3 +38,8 @@ def server(on_sqlite):
 def owner(server):
     with server.client("owner", admin=True) as api:
         yield api
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A packed file holds the time, and parallel workers must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
