@@ -14,7 +14,7 @@ from app.db.models import Project, RowChunk
 from app.domain.errors import Conflict, InvalidInput, listed
 from app.domain.limits import MAX_CELL_BYTES
 
-BLOCK_CELLS = 300_000
+BLOCK_CELLS = 75_000
 
 _Cell = Annotated[str, Field(max_length=MAX_CELL_BYTES, coerce_numbers_to_str=True)]
 Record = dict[str, _Cell | None]
