@@ -73,7 +73,11 @@ class Run:
     def pulling(self) -> Figures:
         project, formats = self.project, ["csv", "parquet", "jsonl"]
         formats += ["xlsx"] * (self.cells.size <= _MOST_XLSX_CELLS)
-        unseen = self.cells.head(1000).astype(str).to_dict("records")
+        unseen = (
+            self.cells.head(min(1000, 200_000 // self.cells.shape[1]))
+            .astype(str)
+            .to_dict("records")
+        )
         return {
             "pull all labels, s": seconds(project.labels),
             **{
@@ -83,7 +87,9 @@ class Run:
                 for each in formats
             },
             "predict 1 row, s": seconds(lambda: ok(project.post("/predict", rows=unseen[:1])), 3),
-            "predict 1,000 rows, s": seconds(lambda: ok(project.post("/predict", rows=unseen)), 3),
+            "predict 1,000 rows (200 wide ones), s": seconds(
+                lambda: ok(project.post("/predict", rows=unseen)), 3
+            ),
         }
 
     def pages(self) -> Figures:
