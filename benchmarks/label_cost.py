@@ -45,17 +45,17 @@ class Run:
     cpu_seconds: float
 
 
-def sampled_task(path: Path, seed: int, embeds: bool) -> tuple[Task, Ints]:
+def sampled_task(path: Path, seed: int, method: str, embeds: bool) -> tuple[Task, Ints]:
     whole = pd.read_csv(path)
     with tempfile.TemporaryDirectory() as folder:
         upload = Path(folder, "table.csv")
         whole.sample(min(ROWS, len(whole)), random_state=seed).to_csv(upload, index=False)
         frame, truth = read_labeled(upload, "label")
     store = Embeddings() if embeds else None
-    pool = Pool(frame, seed, store)
+    pool = Pool(frame, seed, store, flags_spikes=method == "auto")
     if store is not None and pool.missing_texts:
         store.add(*embed(pool.missing_texts))
-        pool = Pool(frame, seed, store)
+        pool = Pool(frame, seed, store, flags_spikes=method == "auto")
     return Task(pool, int(truth.max()) + 1, seed), truth
 
 
@@ -88,7 +88,7 @@ def answers_needed(errors: dict[int, int], allowed: float) -> int:
 def measure(folder: Path, method: str, embeds: bool, table: str, seed: int) -> Run:
     started = time.process_time()
     with threadpool_limits(1):
-        task, truth = sampled_task(folder / f"{table}.csv.gz", seed, embeds)
+        task, truth = sampled_task(folder / f"{table}.csv.gz", seed, method, embeds)
         errors = errors_by_answers(task, truth, method)
     labels = [answers_needed(errors, len(truth) * (1 - target)) for target in TARGETS]
     run = Run(table, seed, labels, time.process_time() - started)

@@ -81,9 +81,9 @@ def _is_skewed(values: Floats) -> bool:
 class Numbers:
     """All number columns as one block, which keeps reading a wide table cheap."""
 
-    def __init__(self, sample: pd.DataFrame) -> None:
-        is_narrow = len(sample.columns) <= SPIKE_COLUMNS
-        self._encoders = {name: NumberEncoder(_floats(sample[name]), is_narrow) for name in sample}
+    def __init__(self, sample: pd.DataFrame, flags_spikes: bool) -> None:
+        flags = flags_spikes and len(sample.columns) <= SPIKE_COLUMNS
+        self._encoders = {name: NumberEncoder(_floats(sample[name]), flags) for name in sample}
 
     def bind(self, frame: pd.DataFrame) -> Reader:
         encoded = [one.encode(_floats(frame[name])) for name, one in self._encoders.items()]

@@ -41,13 +41,21 @@ class Pool:
 
     A text column uses `embeddings` if they hold all of its texts, and TF-IDF otherwise.
     `missing_texts` lists what they lack, or nothing if the table has over `MOST_TEXTS` texts.
+    `flags_spikes` marks very common values among numbers. That helps `auto`, and hurts AutoASL.
     """
 
-    def __init__(self, frame: pd.DataFrame, seed: int, embeddings: Embeddings | None = None):
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        seed: int,
+        embeddings: Embeddings | None = None,
+        *,
+        flags_spikes: bool = False,
+    ):
         self._size = len(frame)
         rows = np.random.default_rng(seed).permutation(self._size)[:SAMPLE_ROWS]
         sample = frame.iloc[rows]
-        self._encoders, text_columns = _fit_encoders(sample)
+        self._encoders, text_columns = _fit_encoders(sample, flags_spikes)
         texts = {name: Texts.of(frame[name]) for name in text_columns}
         missing = _missing_texts(texts, embeddings)
         self.missing_texts = list(dict.fromkeys(t for column in missing.values() for t in column))
@@ -87,7 +95,7 @@ def _read(readers: list[Reader], texts: list[TextReaders], rows: Ints) -> Featur
     return Features(dense, lambda: [text.vectors(rows) for text in texts])
 
 
-def _fit_encoders(sample: pd.DataFrame) -> tuple[list[Encoder], pd.DataFrame]:
+def _fit_encoders(sample: pd.DataFrame, flags_spikes: bool) -> tuple[list[Encoder], pd.DataFrame]:
     """The encoders of all but the text columns, and those columns."""
     if sample.empty:
         return [], pd.DataFrame()
@@ -95,7 +103,7 @@ def _fit_encoders(sample: pd.DataFrame) -> tuple[list[Encoder], pd.DataFrame]:
     dates = sample.select_dtypes(["datetime", "datetimetz"])
     categories = sample.select_dtypes("category")
     levels = _share(ONE_HOT_COLUMNS, categories, most=128)
-    encoders: list[Encoder] = [] if numbers.empty else [Numbers(numbers)]
+    encoders: list[Encoder] = [] if numbers.empty else [Numbers(numbers, flags_spikes)]
     encoders += [Dates(dates[name]) for name in dates]
     encoders += [Categories(categories[name], levels) for name in categories]
     return encoders, sample.drop(columns=[*numbers, *dates, *categories])

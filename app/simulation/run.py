@@ -74,14 +74,14 @@ def _pool(frame: pd.DataFrame, plan: Plan) -> tuple[Pool, str | None]:
     if plan.method != "auto":
         return Pool(frame, plan.seed), None
     embeddings = Embeddings()
-    pool = Pool(frame, plan.seed, embeddings)
+    pool = Pool(frame, plan.seed, embeddings, flags_spikes=True)
     if not pool.missing_texts:
         return pool, None
     try:
         embeddings.add(*embed(pool.missing_texts))
     except Unavailable as error:
         return pool, f"Texts were read with TF-IDF, which tends to need more labels. {error}"
-    return Pool(frame, plan.seed, embeddings), None
+    return Pool(frame, plan.seed, embeddings, flags_spikes=True), None
 
 
 class _Replay:

@@ -67,7 +67,8 @@ def recipe(project: Project, class_ids: list[int]) -> object:
 def _load_pool(database: Database, project: Project) -> Pool:
     table = cells.read_all(database, project)
     stored = embedding.load(database, project.id) if _uses_embeddings(project) else None
-    return Pool(typed_frame(table, feature_columns(project)), project.seed, stored)
+    frame = typed_frame(table, feature_columns(project))
+    return Pool(frame, project.seed, stored, flags_spikes=project.method == "auto")
 
 
 def _uses_embeddings(project: Project) -> bool:

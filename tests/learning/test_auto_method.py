@@ -12,7 +12,9 @@ from tests.learning.tiny_tabpfn import tiny_checkpoint
 class Project:
     def __init__(self, frame, truth, classes=None, **settings):
         self.truth, self.rows, self.state = truth, no_rows(), {}
-        self.task = Task(Pool(pd.DataFrame(frame), 0), classes or truth.max() + 1, 0)
+        self.task = Task(
+            Pool(pd.DataFrame(frame), 0, flags_spikes=True), classes or truth.max() + 1, 0
+        )
         self.settings = AutoSettings(**settings)
         self.method = Auto(self.task, self.settings)
 

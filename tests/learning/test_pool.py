@@ -80,3 +80,11 @@ def test_covering_rows_are_distinct_candidates_even_when_all_rows_are_alike(coun
     task, candidates = Task(Pool(pd.DataFrame(index=range(400)), 0), 2, 0), np.arange(0, 400, 2)
     rows = covering_rows(task, candidates, count)
     assert len(set(rows) & set(candidates)) == len(rows) == min(count, 200)
+
+
+def test_a_common_value_among_numbers_is_flagged_only_on_request():
+    ports = np.append(np.arange(1000.0), np.full(300, 445.0))
+    frame, rows = pd.DataFrame({"port": ports}), np.arange(1300)
+
+    assert Pool(frame, 0).features(rows).dense.shape == (1300, 1)
+    assert (Pool(frame, 0, flags_spikes=True).features(rows).dense[:, 1] == (ports == 445)).all()
