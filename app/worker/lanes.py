@@ -97,7 +97,8 @@ LANES = {
     ),
     "review": Lane(
         "checking the answers",
-        Project.reviews_done < Project.review_requests,
+        # It checks the last round's answers, so that round must hold all of them.
+        (Project.reviews_done < Project.review_requests) & ~_needs_learning,
         partial(_with_models, reviewing.review),
         drop=reviewing.drop,
     ),

@@ -132,3 +132,14 @@ def test_a_round_under_way_cannot_bring_a_withdrawn_certificate_back(
     jobs.run_job(server.database, "learn", project.id)
 
     assert project.get()["certificate"] is None
+
+
+def test_a_check_waits_for_the_answers_that_came_before_it(owner, work):
+    project = start(owner, audit=False)
+    work()
+    project.answer({100: CLASSES[CLASSES.index(TRUTH[99]) - 1]})
+    ok(project.post("/review"))
+
+    work()
+
+    assert 100 in [case["row"] for case in project.get("/review")["doubted"]["items"]]
