@@ -1,5 +1,6 @@
 """Puts the web application together."""
 
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -18,6 +19,8 @@ def create_app(config: Config, database: Database) -> FastAPI:
     # FastAPI's own description and pages are open to all, and load scripts from a CDN.
     app = FastAPI(title="Rowcall", version=version("rowcall"), openapi_url=None)
     app.state.config, app.state.database = config, database
+    # SQLite has one writer at a time, and further threads would only wake each other.
+    app.state.annotators_threads = ThreadPoolExecutor(1 if database.file else 10)
     errors.install(app)
     app.add_middleware(Guard)
     api.install(app)

@@ -1,9 +1,10 @@
 """What routes ask FastAPI for. The async ones touch no database, and so need no thread."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from fastapi import Depends, Path, Request, Response
@@ -86,6 +87,38 @@ async def _visit(database: Db, caller: SignedIn, project_id: PathId) -> ProjectV
 
 
 Visit = Annotated[ProjectVisit, Depends(_visit)]
+
+_Result = TypeVar("_Result")
+
+
+class _QuickVisit:
+    """For the requests that annotators wait for.
+
+    A plain route goes to a thread three times: to identify the caller, to work, and to check its
+    reply. With many annotators, those trips cost more than the work. This makes one, to threads
+    that exports and searches cannot occupy.
+    """
+
+    def __init__(self, request: Request, bearer: _Bearer, project_id: int) -> None:
+        self._request, self._bearer, self._project_id = request, bearer, project_id
+        self.lease_seconds: float = request.app.state.config.lease_seconds
+
+    async def write(self, work: Callable[[Access], _Result]) -> _Result:
+        def in_thread() -> _Result:
+            caller = identify(self._request, self._bearer)
+            visit = ProjectVisit(self._request.app.state.database, caller, self._project_id)
+            with visit.write() as access:
+                return work(access)
+
+        threads = self._request.app.state.annotators_threads
+        return await asyncio.get_running_loop().run_in_executor(threads, in_thread)
+
+
+async def _quick_visit(request: Request, bearer: _Bearer, project_id: PathId) -> _QuickVisit:
+    return _QuickVisit(request, bearer, project_id)
+
+
+QuickVisit = Annotated[_QuickVisit, Depends(_quick_visit)]
 
 
 def set_session_cookie(request: Request, response: Response, secret: str) -> None:

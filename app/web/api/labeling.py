@@ -7,7 +7,7 @@ from app.domain.texts import Positive, Storable
 from app.services.labeling import answers, queue, skips
 from app.services.labeling.answers import MAX_ANSWERS, GivenAnswer
 from app.web.api.body import Body
-from app.web.dependencies import PathId, Settings, Visit
+from app.web.dependencies import PathId, QuickVisit, Settings, Visit
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["Labeling"])
 
@@ -31,17 +31,17 @@ class SkipRequest(Body):
 
 
 @router.post("/queue")
-def lease_rows(visit: Visit, config: Settings, body: LeaseRequest | None = None) -> queue.Leased:
+async def lease_rows(visit: QuickVisit, body: LeaseRequest | None = None) -> queue.Leased:
     """Lease up to `count` rows, the caller's open leases first."""
-    with visit.write() as access:
-        return queue.lease(access, (body or LeaseRequest()).count, config.lease_seconds)
+    count = (body or LeaseRequest()).count
+    return await visit.write(lambda access: queue.lease(access, count, visit.lease_seconds))
 
 
 @router.post("/answers")
-def give_answers(visit: Visit, config: Settings, body: GivenAnswers) -> Stored:
+async def give_answers(visit: QuickVisit, body: GivenAnswers) -> Stored:
     """All or nothing. They are on disk when the reply comes."""
-    with visit.write() as access:
-        return Stored(stored=answers.record(access, body.answers, config.lease_seconds))
+    given, seconds = body.answers, visit.lease_seconds
+    return Stored(stored=await visit.write(lambda access: answers.record(access, given, seconds)))
 
 
 @router.delete("/answers/{row}", status_code=204)
