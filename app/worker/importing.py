@@ -135,7 +135,7 @@ class _Importer:
                 place = {"project_id": self.project.id, "first_row": row}
                 row += len(batch)
                 chunks.append(place | {"cells": cells.pack(batch)})
-                words.append(place | {"last_row": row - 1, "words": search.words_of(batch)})
+                words.append(place | {"last_row": row - 1} | search.index_of(batch))
             with self._write() as (session, _, job):
                 session.connection().execute(insert(RowChunk), chunks)
                 session.connection().execute(insert(SearchChunk), words)

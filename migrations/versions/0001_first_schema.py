@@ -450,6 +450,7 @@ def upgrade() -> None:
         sa.Column("first_row", sa.Integer(), nullable=False),
         sa.Column("last_row", sa.Integer(), nullable=False),
         sa.Column("words", sa.Text(), nullable=False),
+        sa.Column("lines", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"],
             ["projects.id"],

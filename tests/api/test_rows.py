@@ -1,5 +1,9 @@
 import random
 
+import pyarrow as pa
+import pytest
+
+from app.services.results import search
 from tests.support.project import Project, ok
 from tests.support.tables import to_csv
 
@@ -7,7 +11,7 @@ from tests.support.tables import to_csv
 def test_search_filter_and_sort_agree_with_a_plain_scan(owner):
     rng, words = random.Random(0), ["Straße", "ÉCOLE", "100%", "a_b", "plain", "plain", "other"]
     rows = [[rng.choice(words), f"{rng.gauss(n % 2, 0.6):.2f}", ""] for n in range(1700)]
-    rows[1400][0] = "Needle"
+    rows[1400][0], rows[700][0], rows[701][0] = "Needle", "two\nlines", "nul\0needle"
     for n in range(30):
         rows[n][2] = "ab"[n % 2]
     content = to_csv(["word", "size", "label"], rows)
@@ -16,13 +20,15 @@ def test_search_filter_and_sort_agree_with_a_plain_scan(owner):
 
     for _ in range(40):
         text = rng.choice(
-            ["", "école", "STRAß", "%", "_", "needle", "nowhere", "0.1", "plain\nother"]
+            ["", "école", "STRAß", "%", "_", "needle", "nowhere", "0.1", "plain\nother", "o l"]
         )
         label, sign, offset = rng.choice(["", "a"]), rng.choice([0, 1, -1]), rng.choice([0, 190])
         expected = [
             item["row"]
             for item in sorted(labels, key=lambda item: sign * item["confidence"])
-            if any(text.lower() in cell.lower() for cell in rows[item["row"] - 1])
+            if any(
+                text.lower() in cell.lower().replace("\n", " ") for cell in rows[item["row"] - 1]
+            )
             and label in ("", item["label"])
         ]
         sort = ["row", "confidence", "-confidence"][sign]
@@ -32,6 +38,15 @@ def test_search_filter_and_sort_agree_with_a_plain_scan(owner):
         assert [item["row"] for item in found["items"]] == expected[offset : offset + 50]
         assert found["next_offset"] == (offset + 50 if len(expected) > offset + 50 else None)
         assert found["total"] in (len(expected), None if text else 0)
+
+
+@pytest.mark.parametrize("distinct", [255, 256, 257, 65_535, 65_536, 65_537])
+def test_a_chunk_is_searched_right_whatever_its_count_of_distinct_cells(distinct):
+    index = search.index_of(pa.record_batch({"only": [f"<{n}>" for n in range(distinct)]}))
+
+    found = search.rows_holding(f"<{distinct - 1}>", **index, rows=distinct)
+
+    assert found.nonzero()[0].tolist() == [distinct - 1]
 
 
 def test_a_ruling_outlasts_later_answers_until_it_is_withdrawn(server, project):

@@ -103,7 +103,7 @@ class RowChunk(Base):
 
 
 class SearchChunk(Base):
-    """A row chunk's distinct cells in lower case, so that a search can pass most chunks over."""
+    """What a search reads in place of a row chunk."""
 
     __tablename__ = "search_chunks"
 
@@ -111,3 +111,6 @@ class SearchChunk(Base):
     first_row: Mapped[int] = mapped_column(primary_key=True)
     last_row: Mapped[int]
     words: Mapped[str]
+    """The distinct cells in lower case, one on each line."""
+    lines: Mapped[bytes]
+    """Each cell's line in `words`, column by column, as the smallest integers that fit."""

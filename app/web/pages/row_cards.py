@@ -49,13 +49,15 @@ class RowCard:
         return text if len(text) <= _GIST else text[:_GIST] + "…"
 
 
-def cards_of(access: Access, rows: dict[int, dict[str, str]]) -> list[RowCard]:
+def cards_of(
+    access: Access, rows: dict[int, dict[str, str]], most_columns: int | None = None
+) -> list[RowCard]:
     """Pinned columns first, and without the file's labels."""
     if not rows:
         return []
     shown = [each for each in projects.columns(access) if each.name != access.project.label_column]
     shown.sort(key=lambda column: not column.pinned)
     return [
-        RowCard(row, [Cell(column, texts[column.name]) for column in shown])
+        RowCard(row, [Cell(column, texts[column.name]) for column in shown[:most_columns]])
         for row, texts in rows.items()
     ]

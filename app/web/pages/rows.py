@@ -20,6 +20,7 @@ from app.web.rendering import render
 router = APIRouter(prefix="/projects/{project_id}/rows")
 
 _FIELDS = browsing.RowQuery.model_fields.keys() - {"limit"}
+_MOST_COLUMNS = 60
 
 
 @router.get("")
@@ -72,7 +73,7 @@ def _grid(access: Access, given: dict[str, str]) -> dict[str, Any]:
     return {
         "found": found,
         "offset": query.offset,
-        "cards": cards_of(access, texts),
+        "cards": cards_of(access, texts, _MOST_COLUMNS),
         "ruled": browsing.ruled_rows(access, list(texts)),
         "previous": _link(given, previous),
         "next": _link(given, found.next_offset),
