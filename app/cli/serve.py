@@ -1,12 +1,12 @@
 """`rowcall serve`."""
 
-import os
 import socket
 from pathlib import Path
 
 import click
 
 from app.cli.installation import data_dir_option, load_config, open_installation, start_logging
+from app.cli.memory import return_freed_memory
 from app.cli.supervisor import supervise_worker
 from app.domain.errors import InvalidInput
 
@@ -21,8 +21,7 @@ def serve(
     data_dir: Path | None, host: str | None, port: int | None, demo: bool, no_worker: bool
 ) -> None:
     """Migrate the database, then run the web process and one worker."""
-    # Arrow's own allocator keeps what each request thread has ever used.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    return_freed_memory()
     start_logging()
     config = load_config(data_dir=data_dir, host=host, port=port)
     listener = _listen(config.host, config.port)

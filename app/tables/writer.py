@@ -1,11 +1,12 @@
 """Batches of cells to the bytes of an export, streamed."""
 
 import io
-import json
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import Any, BinaryIO, cast
 
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -14,7 +15,7 @@ from app.tables.formats.base import unique_names
 from app.tables.formats.csv_writer import write_csv
 from app.tables.formats.workbook_writer import check_workbook, write_workbook
 
-_ROW_GROUP_BYTES = 16 * 1024**2
+_ROW_GROUP_BYTES = 8 * 1024**2
 
 
 class ExportFormat(StrEnum):
@@ -102,13 +103,15 @@ def _write_json_lines(
     file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[None]:
     keys, _ = unique_names(schema.names)  # A repeated key would lose a column.
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+    encode = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE)
     for batch in batches:
         rows = zip(*map(_json_values, batch.columns), strict=True)
-        lines = "".join([encode(dict(zip(keys, row, strict=True))) + "\n" for row in rows])
+        lines = bytearray()
+        for row in rows:
+            lines += encode(dict(zip(keys, row, strict=True)))
         for line_break in "\x85\u2028\u2029":  # Some readers split lines on these too.
-            lines = lines.replace(line_break, f"\\u{ord(line_break):04x}")
-        file.write(lines.encode())
+            lines = lines.replace(line_break.encode(), b"\\u%04x" % ord(line_break))
+        file.write(lines)
         yield
 
 

@@ -20,8 +20,9 @@ WINDOW_SECONDS = 900
 # The last two are loose, so that a stranger cannot lock a user out with a few tries.
 MOST_BY_BOTH, MOST_BY_ADDRESS, MOST_BY_NAME = 5, 50, 100
 
-_hasher = PasswordHasher()
-# Each hash takes 64 MB, so a crowd of logins must queue.
+# The work of RFC 9106's second choice (64 MB, 3 passes) in half the memory.
+_hasher = PasswordHasher(time_cost=6, memory_cost=32 * 1024)
+# Each hash takes 32 MB, so a crowd of logins must queue.
 _hashing = threading.Lock()
 
 

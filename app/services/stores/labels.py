@@ -49,16 +49,19 @@ class LabelFilter:
 def read(session: Session, project_id: int, set_id: int | None, first: int, last: int) -> Labels:
     model = predictions.read(session, set_id, first, last)
     labels = np.zeros(len(model), dtype=LABEL)
-    labels["row"] = np.arange(first, last + 1)
+    labels["row"] = np.arange(first, last + 1, dtype=np.int32)
     labels["class_id"] = model["class_id"]
     labels["changed"] = model["changed"]
     labeled = model["class_id"] > 0
     labels["source"][labeled] = SOURCES.index(Source.PREDICTED)
     labels["source"][model["self_labeled"]] = SOURCES.index(Source.SELF_LABELED)
-    labels["confidence"] = np.where(labeled, model["confidence"].astype(float).round(4), np.nan)
+    confidence = labels["confidence"]  # In place: a million rows make large temporaries.
+    confidence[:] = model["confidence"]
+    confidence.round(4, out=confidence)
+    confidence[~labeled] = np.nan
     rows, class_ids, is_human = given_labels(session, project_id, first, last).T
     labels["class_id"][rows - first] = class_ids
-    labels["confidence"][rows - first] = 1
+    confidence[rows - first] = 1
     labels["source"][rows - first] = np.where(
         is_human, SOURCES.index(Source.HUMAN), SOURCES.index(Source.IMPORTED)
     )
