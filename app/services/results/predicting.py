@@ -30,7 +30,8 @@ class Predictions(BaseModel):
     round: int
 
 
-def ask(access: Access, records: Sequence[cells.Record]) -> int:
+def prepare(access: Access, records: Sequence[cells.Record]) -> PredictionRequest:
+    """Apart from `ask`, because checking many cells must not hold up the answers."""
     access.require(Right.PULL)
     project = access.project
     cells.check_rows(project, [])
@@ -40,7 +41,10 @@ def ask(access: Access, records: Sequence[cells.Record]) -> int:
     table = cells.from_records(project, records, (c.name for c in used if c.kind != ColumnKind.KEY))
     if conflict := spelling_conflict(table, used):
         raise InvalidInput(conflict)
-    request = PredictionRequest(project_id=project.id, cells=cells.pack(table.to_batches()[0]))
+    return PredictionRequest(project_id=project.id, cells=cells.pack(table.to_batches()[0]))
+
+
+def ask(access: Access, request: PredictionRequest) -> int:
     access.session.add(request)
     access.session.flush()
     return request.id

@@ -118,8 +118,10 @@ async def predict(visit: Visit, body: UnseenRows) -> predicting.Predictions:
     """A label and a confidence for each row, in order. The rows are not kept."""
 
     def ask() -> int:
+        with visit.read() as access:
+            request = predicting.prepare(access, body.rows)
         with visit.write() as access:
-            return predicting.ask(access, body.rows)
+            return predicting.ask(access, request)
 
     request_id, began = await run_in_threadpool(ask), time.monotonic()
     while True:  # It waits without a thread, or a few slow requests would take them all.
