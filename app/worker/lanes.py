@@ -45,16 +45,31 @@ def _learn(database: Database, project_id: int) -> None:
 
 
 def _with_models(
-    work: Callable[[Database, LearnedRound], None], database: Database, project_id: int
+    work: Callable[[Database, LearnedRound], None],
+    database: Database,
+    project_id: int,
+    revision: int = 0,
 ) -> None:
-    """Those of the latest round. If another process fitted them, that takes a round here."""
+    """Those of the latest round, which must have seen `revision`.
+
+    If it has not, or another process fitted them, that takes a round here.
+    """
     learner = _learners.get(project_id)
     with learner.lock, database.read() as session:
         learned, project = learner.last_round, session.get_one(Project, project_id)
-    if learned is None or learned.project.round != project.round:
+    is_here = learned is not None and learned.project.round == project.round
+    if not is_here or project.learned_revision < revision:
         learned = rounds.run_round(database, learner, project_id)
     if learned is not None:
         work(database, learned)
+
+
+def _review(database: Database, project_id: int) -> None:
+    """Of the answers up to now, however many more come meanwhile."""
+    with database.read() as session:
+        now = session.get_one(Project, project_id)
+    work = partial(reviewing.review, request=now.review_requests)
+    _with_models(work, database, project_id, now.revision)
 
 
 def _embed(database: Database, learned: LearnedRound) -> None:
@@ -97,9 +112,8 @@ LANES = {
     ),
     "review": Lane(
         "checking the answers",
-        # It checks the last round's answers, so that round must hold all of them.
-        (Project.reviews_done < Project.review_requests) & ~_needs_learning,
-        partial(_with_models, reviewing.review),
+        Project.reviews_done < Project.review_requests,
+        _review,
         drop=reviewing.drop,
     ),
     "predict": Lane(

@@ -31,7 +31,7 @@ def request_if_due(project: Project, answers: Answers) -> None:
         project.review_requests += 1
 
 
-def review(database: Database, learned: LearnedRound) -> None:
+def review(database: Database, learned: LearnedRound, request: int) -> None:
     project_id, class_ids = learned.project.id, learned.class_ids
     with database.read() as session:
         before = session.get_one(Project, project_id)
@@ -45,7 +45,7 @@ def review(database: Database, learned: LearnedRound) -> None:
             return
         _store_combined(session, project, shared, findings, class_ids)
         _store_doubts(session, project, learned, findings)
-        project.reviews_done = before.review_requests
+        project.reviews_done = request
         project.reviewed_labels = len(learned.answers.rows)
 
 

@@ -143,3 +143,14 @@ def test_a_check_waits_for_the_answers_that_came_before_it(owner, work):
     work()
 
     assert 100 in [case["row"] for case in project.get("/review")["doubted"]["items"]]
+
+
+def test_a_check_is_not_put_off_by_a_steady_flow_of_answers(server, owner, work):
+    project = start(owner, audit=False)
+    work()
+    ok(project.post("/review"))
+    project.answer({101: TRUTH[100]})
+
+    jobs.run_job(server.database, "review", project.id)
+
+    assert not project.get("/review")["checking"]
