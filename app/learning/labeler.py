@@ -86,7 +86,7 @@ class Labeler:
 
     def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
         """On a large table: the least sure rows of the last full scoring, and a random third."""
-        size = max(SHORTLIST_ROWS, 6 * queue_size)
+        size = max(SHORTLIST_ROWS, 3 * queue_size)
         if len(rows) <= size:
             return rows
         rng = np.random.default_rng([self._task.seed, answered])
