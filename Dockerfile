@@ -7,17 +7,12 @@ RUN apt-get update \
     && useradd --create-home --uid 10001 rowcall \
     && install --directory --owner rowcall --mode 700 /data
 
-# On Linux the default torch brings several GB of CUDA, which a CPU image cannot use. So the extras
-# that need torch are installed only if TORCH_INDEX names an index of its CPU builds.
-ARG TORCH_INDEX=""
+# On Linux, pip would bring torch with several GB of CUDA. uv knows where its CPU builds are.
 COPY . /source
 RUN cd /source \
-    && extras=postgres \
-    && if [ -n "$TORCH_INDEX" ]; then \
-         pip install --no-cache-dir --no-deps --constraint constraints.txt --index-url "$TORCH_INDEX" torch \
-         && extras=all; \
-       fi \
-    && pip install --no-cache-dir --constraint constraints.txt ".[$extras]"
+    && pip install --no-cache-dir 'uv>=0.8' \
+    && uv pip install --system --no-cache --compile-bytecode --torch-backend cpu \
+         --constraints constraints.txt '.[all]'
 
 USER rowcall
 WORKDIR /data

@@ -3,10 +3,7 @@
 #   POSTGRES_PASSWORD=… docker compose --profile postgres up --scale worker=3
 
 x-rowcall: &rowcall
-  build:
-    context: .
-    args:
-      TORCH_INDEX: ${TORCH_INDEX:-}
+  build: .
   restart: unless-stopped
   init: true
   environment:
