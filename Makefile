@@ -35,6 +35,8 @@ lint: $(VENV)/dev-installed
 
 bench: $(VENV)/dev-installed
 	$(BIN)/python -m benchmarks.speed 10000 100000 1000000 5000x1000 20000x15x200
+	$(BIN)/python -m benchmarks.speed --answers 50000 100000
+	$(BIN)/python -m benchmarks.speed --postgres 1000000
 	$(if $(DATA),$(BIN)/python -m benchmarks.speed --browser $(DATA)/adult.csv.gz $(DATA)/telco_churn.csv.gz)
 
 $(BIN)/python:

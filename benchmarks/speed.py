@@ -10,13 +10,15 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.label_screen import label_screen
-from benchmarks.timing import Figures, generated, lease_and_answer, peak_mb, seconds
+from benchmarks.timing import Figures, database_mb, generated, lease_and_answer, peak_mb, seconds
+from tests.support.postgres import running_postgres
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
 
@@ -79,7 +81,7 @@ class Run:
             .to_dict("records")
         )
         return {
-            "pull all labels, s": seconds(project.labels),
+            "pull all labels, s": seconds(self.pull_labels, 3),
             **{
                 f"export {each}, s": seconds(
                     partial(self.fetch, f"{project.path}/export?format={each}")
@@ -89,6 +91,29 @@ class Run:
             "predict 1 row, s": seconds(lambda: ok(project.post("/predict", rows=unseen[:1])), 3),
             "predict 1,000 rows (200 wide ones), s": seconds(
                 lambda: ok(project.post("/predict", rows=unseen)), 3
+            ),
+        }
+
+    def pull_labels(self) -> None:
+        """It keeps no page, or this process's garbage collector would be timed too."""
+        page = self.project.get("/labels", limit=10_000)
+        while page["next_cursor"]:
+            page = self.project.get("/labels", limit=10_000, cursor=page["next_cursor"])
+
+    def forms(self) -> Figures:
+        url, password = self.server.url, "a benchmark's password"
+        link = ok(self.api.post("/users", json={"name": "visitor"})).json()["link"]
+        file, login = (
+            {"file": ("table.csv", self.content)},
+            {"name": "visitor", "password": password},
+        )
+        with self.server.client("visitor") as visitor:
+            assert visitor.post(link, data=login).is_redirect
+            sign_in = seconds(lambda: visitor.post(f"{url}/login", data=login).headers["location"])
+        return {
+            "sign in, s": sign_in,
+            "upload to the preview, s": seconds(
+                lambda: ok(self.api.post(f"{url}/projects/new", files=file))
             ),
         }
 
@@ -133,7 +158,7 @@ class Run:
 
     def beside_a_neighbour(self) -> Figures:
         """A small project is labeled while the large one is imported again, and trains."""
-        figures = {"database, MB": self.server.database.file.stat().st_size / 2**20}
+        figures = {"database, MB": database_mb(self.server.database)}
         self.project.answer({1: self.truth[1]})
         self.upload(self.content)
         busy = lease_and_answer([self.small], self.truth, 100, "lease and answer beside an import")
@@ -146,13 +171,22 @@ class Run:
             "worker at its peak, MB": peak_mb(server.worker().pid),
         }
         server.kill()
+        self.cells.assign(truth=self.truth).to_csv(server.folder / "labeled.csv", index=False)
+        simulation = ("labeled.csv", "--label-column=truth", "--initial=200", "--budget=40")
+        if server.database.file:
+            figures["rowcall backup, s"] = self.command("backup", "copy.db")
+            figures["rowcall restore, s"] = self.command("restore", "copy.db", "--data-dir=copy")
         return figures | {
-            "rowcall backup, s": seconds(lambda: server.run("backup", f"{server.log}.db")),
-            "rowcall --help, s": seconds(lambda: server.run("--help"), 3),
+            "rowcall simulate, s": self.command("simulate", *simulation),
+            "rowcall token create, s": self.command("token", "create", "owner"),
+            "rowcall --help, s": self.command("--help"),
             "restart to the first page, s": seconds(
                 lambda: (server.start(), self.fetch(server.url))
             ),
         }
+
+    def command(self, *arguments: str) -> float:
+        return seconds(lambda: self.server.run(*arguments).check_returncode())
 
     def fetch(self, url: str) -> None:
         ok(self.api.get(url))
@@ -163,12 +197,18 @@ class Run:
         )
 
 
-def measure(table: pd.DataFrame, answers: int, with_browser: bool) -> Figures:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        run = Run(server, table, answers)
+def measure(table: pd.DataFrame, options: argparse.Namespace) -> Figures:
+    with (
+        running_postgres(durable=True)
+        if options.postgres
+        else nullcontext(lambda: None) as new_url,
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder), database_url=new_url()) as server,
+    ):
+        run = Run(server, table, options.answers)
         figures = run.importing() | run.labeling() | run.pulling() | run.pages()
-        figures |= run.background_jobs()
-        if with_browser:
+        figures |= run.forms() | run.background_jobs()
+        if options.browser:
             figures |= label_screen(server, table)
         return figures | run.beside_a_neighbour() | run.processes()
 
@@ -185,10 +225,10 @@ def main() -> None:
     parser.add_argument("tables", nargs="+")
     parser.add_argument("--answers", type=int, default=1000, help="given before the timing starts")
     parser.add_argument("--browser", action="store_true", help="also time the Label screen")
+    parser.add_argument("--postgres", action="store_true", help="on a throw-away PostgreSQL")
     options = parser.parse_args()
     columns = {
-        Path(name).name.split(".")[0]: measure(load(name), options.answers, options.browser)
-        for name in options.tables
+        Path(name).name.split(".")[0]: measure(load(name), options) for name in options.tables
     }
     print("| | " + " | ".join(columns) + " |\n| --- |" + " ---: |" * len(columns))
     for name, values in pd.DataFrame(columns).iterrows():

@@ -8,7 +8,9 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
+from sqlalchemy import func, select
 
+from app.db.database import Database
 from tests.support.project import Project
 from tests.support.server import wait_for
 
@@ -51,6 +53,13 @@ def lease_and_answer(team: list[Project], truth: list[str], total: int, name: st
 def peak_mb(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
+def database_mb(database: Database) -> float:
+    if database.file:
+        return database.file.stat().st_size / 2**20
+    with database.read() as session:
+        return session.scalar(select(func.pg_database_size(func.current_database()))) / 2**20
 
 
 def generated(rows: int, columns: int = 15, classes: int = 4) -> pd.DataFrame:

@@ -26,7 +26,7 @@ def _program(name):
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(*, durable=False):
     """Yields a function that makes an empty database and returns its URL."""
     port, numbers = free_port(), count(1)
     address = f"postgresql://rowcall@127.0.0.1:{port}"
@@ -53,7 +53,7 @@ def running_postgres():
             "--no-sync",
             "--no-locale",
         )
-        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c max_connections=200"
+        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync={durable} -c max_connections=200"
         run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
         try:
             yield new_database
