@@ -8,18 +8,21 @@ from app.learning.methods.auto.distances import distances, spread
 
 
 def inverse(gram: Floats) -> tuple[Floats, float]:
-    """Of a positive definite matrix, with its log determinant."""
+    """Of a positive definite matrix, which it overwrites, and its log determinant."""
     factor_of, invert = lapack.get_lapack_funcs(("potrf", "potri"), (gram,))
-    factor, failed = factor_of(gram, lower=True)
+    factor, failed = factor_of(gram.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The matrix is not positive definite")
-    lower = invert(factor, lower=True)[0]
-    return lower + np.tril(lower, -1).T, float(2 * np.log(np.diag(factor)).sum())
+    log_determinant = float(2 * np.log(np.diag(factor)).sum())
+    lower = invert(factor, lower=True, overwrite_c=True)[0]
+    whole = lower + lower.T
+    np.fill_diagonal(whole, np.diag(lower))
+    return whole, log_determinant
 
 
 def misfit(gram: Floats, targets: Floats) -> float:
     """A Gaussian process's negative log evidence at its best amplitude, for each target value."""
-    precision, log_determinant = inverse(gram)
+    precision, log_determinant = inverse(gram.copy())
     energy = float((precision @ targets * targets).sum())
     return float(np.log(energy) + log_determinant / len(gram)) / 2
 

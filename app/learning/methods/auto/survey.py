@@ -57,11 +57,13 @@ class Survey:
     @cached_property
     def closeness(self) -> Floats:
         """A kernel between the sample's rows: high where short steps lead from one to the other."""
-        laplacian = -self.graph.steps.toarray()
+        laplacian = (-self.graph.steps).toarray()
         laplacian[np.diag_indices_from(laplacian)] += 1 + LEAK
         kernel = inverse(laplacian)[0]
         roots = np.sqrt(np.diag(kernel))
-        return np.asarray(kernel / roots / roots[:, None])
+        kernel /= roots  # In place, since fresh memory of this size is slow to get.
+        kernel /= roots[:, None]
+        return kernel
 
     @cached_property
     def typical_rows(self) -> Ints:
