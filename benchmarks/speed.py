@@ -42,10 +42,11 @@ class Run:
         for _ in range(3):  # The worker has then loaded its libraries.
             self.small.work(20, self.truth)
         self.small.settle()
-        began = time.perf_counter()
+        return {"upload to the first row, s": seconds(self.upload_and_lease)}
+
+    def upload_and_lease(self) -> None:
         self.project = self.upload(self.content)
         wait_for(lambda: self.project.lease(1), "the first row", 600)
-        return {"upload to the first row, s": time.perf_counter() - began}
 
     def labeling(self) -> Figures:
         project, figures = self.project, {}
@@ -56,7 +57,7 @@ class Run:
         self.settle()
         for team in ([project], ten):
             figures |= lease_and_answer(
-                team, self.truth, 100, f"lease and answer, {len(team)} at once"
+                team, self.truth, 300, f"lease and answer, {len(team)} at once"
             )
         repeats = 3 if len(self.truth) <= 100_000 else 1
         rounds = sorted(self.one_round() for _ in range(repeats))
