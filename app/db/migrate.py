@@ -53,8 +53,15 @@ def _upgrade(database: Database) -> None:
     settings = AlembicConfig()
     settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     # One transaction under a lock: of two processes that start together, one waits for the other.
-    with database.writer.begin() as connection:
-        if database.file is None:
-            connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})"))
-        settings.attributes["connection"] = connection
-        command.upgrade(settings, "head")
+    with database.writer.connect() as connection:
+        connection.detach()  # So that its pragma does not go back to the pool.
+        if database.file is not None:
+            # SQLite alters a table by dropping it for a copy, which would delete its dependants.
+            connection.connection.execute("PRAGMA foreign_keys = OFF")
+        with connection.begin():
+            if database.file is None:
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})"))
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, "head")
+            if database.file and connection.execute(text("PRAGMA foreign_key_check")).first():
+                raise Conflict("The upgrade would break links in the data. Nothing was changed.")
