@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from app.config import Config
 
 SQLITE_FILE = "rowcall.db"
+IDLE_TRANSACTION_SECONDS = 60
 
 
 def database_url(config: Config) -> URL:
@@ -51,6 +52,7 @@ class Database:
             # SQLite makes writers poll with growing pauses. Within a process, a lock is quicker.
             self._turn = threading.Lock()
         else:
+            event.listen(self.engine, "connect", _prepare_postgres)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
         self.writer = self.engine.execution_options(writes=True)
 
@@ -85,6 +87,12 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
         "journal_size_limit = 16777216",
     ):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgres(connection: Any, _: object) -> None:
+    # A machine that vanishes closes no socket, and its lock on a project would last for hours.
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'")
+    connection.commit()
 
 
 def _begin_sqlite(connection: Connection) -> None:

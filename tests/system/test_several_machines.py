@@ -2,7 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import text, update
 
+from app.config import Config
+from app.db import database as connections
+from app.db.migrate import open_database
 from app.db.models import Worker
+from app.services.access import lock_project
+from app.services.intake.demo import add_demo
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
 from tests.support.tables import CLASSES, animals
@@ -68,3 +73,17 @@ def test_two_web_processes_and_two_workers_share_the_work_and_outlive_a_worker(
         for process in workers.values():
             process.kill()
             process.wait()
+
+
+def test_a_machine_that_falls_silent_loses_its_lock_on_a_project(new_postgres, monkeypatch):
+    config = Config(database_url=new_postgres())
+    add_demo(others := open_database(config))
+    monkeypatch.setattr(connections, "IDLE_TRANSACTION_SECONDS", 1)
+    silent = connections.Database(config).read()
+    lock_project(silent, 1)
+
+    with others.write() as session:
+        session.execute(text("SET LOCAL lock_timeout = '30s'"))
+        assert lock_project(session, 1).id == 1
+
+    silent.invalidate()
