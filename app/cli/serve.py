@@ -48,6 +48,8 @@ def serve(
         create_app(config, database),
         log_config=None,
         access_log=False,
+        # Longer than clients and proxies keep theirs, or a request could meet a closing connection.
+        timeout_keep_alive=120,
         timeout_graceful_shutdown=5,
         forwarded_allow_ips=config.trusted_proxies,
     )

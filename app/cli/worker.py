@@ -21,7 +21,7 @@ def worker(data_dir: Path | None, supervised: bool) -> None:
     if supervised:
         threading.Thread(target=_end_with_parent, daemon=True).start()
     if sys.platform != "win32":
-        os.nice(5)  # Annotators come first.
+        os.nice(10)  # Annotators come first.
     # The fits are small. Spinning thread pools would only fight the other jobs and the web process.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from app.db.faults import describe_fault
@@ -44,6 +45,7 @@ def install(app: FastAPI) -> None:
         RequestValidationError,
         HTTPException,
         OperationalError,
+        PoolTimeout,
         OSError,
     )
     for kind in (*expected, Exception):
@@ -68,15 +70,16 @@ async def respond(request: Request, error: Exception) -> Response:
 def _describe(error: Exception) -> tuple[int, str]:
     match error:
         case errors.RowcallError():
-            return next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), str(
-                error
-            )
+            status = next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS)
+            return status, str(error)
         case RequestValidationError():
             return 422, errors.explain(error.errors())
         case HTTPException(__cause__=errors.RowcallError() | OSError() as cause):
             return _describe(cause)  # FastAPI wraps what is raised while it reads a body.
         case HTTPException():
             return error.status_code, error.detail
+        case PoolTimeout():
+            return 503, "The server is too busy to reach its database. Try again."
         case OperationalError() | OSError():
             log.error("A request failed: %s", error)
             return 503, describe_fault(error)
