@@ -61,6 +61,7 @@ class _Importer:
     def __init__(self, database: Database, project: Project, job: Import) -> None:
         self.database, self.project, self.job = database, project, job
         self.first_row = project.row_count + 1
+        self.notes: list[str] = []
 
     def run(self) -> None:
         self._remove_leftovers()
@@ -77,15 +78,15 @@ class _Importer:
                     project.state, project.detail = State.FAILED, str(error)
 
     def _import(self) -> None:
-        table, notes = self._read()
-        plan = plan_import(self.database, self.project, self.job, table)
+        plan = plan_import(self.database, self.project, self.job, self._read())
         labels = self._labels(plan, plan.label_column) if plan.label_column else iter(())
         if plan.counts.added_rows:
             self._store_cells(plan)
         plan.counts.labels = self._store_labels(labels)
         with self._write() as (_, project, job):
             job.state, job.progress = ImportState.DONE, 1
-            job.counts, job.detail = plan.counts.model_dump(), " ".join(_told(plan.counts) + notes)
+            job.counts = plan.counts.model_dump()
+            job.detail = " ".join(_told(plan.counts) + self.notes)
             if plan.columns is not None:
                 project.column_names = plan.table.column_names
                 project.columns = [column.model_dump() for column in plan.columns]
@@ -96,7 +97,7 @@ class _Importer:
                 what = "Rows were appended." if plan.counts.added_rows else "Labels were imported."
                 progress.void_audit(project, what)
 
-    def _read(self) -> tuple[pa.Table, list[str]]:
+    def _read(self) -> pa.Table:
         assert self.job.upload_id is not None
         with (
             uploads.opened(self.database, self.job.upload_id) as file,
@@ -109,7 +110,8 @@ class _Importer:
                     with self._write() as (_, _, job):
                         told = reader.progress()
                         job.progress = _READING_SHARE * told
-            return pa.Table.from_batches(batches), reader.notes
+            self.notes += reader.notes
+            return pa.Table.from_batches(batches)
 
     def _labels(self, plan: ImportPlan, name: str) -> Iterator[tuple[int, int]]:
         """Row and class id. The classes are checked and added before this returns."""
@@ -121,6 +123,7 @@ class _Importer:
         with self._write() as (session, _, _):
             append_classes(session, self.project.id, new)
             ids = Classes(session, self.project.id).ids
+        self.notes += label_column.notes_on_blanks(column, ids)
         id_of = {text: ids.get(class_key(text), 0) for text in column.unique().to_pylist()}
         pairs = zip(plan.rows.tolist(), map(id_of.__getitem__, column.to_pylist()), strict=True)
         return (pair for pair in pairs if all(pair))

@@ -60,3 +60,4 @@ def test_spellings_of_a_label_are_one_class(owner):
     assert project.get()["classes"] == ["1", "2", "10", "Yes"]
     given = [item["label"] for item in project.labels(source="imported")]
     assert given == ["Yes", "Yes", "Yes", "1", "1", "10", "2"]
+    assert '"NA" were read as blank: 1.' in project.get()["last_import"]["detail"]

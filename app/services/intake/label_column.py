@@ -37,6 +37,20 @@ def new_classes(
     return sorted(map(class_name, found.values()), key=_natural_order)
 
 
+def notes_on_blanks(column: pa.ChunkedArray, known: Collection[str]) -> list[str]:
+    """A class may really be called NA, so the owner must hear that it was left out."""
+    counts = {
+        entry["values"]: entry["counts"]
+        for entry in pc.value_counts(column).to_pylist()
+        if (key := class_key(entry["values"])) and key not in known
+    }
+    note = (
+        f"Labels written as {listed(counts)} were read as blank: {sum(counts.values()):,}. "
+        "If that is a class, add it and import the labels again."
+    )
+    return [note] if counts else []
+
+
 def require_two_classes(count: int) -> None:
     if count < 2:
         raise InvalidInput(
