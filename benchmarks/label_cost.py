@@ -22,10 +22,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from app.domain.method_settings import PROJECT_METHODS
-from app.learning.embeddings import Embeddings, can_embed, embed
+from app.learning.embeddings import can_embed
 from app.learning.method import Answers, Brief, Ints, SavedState, Task, no_rows
+from app.learning.method_pools import embedded_pool, pool_for
 from app.learning.methods.registry import METHODS
-from app.learning.pool import Pool
 from app.simulation.labeled_file import read_labeled
 
 ROWS = 10_000
@@ -51,11 +51,7 @@ def sampled_task(path: Path, seed: int, method: str, embeds: bool) -> tuple[Task
         upload = Path(folder, "table.csv")
         whole.sample(min(ROWS, len(whole)), random_state=seed).to_csv(upload, index=False)
         frame, truth = read_labeled(upload, "label")
-    store = Embeddings() if embeds else None
-    pool = Pool(frame, seed, store, flags_spikes=method == "auto")
-    if store is not None and pool.missing_texts:
-        store.add(*embed(pool.missing_texts))
-        pool = Pool(frame, seed, store, flags_spikes=method == "auto")
+    pool = (embedded_pool if embeds else pool_for)(method, frame, seed)
     return Task(pool, int(truth.max()) + 1, seed), truth
 
 
@@ -128,7 +124,7 @@ def main() -> None:
     files = [path.name.removesuffix(".csv.gz") for path in sorted(options.data.glob("*.csv.gz"))]
     listed = list(pd.read_csv(options.peers)["table"].unique()) if options.peers else files
     jobs = [(table, seed) for table in options.tables or listed for seed in options.seeds]
-    embeds = options.method == "auto" and can_embed() and not options.no_embeddings
+    embeds = can_embed() and not options.no_embeddings
     run = partial(measure, options.data, options.method, embeds)
     with ProcessPoolExecutor(options.jobs) as processes:
         costs = median_costs(list(processes.map(run, *zip(*jobs, strict=True))))

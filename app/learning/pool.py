@@ -41,7 +41,7 @@ class Pool:
 
     A text column uses `embeddings` if they hold all of its texts, and TF-IDF otherwise.
     `missing_texts` lists what they lack, or nothing if the table has over `MOST_TEXTS` texts.
-    `flags_spikes` marks very common values among numbers. That helps `auto`, and hurts AutoASL.
+    `flags_spikes` marks very common values among numbers.
     """
 
     def __init__(

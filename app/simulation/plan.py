@@ -26,18 +26,14 @@ class Plan(BaseModel):
     reask: bool = False
 
     def method_settings(self) -> MethodSettings:
-        """The method's settings. It is told of `initial` and `budget`, if it has such settings."""
-        known = type(self._parsed(self.settings)).model_fields
+        """The method's settings, with `initial` and `budget` among them."""
         shared = {"starting_labels": self.initial, "budget": self.budget}
         values = dict(self.settings)
         for name, value in shared.items():
-            if value is not None and name in known:
+            if value is not None:
                 if name in values:
                     raise InvalidInput(f"{name} is given both as an option and as a setting.")
                 values[name] = value
-        return self._parsed(values)
-
-    def _parsed(self, values: dict[str, Any]) -> MethodSettings:
         return parse_method_settings(self.method, values, SIMULATED_METHODS)
 
 

@@ -13,11 +13,11 @@ from sklearn.utils import resample
 from app.domain.audit import Goal
 from app.domain.classes import MAX_CLASSES
 from app.domain.errors import InvalidInput, Unavailable
-from app.domain.method_settings.base import budget_count
 from app.domain.nouns import State
-from app.learning.embeddings import Embeddings, embed
+from app.learning.budget import BUDGET_SPENT
 from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Ints, Task, no_rows
+from app.learning.method_pools import embedded_pool, pool_for
 from app.learning.methods.registry import STREAM_METHODS
 from app.learning.pool import Pool
 from app.simulation.annotators import Annotators
@@ -70,18 +70,11 @@ def next_batch(given: int) -> int:
 
 
 def _pool(frame: pd.DataFrame, plan: Plan) -> tuple[Pool, str | None]:
-    """A live project embeds its texts while people label. A replay does that first."""
-    if plan.method != "auto":
-        return Pool(frame, plan.seed), None
-    embeddings = Embeddings()
-    pool = Pool(frame, plan.seed, embeddings, flags_spikes=True)
-    if not pool.missing_texts:
-        return pool, None
     try:
-        embeddings.add(*embed(pool.missing_texts))
+        return embedded_pool(plan.method, frame, plan.seed), None
     except Unavailable as error:
-        return pool, f"Texts were read with TF-IDF, which tends to need more labels. {error}"
-    return Pool(frame, plan.seed, embeddings, flags_spikes=True), None
+        note = f"Texts were read with TF-IDF, which tends to need more labels. {error}"
+        return pool_for(plan.method, frame, plan.seed), note
 
 
 class _Replay:
@@ -92,12 +85,9 @@ class _Replay:
         self._goal = Goal(plan.target_accuracy, automatic=plan.audit)
         imported = _stratified(truth, plan.initial or 0, plan.seed)
         self._people = Annotators(task, truth, imported, plan.error_rate)
-        self._starting = plan.initial or int(getattr(settings, "starting_labels", FIRST_BATCH))
-        budget = getattr(settings, "budget", None) if plan.budget is None else plan.budget
-        self._most = len(truth)
-        if budget is not None and not plan.audit:
-            allowed = self._starting + budget_count(budget, len(truth) - self._starting)
-            self._most = min(allowed, len(truth))
+        self._starting, self._most = settings.starting_labels, len(truth)
+        if not plan.audit:
+            self._most = min(settings.most_labels(len(truth), len(imported)), len(truth))
         self._next_measure = len(imported) or FIRST_BATCH
         self.curve: list[tuple[int, float]] = []
         self.self_labels = self.wrong_self_labels = 0
@@ -144,7 +134,7 @@ class _Replay:
         if outcome.phase in (State.FINISHED, State.CERTIFIED):
             return outcome.detail
         if given >= self._most:
-            return "The budget of answers is spent."
+            return BUDGET_SPENT
         return None if len(outcome.ask) else "The method asks for no more rows."
 
     def _measure(self, outcome: Outcome, is_last: bool) -> float:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings import SIMULATED_METHODS
+from app.domain.errors import InvalidInput
+from app.domain.method_settings import SIMULATED_METHODS, parse_method_settings
 from app.learning.loop import Loop
 from app.learning.method import Answers, Task, no_rows
 from app.learning.methods.registry import METHODS, STREAM_METHODS
@@ -161,3 +162,8 @@ def test_a_table_of_three_rows_is_asked_whole_and_ends(method):
     answers, step, _ = play(new_loop(method, frame), truth, rounds=3)[-1]
     assert (sorted(answers.rows), len(step.ask)) == ([0, 1, 2], 0)
     assert step.source.ended
+
+
+def test_a_budget_is_a_whole_count_or_a_share(method):
+    with pytest.raises(InvalidInput, match="whole number"):
+        parse_method_settings(method, {"budget": 2.5}, SIMULATED_METHODS)

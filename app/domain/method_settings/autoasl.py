@@ -1,17 +1,11 @@
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from app.domain.method_settings.base import MethodSettings
+from app.domain.method_settings.base import MethodSettings, StartingLabels
 
 
 class AutoAslSettings(MethodSettings):
-    starting_labels: int = Field(
-        25, ge=1, le=1_000_000, description="How many labels to collect before the first iteration."
-    )
-    budget: float | None = Field(
-        None,
-        ge=0,
-        description="Answers to ask for beyond the starting labels: a count, or below 1 a share "
-        "of the other rows; no limit if left out.",
+    starting_labels: StartingLabels = Field(
+        25, description="How many labels to collect before the first iteration."
     )
     tau: float = Field(
         0.75, ge=0, lt=1, description="A model votes if its cross-validated accuracy is above this."
@@ -37,10 +31,3 @@ class AutoAslSettings(MethodSettings):
         le=600,
         description="The time limit of each AutoGluon fit, if it is installed; 0 leaves it out.",
     )
-
-    @field_validator("budget")
-    @classmethod
-    def _is_count_or_share(cls, budget: float | None) -> float | None:
-        if budget is not None and budget > 1 and budget != int(budget):
-            raise ValueError("give a whole number of answers, or a share below 1")
-        return budget

@@ -1,17 +1,16 @@
 from pydantic import Field
 
-from app.domain.method_settings.base import MethodSettings
+from app.domain.method_settings.base import Budget, MethodSettings, StartingLabels
 
 
 class StreamSettings(MethodSettings):
     """What SLS2 shares with its baselines."""
 
-    starting_labels: int = Field(
-        100, ge=1, le=1_000_000, description="Labels to collect before the stream starts."
+    starting_labels: StartingLabels = Field(
+        100, description="Labels to collect before the stream starts."
     )
-    budget: float = Field(
+    budget: Budget = Field(
         0.3,
-        ge=0,
         description="Labels to ask for after the starting ones: a count, or below 1 a share.",
     )
     fit_steps: int = Field(

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from app.domain.method_settings.auto import AutoSettings
-from app.domain.method_settings.base import budget_count
 from app.domain.nouns import AskReason
 from app.domain.rounds import ModelScore, RoundReport
-from app.learning.method import Answers, Brief, Ints, Step, Task
+from app.learning.budget import BUDGET_SPENT, budget_left, collecting
+from app.learning.method import Brief, Ints, Step, Task
 from app.learning.methods.auto.asking import next_rows
 from app.learning.methods.auto.committee import Committee, seats
 from app.learning.methods.auto.lessons import Lessons
@@ -26,9 +26,9 @@ class Auto:
         self._seats = seats(settings.tabpfn)
 
     def step(self, brief: Brief) -> Step:
-        answers, left = brief.answers, self._budget_left(brief.answers)
+        answers, left = brief.answers, budget_left(self._task, self._settings, brief.answers)
         count = min(brief.queue_size, left, len(brief.candidates))
-        ended = None if left else "The budget of answers is spent."
+        ended = None if left else BUDGET_SPENT
         if not len(answers.rows):
             report = RoundReport(summary=self._summary(0, 0))
             return Step(self._cover(brief, count), None, {}, report, AskReason.START, ended=ended)
@@ -82,12 +82,6 @@ class Auto:
         order = pd.unique(np.concatenate([self._survey.typical_rows, self._survey.rows, others]))
         return np.asarray(order[~np.isin(order, closed)][:count])
 
-    def _budget_left(self, answers: Answers) -> int:
-        budget, size = self._settings.budget, len(self._task.pool)
-        start = max(self._settings.starting_labels, answers.imported)
-        allowed = size if budget is None else budget_count(budget, size - start)
-        return max(0, start + allowed - len(answers.rows))
-
     def _report(self, answered: int, committee: Committee, trials: Trials) -> RoundReport:
         models = [
             ModelScore(name=seat.name, score=trials.accuracy(place), selected=bool(weight))
@@ -99,9 +93,7 @@ class Auto:
 
     def _summary(self, answered: int, classes_seen: int) -> str:
         if answered < self._settings.starting_labels:
-            return (
-                f"Collecting starting labels: {answered:,} of {self._settings.starting_labels:,}."
-            )
+            return collecting(answered, self._settings.starting_labels)
         unseen = self._task.class_count - classes_seen
         if not unseen:
             return "Asking about the rows that the models are least sure of."

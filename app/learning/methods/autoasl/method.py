@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from app.domain.method_settings.autoasl import AutoAslSettings
-from app.domain.method_settings.base import budget_count
 from app.domain.nouns import AskReason
+from app.learning.budget import BUDGET_SPENT, budget_left
 from app.learning.lead import TABPFN, Leads
 from app.learning.method import Answers, Brief, Ints, Scorer, Step, Task
 from app.learning.methods.autoasl.progress import Progress
@@ -19,7 +19,6 @@ GROWTH_TO_SELECT = 2.0
 GROWTH_TO_RETRY = 1.2
 """While no model is selected. A selection is too slow to repeat after every few answers."""
 CELLS_FOR_TWO_ITERATIONS = 150_000
-BUDGET_SPENT = "The budget of answers is spent."
 
 
 class AutoAsl:
@@ -93,7 +92,7 @@ class AutoAsl:
     def _advance(self, run: Run, progress: Progress, answers: Answers) -> None:
         """Iterate once at the start and once for every `o` answers since."""
         answered = len(answers.rows)
-        target = 1 + (answered - self._starting_count(answers)) // self._settings.o
+        target = 1 + (answered - self._settings.free_labels(answers.imported)) // self._settings.o
         growth = GROWTH_TO_SELECT if run.members else GROWTH_TO_RETRY
         has_grown = answered >= growth * progress.selected_on and target > progress.iteration
         if has_grown or progress.selection_is_outdated(answers):
@@ -121,16 +120,8 @@ class AutoAsl:
     def _room(self, brief: Brief) -> int:
         return min(brief.queue_size, self._budget_left(brief.answers))
 
-    def _starting_count(self, answers: Answers) -> int:
-        return max(self._settings.starting_labels, answers.imported)
-
     def _budget_left(self, answers: Answers) -> int:
-        """How many more rows may be asked about, missing starting labels included."""
-        budget, size = self._settings.budget, len(self._task.pool)
-        if budget is None:
-            return size
-        start = self._starting_count(answers)
-        return max(0, start + budget_count(budget, size - start) - len(answers.rows))
+        return budget_left(self._task, self._settings, answers)
 
     def _why_ended(self, progress: Progress, answers: Answers) -> str | None:
         if self._settings.strict and not len(progress.oracle):

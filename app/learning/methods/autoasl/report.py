@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.domain.rounds import ModelScore, RoundReport
+from app.learning.budget import collecting
 from app.learning.lead import Lead
 from app.learning.methods.autoasl.candidates import Candidate
 from app.learning.methods.autoasl.progress import SET_NAMES, Progress
@@ -12,7 +13,7 @@ from app.learning.methods.autoasl.progress import SET_NAMES, Progress
 
 def starting_report(answered: int, needed: int, lead: Lead | None) -> RoundReport:
     if answered < needed:
-        summary = f"Collecting starting labels: {answered:,} of {needed:,}."
+        summary = collecting(answered, needed)
     else:
         summary = "Looking for a second class: every label so far is the same."
     if lead is None:

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from app.domain.method_settings.base import budget_count
 from app.domain.method_settings.sls2 import StreamSettings
 from app.domain.nouns import AskReason
 from app.domain.rounds import RoundReport
+from app.learning.budget import BUDGET_SPENT, budget_left, collecting
 from app.learning.method import Answers, Brief, Floats, Ints, Scorer, Step, Task, no_rows
 from app.learning.methods.sls2.ledger import Ledger, load, save
 from app.learning.methods.sls2.network import Networks
@@ -33,7 +33,7 @@ class StreamMethod(ABC):
             return self._starting_step(brief)
         known_classes = int(np.count_nonzero(np.bincount(answers.labels)))
         ledger, networks = self._learn(brief, known_classes)
-        budget = self._budget_left(answers)
+        budget = budget_left(self._task, self._settings, answers)
         ledger.questions = ledger.questions[:budget]
         order = self._order_of(ledger.uploads)
         window = min(max(brief.queue_size, 1), budget)
@@ -60,14 +60,14 @@ class StreamMethod(ABC):
 
     def _starting_step(self, brief: Brief) -> Step:
         answers, wanted = brief.answers, self._settings.starting_labels
-        count = min(brief.queue_size, self._budget_left(answers))
+        count = min(brief.queue_size, budget_left(self._task, self._settings, answers))
         have = len(answers.rows)
         return Step(
             ask=self._starting_rows(answers, count),
             scorer=_mean_support(self.trainer.fit(answers.rows, answers.labels)) if have else None,
             state={},
             report=RoundReport(
-                summary=f"Collecting starting labels: {have:,} of {wanted:,}.",
+                summary=collecting(have, wanted),
                 sets={"answered": have},
                 abstention=f"The stream starts at {wanted:,} labels.",
             ),
@@ -100,11 +100,6 @@ class StreamMethod(ABC):
         self.trainer.update_if_due(networks, ledger)
         return ledger, networks
 
-    def _budget_left(self, answers: Answers) -> int:
-        free = max(self._settings.starting_labels, answers.imported)
-        budget = budget_count(self._settings.budget, len(self._task.pool) - free)
-        return max(free + budget - len(answers.rows), 0)
-
     def _order_of(self, uploads: Ints) -> Ints:
         if not np.array_equal(uploads, self._ordered_uploads):
             self._order, self._ordered_uploads = stream_order(self._task.seed, uploads), uploads
@@ -114,7 +109,7 @@ class StreamMethod(ABC):
 def _ending(budget: int) -> str:
     if budget:
         return "The stream has reached the last row. Appended rows will continue it."
-    return "The budget of answers is spent."
+    return BUDGET_SPENT
 
 
 def _mean_support(networks: Networks) -> Scorer:
