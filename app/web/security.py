@@ -51,9 +51,8 @@ def _refuse_forgery(request: Request) -> None:
     if site is not None:
         is_own = site in ("same-origin", "none")
     else:
-        is_own = origin in (None, own_url(request)) or (origin or "").partition("://")[
-            2
-        ] == request.headers.get("host")
+        is_same_host = (origin or "").partition("://")[2] == request.headers.get("host")
+        is_own = origin in (None, own_url(request)) or is_same_host
     if not is_own:
         raise Forbidden("This request came from another site, so it was refused.")
 

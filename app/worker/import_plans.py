@@ -17,6 +17,7 @@ from app.services.intake.appends import LabelColumns, fit_to_project
 from app.services.intake.new_projects import require_columns
 from app.services.managing.projects import ImportCounts
 from app.services.stores import cells
+from app.services.stores.columns import features
 from app.tables.kinds import profile_columns
 
 _NAMED_IDS = 1000
@@ -51,7 +52,7 @@ def plan_import(database: Database, project: Project, job: Import, table: pa.Tab
 
 
 def _append(database: Database, project: Project, table: pa.Table) -> ImportPlan:
-    table = fit_to_project(table, project, [Column.model_validate(c) for c in project.columns])
+    table = fit_to_project(table, project, features(project))
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
     if name := project.id_column:

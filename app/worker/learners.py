@@ -10,11 +10,12 @@ from app.domain.method_settings import parse_method_settings
 from app.learning.embeddings import can_embed
 from app.learning.loop import Loop, LoopState, Outcome
 from app.learning.method import Answers, Task
+from app.learning.method_pools import pool_for, wants_rich_features
 from app.learning.pool import Pool
-from app.services.managing.project_changes import features
 from app.services.stores import cells
 from app.tables.frame import typed_frame
 from app.worker import embedding
+from app.worker.saved_state import Recipe
 
 _MOST_PROJECTS = 8
 _MOST_CELLS = 30_000_000
@@ -42,14 +43,15 @@ class Learner:
     _built_from: object = None
     _loop: Loop | None = None
 
-    def loop_for(self, database: Database, project: Project, class_ids: list[int]) -> Loop:
-        """Call with the lock held. `project` comes with its columns loaded."""
-        parts = (project.row_count, project.embedding_runs, recipe(project, class_ids))
+    def loop_for(self, database: Database, project: Project, recipe: Recipe) -> Loop:
+        """Call with the lock held."""
+        parts = (project.row_count, project.embedding_runs, recipe.as_text())
         if self._loop is None or parts != self._built_from:
             self._loop = self.last_round = None  # Free the old table before loading the new one.
-            task = Task(_load_pool(database, project), len(class_ids), project.seed)
-            settings = parse_method_settings(project.method, project.method_settings)
-            self._loop, self._built_from = Loop(task, project.method, settings), parts
+            pool = _load_pool(database, project, recipe.columns)
+            task = Task(pool, len(recipe.class_ids), project.seed)
+            settings = parse_method_settings(recipe.method, recipe.settings)
+            self._loop, self._built_from = Loop(task, recipe.method, settings), parts
             self.cells = project.row_count * len(project.column_names)
         return self._loop
 
@@ -58,25 +60,14 @@ class Learner:
         return is_wanted and self._loop is not None and bool(self._loop.task.pool.missing_texts)
 
 
-def recipe(project: Project, class_ids: list[int]) -> object:
-    """All that a method's saved state depends on, as plain data."""
-    columns = [(each.name, each.kind) for each in feature_columns(project)]
-    return (columns, class_ids, project.method, project.method_settings)
-
-
-def _load_pool(database: Database, project: Project) -> Pool:
-    table = cells.read_all(database, project)
+def _load_pool(database: Database, project: Project, columns: list[Column]) -> Pool:
+    frame = typed_frame(cells.read_all(database, project), columns)
     stored = embedding.load(database, project.id) if _uses_embeddings(project) else None
-    frame = typed_frame(table, feature_columns(project))
-    return Pool(frame, project.seed, stored, flags_spikes=project.method == "auto")
+    return pool_for(project.method, frame, project.seed, stored)
 
 
 def _uses_embeddings(project: Project) -> bool:
-    return project.method == "auto" and can_embed()
-
-
-def feature_columns(project: Project) -> list[Column]:
-    return features(project, [Column.model_validate(each) for each in project.columns])
+    return wants_rich_features(project.method) and can_embed()
 
 
 class Learners:

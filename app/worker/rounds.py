@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import delete
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.models import Project, Round
@@ -16,9 +16,11 @@ from app.services.labeling import queue, skips
 from app.services.managing import audits
 from app.services.stores import labels
 from app.services.stores.classes import Classes
+from app.services.stores.columns import features
 from app.worker import reviewing, saved_state
-from app.worker.learners import LearnedRound, Learner, feature_columns, recipe
+from app.worker.learners import LearnedRound, Learner
 from app.worker.recounting import recount_if_due
+from app.worker.saved_state import Recipe
 
 _RECENT_ROUNDS = 50
 _OLDER_ROUNDS = 100
@@ -27,7 +29,7 @@ _OLDER_ROUNDS = 100
 @dataclass(frozen=True)
 class _Inputs:
     project: Project
-    class_ids: list[int]
+    recipe: Recipe
     class_names: list[str]
     answers: Answers
     state: LoopState
@@ -44,8 +46,8 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
         before = given.project
         if before.recounts_due:
             return None
-        loop = learner.loop_for(database, before, given.class_ids)
-        state = saved_state.for_recipe(given.state, recipe(before, given.class_ids))
+        loop = learner.loop_for(database, before, given.recipe)
+        state = saved_state.for_recipe(given.state, given.recipe)
         outcome = loop.advance(given.answers, state, given.queue_size, audits.goal(before))
         state = saved_state.with_recipe(outcome.state, state)
         changes = saved_state.pack_changes(state, given.state)
@@ -61,20 +63,21 @@ def run_round(database: Database, learner: Learner, project_id: int) -> LearnedR
             reviewing.request_if_due(project, given.answers)
             if project.embedding_runs == before.embedding_runs:
                 project.awaits_embeddings = learner.lacks_embeddings(project)
+        recipe = given.recipe
         learner.last_round = LearnedRound(
-            project, given.answers, outcome, state, loop, given.class_ids, feature_columns(before)
+            project, given.answers, outcome, state, loop, recipe.class_ids, recipe.columns
         )
         return learner.last_round
 
 
 def _load(session: Session, project_id: int, last: LearnedRound | None) -> _Inputs:
-    project = session.get_one(Project, project_id, options=[undefer(Project.columns)])
+    project = session.get_one(Project, project_id)
     classes = sorted(Classes(session, project_id).active, key=lambda each: each.id)
     class_ids = [each.id for each in classes]
     is_cached = last is not None and last.project.round == project.round
     return _Inputs(
         project,
-        class_ids,
+        Recipe(features(project), class_ids, project.method, project.method_settings),
         [each.name for each in classes],
         _answers(session, project, class_ids),
         last.state if last and is_cached else saved_state.load(session, project_id),

@@ -2,16 +2,33 @@
 
 import io
 import json
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.db.models import MethodState
+from app.domain.columns import Column
 from app.learning.loop import LoopState
 from app.learning.method import SavedState
 
 _RECIPE = "recipe"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a method's saved state depends on."""
+
+    columns: list[Column]
+    class_ids: list[int]
+    method: str
+    settings: dict[str, Any]
+
+    def as_text(self) -> str:
+        columns = [(each.name, each.kind) for each in self.columns]
+        return json.dumps((columns, self.class_ids, self.method, self.settings), sort_keys=True)
 
 
 def load(session: Session, project_id: int) -> LoopState:
@@ -21,9 +38,9 @@ def load(session: Session, project_id: int) -> LoopState:
     }
 
 
-def for_recipe(state: LoopState, recipe: object) -> LoopState:
+def for_recipe(state: LoopState, recipe: Recipe) -> LoopState:
     """The method starts afresh from the answers when its classes, columns or settings change."""
-    text = json.dumps(recipe, sort_keys=True)
+    text = recipe.as_text()
     if _RECIPE in state and state[_RECIPE]["text"] == text:
         return state
     kept = {name: group for name, group in state.items() if name != "method"}

@@ -16,10 +16,10 @@ from app.services.access import Right, open_project
 from app.services.intake import label_column, previews, uploads
 from app.services.intake.new_projects import require_columns
 from app.services.managing import projects
-from app.services.managing.project_changes import features
 from app.services.people.credentials import Caller
 from app.services.stores import cells
 from app.services.stores.classes import Classes
+from app.services.stores.columns import features
 from app.tables.hints import spelling_conflict
 from app.tables.writer import ExportFormat, write_table
 
@@ -38,7 +38,7 @@ class Appender:
             access = open_project(session, caller, project_id)
             access.require_to_change(Right.MANAGE)
             cells.check_rows(access.project, [])
-            self._project, self._columns = access.project, projects.columns(access)
+            self._project, self._features = access.project, features(access.project)
             self._classes = Classes(session, project_id)
 
     def add_records(self, records: Sequence[cells.Record]) -> projects.ProjectStatus:
@@ -47,7 +47,7 @@ class Appender:
         return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions())
 
     def add_file(self, filename: str, file: BinaryIO, read: ReadOptions) -> projects.ProjectStatus:
-        head = fit_to_project(previews.look(file, read).head, self._project, self._columns)
+        head = fit_to_project(previews.look(file, read).head, self._project, self._features)
         if name := self._project.label_column:
             label_column.new_classes(head[name], name, self._classes.ids, may_add=False)
         return self._stage(filename, file, read, None)
@@ -81,7 +81,7 @@ class Appender:
             return projects.status(access)
 
 
-def fit_to_project(table: pa.Table, project: Project, columns: list[Column]) -> pa.Table:
+def fit_to_project(table: pa.Table, project: Project, used: list[Column]) -> pa.Table:
     """The project's columns in its order. The file may lack only the label column."""
     require_columns(_needed(project), table.column_names)
     if unknown := [name for name in table.column_names if name not in project.column_names]:
@@ -91,7 +91,7 @@ def fit_to_project(table: pa.Table, project: Project, columns: list[Column]) -> 
         )
     if project.label_column not in (None, *table.column_names):
         table = table.append_column(project.label_column, pa.repeat("", len(table)))
-    if conflict := spelling_conflict(table, features(project, columns)):
+    if conflict := spelling_conflict(table, used):
         raise InvalidInput(conflict)
     return table.select(project.column_names)
 

@@ -105,10 +105,8 @@ def _blind_votes(access: Access) -> list[dict[int, int]]:
 
 
 def _agreement(access: Access, shared: list[dict[int, int]]) -> Agreement:
-    units, names = (
-        [list(each.values()) for each in shared],
-        Classes(access.session, access.project.id).names,
-    )
+    units = [list(each.values()) for each in shared]
+    names = Classes(access.session, access.project.id).names
     matches = [a == b for unit in units for a, b in combinations(unit, 2)]
     share = sum(matches) / len(matches) if matches else None
     confused = Counter(pair for unit in units for pair in combinations(sorted(set(unit)), 2))

@@ -2,15 +2,15 @@
 
 from sqlalchemy import delete
 
-from app.db.models import Membership, Project
+from app.db.models import Membership
 from app.domain.columns import Column
 from app.domain.errors import InvalidInput, listed
 from app.domain.method_settings import parse_method_settings
 from app.domain.project_settings import ColumnChanges, ProjectChanges
 from app.services import progress
 from app.services.access import Access, Right
-from app.services.managing import projects
 from app.services.stores import cells
+from app.services.stores.columns import all_columns, features
 from app.tables.kinds import profile_columns
 
 _SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns", "reask"}
@@ -28,6 +28,8 @@ def change(access: Access, changes: ProjectChanges) -> None:
     news = {name for name, value in given.items() if value != getattr(project, name)}
     for name in news:
         setattr(project, name, given[name])
+    if "columns" in news and not features(project):
+        raise InvalidInput("The model needs at least one column to learn from.")
     parse_method_settings(project.method, project.method_settings)
     if news & _SEEN_BY_THE_WORKER:
         progress.mark_changed(project)
@@ -44,16 +46,10 @@ def remove(access: Access, confirmation: str) -> None:
     access.session.execute(delete(Membership).filter_by(project_id=project.id))
 
 
-def features(project: Project, columns: list[Column]) -> list[Column]:
-    """The columns that the model learns from."""
-    special = (project.label_column, project.id_column)
-    return [each for each in columns if each.included and each.name not in special]
-
-
 def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[Column]:
     project = access.project
     cells.check_rows(project, [])
-    columns = {each.name: each for each in projects.columns(access)}
+    columns = {each.name: each for each in all_columns(access.project)}
     if unknown := [name for name in changes if name not in columns]:
         raise InvalidInput(f"There is no column {listed(unknown)}. There are {listed(columns)}.")
     given = {name: each.model_dump(exclude_unset=True) for name, each in changes.items()}
@@ -66,7 +62,4 @@ def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[
             if read.name in kinds:
                 kept = columns[read.name].model_dump(include={"included", "pinned"})
                 columns[read.name] = read.model_copy(update=kept)
-    changed = [each.model_copy(update=given.get(name)) for name, each in columns.items()]
-    if not features(project, changed):
-        raise InvalidInput("The model needs at least one column to learn from.")
-    return changed
+    return [each.model_copy(update=given.get(name)) for name, each in columns.items()]

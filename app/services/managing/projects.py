@@ -7,7 +7,6 @@ from sqlalchemy import select
 
 from app.db.models import Import, ImportState, Round
 from app.domain.audit import Outlook
-from app.domain.columns import Column
 from app.domain.nouns import Role, State
 from app.services import progress
 from app.services.access import Access, Right
@@ -98,11 +97,6 @@ def status(access: Access) -> ProjectStatus:
         name: getattr(project, name) for name in ProjectStatus.model_fields if name not in derived
     }
     return ProjectStatus.model_validate(stored | derived)
-
-
-def columns(access: Access) -> list[Column]:
-    """Empty until the first import is done."""
-    return [Column.model_validate(each) for each in access.project.columns]
 
 
 def imports(access: Access) -> list[ImportStatus]:

@@ -12,9 +12,8 @@ from app.db.models import PredictionRequest
 from app.domain.columns import ColumnKind
 from app.domain.errors import Conflict, InvalidInput, Unavailable
 from app.services.access import Access, Right
-from app.services.managing import projects
-from app.services.managing.project_changes import features
 from app.services.stores import cells
+from app.services.stores.columns import features
 from app.tables.hints import spelling_conflict
 
 WAIT_SECONDS = 60
@@ -37,7 +36,7 @@ def prepare(access: Access, records: Sequence[cells.Record]) -> PredictionReques
     cells.check_rows(project, [])
     if project.retry_at is None:
         raise Unavailable(f"The model is not available. {project.failure}")
-    used = features(project, projects.columns(access))
+    used = features(project)
     table = cells.from_records(project, records, (c.name for c in used if c.kind != ColumnKind.KEY))
     if conflict := spelling_conflict(table, used):
         raise InvalidInput(conflict)

@@ -13,6 +13,7 @@ from app.services.intake import new_projects
 from app.services.managing import audits, overview, project_changes, projects
 from app.services.managing.projects import ProjectStatus
 from app.services.results import maps
+from app.services.stores.columns import all_columns
 from app.web.dependencies import Db, SignedIn, Visit
 
 router = APIRouter(prefix="/projects", tags=["Projects"])
@@ -70,7 +71,7 @@ def delete_project(
 @router.get("/{project_id}/columns")
 def list_columns(visit: Visit) -> list[Column]:
     with visit.read() as access:
-        return projects.columns(access)
+        return all_columns(access.project)
 
 
 @router.post("/{project_id}/audit", status_code=202)

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.domain.columns import Column, ColumnKind
 from app.services.access import Access
-from app.services.managing import projects
+from app.services.stores.columns import all_columns
 from app.tables.numbers import parse_number
 
 _LONG_TEXT = 60
@@ -55,7 +55,9 @@ def cards_of(
     """Pinned columns first, and without the file's labels."""
     if not rows:
         return []
-    shown = [each for each in projects.columns(access) if each.name != access.project.label_column]
+    shown = [
+        each for each in all_columns(access.project) if each.name != access.project.label_column
+    ]
     shown.sort(key=lambda column: not column.pinned)
     return [
         RowCard(row, [Cell(column, texts[column.name]) for column in shown[:most_columns]])

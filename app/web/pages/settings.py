@@ -9,6 +9,7 @@ from app.domain.parsing import parse
 from app.domain.project_settings import ProjectChanges
 from app.services.access import Access, Right
 from app.services.managing import project_changes, projects
+from app.services.stores.columns import all_columns
 from app.web.dependencies import Visit
 from app.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
 from app.web.pages.project_form import METHODS, Filled, ProjectForm
@@ -60,7 +61,7 @@ def delete(visit: Visit, confirm: Text = "") -> Response:
 @router.get("/columns")
 def columns_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
-        columns = projects.columns(access)
+        columns = all_columns(access.project)
         return settings_page(request, access, "columns", columns=columns, kinds=list(ColumnKind))
 
 
