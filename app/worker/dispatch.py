@@ -101,5 +101,6 @@ def _system_database_url(database: Database) -> str:
     path = database.file.with_name(JOBS_FILE)
     with closing(sqlite3.connect(path, timeout=30)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
-    DBOS.migrate(f"sqlite:///{path}")
-    return f"sqlite:///{path}"
+    url = database.url.set(database=str(path)).render_as_string()
+    DBOS.migrate(url)
+    return url

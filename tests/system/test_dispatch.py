@@ -51,3 +51,14 @@ def test_a_job_whose_end_was_not_recorded_is_dropped_and_a_running_one_is_not(
     dispatcher.drop_stuck()
 
     wait_for(lambda: dispatcher.enqueue_due() or len(begun) > 1, "the next job", 20)
+
+
+@pytest.mark.parametrize("name", ["what?", "my%20data"])
+def test_jobs_are_kept_in_the_data_folder_whatever_its_name(tmp_path, name):
+    try:
+        Dispatcher(open_database(Config(data_dir=tmp_path / name)), "this worker")
+    finally:
+        DBOS.destroy(destroy_registry=True)
+    assert list(tmp_path.iterdir()) == [tmp_path / name]
+    with closing(sqlite3.connect(tmp_path / name / JOBS_FILE)) as connection:
+        assert connection.execute("SELECT count(*) FROM workflow_status").fetchone() == (0,)
