@@ -18,6 +18,7 @@ from tests.tables import test_workbook
 from tests.tables.reading import read
 
 LONG = "x" * 30_000
+TEXT = pa.string()
 
 
 def sheet_of(rows):
@@ -78,18 +79,58 @@ def test_a_text_that_parquet_stores_once_is_unfolded_a_few_rows_at_a_time():
         assert pa.total_allocated_bytes() - before < 100e6
 
 
+def lists_of(ends, items):
+    file = io.BytesIO()
+    column = pa.ListArray.from_arrays([0, *ends], items)
+    pq.write_table(pa.table({"tags": column}), file, store_schema=False)
+    return file
+
+
+def repeated(count):
+    return pa.DictionaryArray.from_arrays([0] + [1] * count, ["short", "x" * 400_000])
+
+
+def test_a_text_repeated_inside_lists_is_unfolded_a_few_rows_at_a_time():
+    file = lists_of(range(1, 2002, 2), repeated(2000))
+    before = pa.total_allocated_bytes()
+    with open_table(file, ReadOptions(), preview=True) as reader:
+        batches = reader.batches()
+        assert next(batches).to_pylist() == [{"tags": '["short"]'}]
+        assert pa.total_allocated_bytes() - before < 100e6
+
+
+@pytest.mark.parametrize(
+    ("ends", "items", "place"),
+    [
+        ([1, 2, 500], repeated(499), "Row 3"),
+        ([1, 2, 500], pa.StructArray.from_arrays([repeated(499)], ["text"]), "Row 3"),
+        ([1, 2, 500_000], pa.repeat(7, 500_000), "Row 3"),
+        ([500_000], pa.repeat(7, 500_000), "A row"),
+    ],
+)
+def test_a_list_too_long_for_a_cell_is_refused_before_it_is_text(monkeypatch, ends, items, place):
+    monkeypatch.delattr("app.tables.formats.parquet._as_text")
+    with pytest.raises(TooLarge, match=f"{place} has a cell"):
+        read(lists_of(ends, items).getvalue())
+
+
 def test_measuring_repeats_leaves_every_kind_of_parquet_text_as_it_is(monkeypatch):
     words = ["a", None, "bc"] * 4
     kinds = (pa.string(), pa.large_string(), pa.string_view(), pa.binary())
     columns = [pa.array(words, kind) for kind in kinds]
     columns += [pa.array(words).dictionary_encode(), pa.array([[word] for word in words])]
     columns += [pa.array([None] * 12, pa.string()), pa.array([{"b": word} for word in words])]
+    columns += [
+        pa.array([word and [(word, [1])] for word in words], pa.map_(TEXT, pa.list_(pa.int8()))),
+        pa.array([[[word], None, []] for word in words], pa.large_list(pa.list_(TEXT))),
+        pa.array([[word, word] for word in words], pa.list_(pa.string_view(), 2)),
+    ]
     file = io.BytesIO()
-    pq.write_table(pa.table(columns, ["a", "a", "a.b", *"cdefg"]), file, row_group_size=5)
+    pq.write_table(pa.table(columns, ["a", "a", "a.b", *"cdefghij"]), file, row_group_size=5)
     expected = read(file.getvalue())[0]
     monkeypatch.setattr("app.tables.formats.parquet._READ_BYTES", 300)
     assert read(file.getvalue())[0] == expected
-    assert expected[3] == [*["bc"] * 5, '["bc"]', "", '{"b": "bc"}']
+    assert expected[3][:8] == [*["bc"] * 5, '["bc"]', "", '{"b": "bc"}']
 
 
 @pytest.mark.parametrize("prefix", [b"", b"x:"])

@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 from app.domain import limits
 from app.domain.errors import InvalidInput
 from app.tables.formats import base
+from app.tables.formats.parquet_sizes import STREAMING, RowGroup
 
 _READ_BYTES = 16 * 1024**2
-_STREAMING = {"buffer_size": 64 * 1024, "pre_buffer": False}
 
 
 class ParquetReader(base.TableReader):
@@ -25,7 +25,7 @@ class ParquetReader(base.TableReader):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__()
         with _explaining_damage():
-            self._file = pq.ParquetFile(file, **_STREAMING)
+            self._file = pq.ParquetFile(file, **STREAMING)
             names, facts = self._file.schema_arrow.names, self._file.metadata
         self._source = file
         self._rows, self._done = int(facts.num_rows), 0
@@ -52,31 +52,10 @@ class ParquetReader(base.TableReader):
 
     def _typed_batches(self) -> Iterator[pa.RecordBatch]:
         for group in range(self._file.num_row_groups):
-            row_bytes = self._size // self._rows + self._longest_repeats(group)
+            repeats = RowGroup(self._source, self._file, group).most_repeated_bytes(_READ_BYTES)
+            row_bytes = self._size // self._rows + repeats
             step = min(base.BATCH_ROWS, 1 + _READ_BYTES // (row_bytes + 1))
             yield from self._file.iter_batches(step, [group], use_threads=False)
-
-    def _longest_repeats(self, group: int) -> int:
-        """The bytes of a row made of each column's longest value, among those stored only once."""
-        facts = self._file.metadata.row_group(group)
-        flat = set(self._file.schema_arrow.names)
-        chunks = (facts.column(at) for at in range(facts.num_columns))
-        names = [
-            chunk.path_in_schema
-            for chunk in chunks
-            if chunk.has_dictionary_page
-            and chunk.physical_type == "BYTE_ARRAY"
-            and chunk.path_in_schema in flat
-        ]
-        if not names or facts.total_byte_size * facts.num_rows <= _READ_BYTES:
-            return 0
-        coded = pq.ParquetFile(
-            self._source, metadata=self._file.metadata, read_dictionary=names, **_STREAMING
-        )
-        # The first row comes with the whole dictionary.
-        first = next(coded.iter_batches(1, [group], names, use_threads=False))
-        values = (each.dictionary for each in first.columns if pa.types.is_dictionary(each.type))
-        return sum(pc.max(pc.binary_length(each)).as_py() or 0 for each in values)
 
     def _split(self, batch: pa.RecordBatch, cell_sizes: np.ndarray) -> Iterator[pa.RecordBatch]:
         sizes = cell_sizes.sum(axis=1)
