@@ -102,6 +102,8 @@ def test_awkward_files(content, expected):
         (SAVED["blank last cell left off"], "blank last cells: 1, the first on line 4"),
         ("a,a\n1,2\n", '"a_2"'),
         ("1,2,x\n3,4,y\n", "Line 1 holds numbers"),
+        ("M,0.455,15\nF,0.35,7\n", "Line 1 looks like a row"),
+        ("ham\tSee you\nspam\tFree entry\nham\tOk\n", "Line 1 looks like a row"),
         ("a,b\nkg,m\n" + "1,2\n" * 5, "row of units"),
         ("a,b\n-,\n" + "1,x\n" * 5, "row of units"),
         (CLEAN + "Total,130,,\n", "looks like totals"),

@@ -142,3 +142,27 @@ def test_damage_and_other_archives_are_named():
         archive.writestr("table.csv", "a,b\n1,2\n")
     with pytest.raises(InvalidInput, match="zip archive"):
         read(file.getvalue())
+
+
+@pytest.mark.parametrize("preview", [False, True])
+@pytest.mark.parametrize(
+    ("cell", "noted"),
+    [
+        (b'<c r="B3"><f>1+1</f><v /></c>', True),
+        (b'<c r="B3" s="0"><f>1+1</f></c>', True),
+        (b'<c r="B3" t="str"><f>""</f><v></v></c>', False),
+    ],
+)
+def test_a_formula_that_was_never_calculated_is_noted(cell, noted, preview):
+    content = edited(workbook(lambda book: add_sheet(book, TABLE)), rb'<c r="B3".*?</c>', cell)
+    table, reader = read(content, preview)
+    assert table[2] == ["José", ""]
+    assert ["first in B3" in note for note in reader.notes] == [True] * noted
+
+
+@pytest.mark.parametrize(("cells", "noted"), [("A4:A5", True), ("A4:B4", False)])
+def test_cells_merged_over_rows_are_noted(cells, noted):
+    def fill(book):
+        add_sheet(book, [*TABLE, ["", "8"], ["", "9"]]).merge_range(cells, "Ann")
+
+    assert [cells in note for note in read(workbook(fill))[1].notes] == [True] * noted

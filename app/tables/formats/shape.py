@@ -4,6 +4,7 @@ from functools import cached_property
 
 from app.domain.errors import InvalidInput
 from app.tables.formats.base import check_columns, unique_names
+from app.tables.formats.header import is_row
 from app.tables.formats.layout import Layout
 from app.tables.formats.records import used_width
 from app.tables.numbers import could_be_number, is_number
@@ -22,12 +23,12 @@ class Shape:
             if any(cell.strip() for line in lines for cell in line[index : index + 1])
         )
         self.columns, self.notes = unique_names(layout.header[self.start : self.end])
-        if all(map(is_number, self.columns[:-1] or self.columns)):
+        numbers = all(map(is_number, self.columns[:-1] or self.columns))
+        if numbers or is_row([(0, 0, cells) for cells in (layout.header, *layout.rows)]):
             self.notes.append(
-                f"Line {layout.header_line} holds numbers, but was read as the column names. "
-                "If it is a row, add a header above it."
+                f"Line {layout.header_line} {'holds numbers' if numbers else 'looks like a row'}, "
+                "but was read as the column names. If it is a row, add a header above it."
             )
-
         if self._starts_with_units():
             self.notes.append(
                 "The first row looks like a second header "

@@ -43,6 +43,7 @@ class WorkbookReader(GridReader):
         super().__init__(layout_of(records, options, first_line, one_column=self._sheet.width == 1))
         self.sheets, self._line = sheets, 0
         self.options = ReadOptions(sheet=self._sheet.name, header_line=self._layout.header_line)
+        self._note(*self._sheet_notes)
         if not options.sheet and len(sheets) > 1:
             others = listed(name for name in sheets if name != self._sheet.name)
             self._note(f'The sheet "{self._sheet.name}" was read. The workbook also has {others}.')
@@ -74,7 +75,7 @@ class WorkbookReader(GridReader):
         file, self._is_whole = self._file, True
         if self._most_bytes:
             file, self._is_whole = self._parts.start_of(name, self._most_bytes)
-        WorkbookParts(file).check_extent(name)
+        self._sheet_notes = WorkbookParts(file).check(name)
         with _opened(file) as book:
             self._sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
 

@@ -21,6 +21,17 @@ _ROW_END = re.compile(rb"(?s).*</(\w+:)?row>")
 _FILLED = rb"""[^/>]*>(?!</)"""
 _COLUMN = re.compile(rb"""r=["']([A-Z]+)\d+["']""" + _FILLED)
 _LAST_ROW = re.compile(rb"""(?s).*r=["'][A-Z]+(\d+)["']""" + _FILLED)
+# A formula whose result is empty text has a type. One that was never calculated has none.
+_UNCALCULATED = re.compile(
+    rb"""<c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="n")?><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>"""
+)
+_MERGED_DOWN = re.compile(rb"""mergeCell ref=["']([A-Z]+(\d+):[A-Z]+(?!\2["'])\d+)["']""")
+_UNSTORED_NOTES = {
+    _UNCALCULATED: "Formulas with no saved result are blank, the first in {}. "
+    "Open the workbook in a spreadsheet, and save it again.",
+    _MERGED_DOWN: "Cells merged over several rows, such as {}, only fill the first of them. "
+    "Unmerge and fill them if each row needs the value.",
+}
 
 
 class WorkbookParts:
@@ -39,10 +50,16 @@ class WorkbookParts:
         }
         self._texts = SharedTexts(self._archive, self._names.get("xl/sharedstrings.xml"))
 
-    def check_extent(self, sheet: str) -> None:
-        """Measured from the cells, since the extent that a sheet states is often wrong."""
+    def check(self, sheet: str) -> list[str]:
+        """Refuse a sheet that is too large, and give notes on cells that only look filled.
+
+        The extent is measured from the cells, since the one that a sheet states is often wrong.
+        """
         rows = columns = text_bytes = 0
+        notes: dict[str, str] = {}
         for chunk in self._chunks(sheet):
+            if b"<f" in chunk or b"mergeCell " in chunk:
+                notes = _unstored_notes(chunk) | notes
             base.check_size(text_bytes := text_bytes + self._texts.size_in(chunk))
             if last := _LAST_ROW.match(chunk):
                 columns = max(columns, *map(_column_number, set(_COLUMN.findall(chunk))))
@@ -57,6 +74,7 @@ class WorkbookParts:
                     f"({rows:,} rows by {columns:,} columns so far). Delete stray cells far from "
                     "the table, or save it as CSV."
                 )
+        return list(notes.values())
 
     def outline(self) -> BinaryIO:
         """A copy of the workbook that names its sheets, but has no cells or texts."""
@@ -110,6 +128,11 @@ class WorkbookParts:
             {key.rpartition("}")[2]: value for key, value in element.items()}
             for element in root.iterfind(f".//{{*}}{tag}")
         ]
+
+
+def _unstored_notes(cells: bytes) -> dict[str, str]:
+    found = {note: pattern.search(cells) for pattern, note in _UNSTORED_NOTES.items()}
+    return {note: note.format(place[1].decode()) for note, place in found.items() if place}
 
 
 def _column_number(letters: bytes) -> int:
