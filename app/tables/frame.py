@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.columns import Column, ColumnKind
+from app.tables.dates import FIRST_SHORT_YEAR, ISO, spellings
 from app.tables.numbers import parse_numbers
 
 
@@ -31,7 +32,7 @@ def _typed(chunks: pa.ChunkedArray, column: Column) -> pd.Series:
     encoded = pc.dictionary_encode(cells)
     distinct, codes = _trimmed(encoded.dictionary), encoded.indices.to_numpy()
     if column.kind is ColumnKind.DATE:
-        return pd.Series(_dates(distinct.to_pandas(), column.date_format).take(codes))
+        return pd.Series(_dates(distinct.to_pandas(), column.date_format or ISO).take(codes))
     return pd.Series(_categories(distinct.to_pylist(), np.bincount(codes)).take(codes))
 
 
@@ -53,8 +54,15 @@ def _category_key(spelling: str) -> str:
     return word.casefold() if len(word) >= 3 else word
 
 
-def _dates(cells: pd.Series, format: str | None) -> pd.arrays.DatetimeArray:
+def _dates(cells: pd.Series, format: str) -> pd.arrays.DatetimeArray:
     # pandas reads "now" and "today" as the clock, whatever the format.
     cells = cells.mask(cells.isin(["now", "today"]))
-    dates = pd.to_datetime(cells, format=format, errors="coerce", utc=True)
-    return dates.dt.tz_localize(None).dt.as_unit("us").array
+    dates = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[us]")
+    for spelling in spellings(format):
+        unread = cells[dates.isna() & cells.notna()]
+        read = pd.to_datetime(unread, format=spelling, errors="coerce", utc=True)
+        dates = dates.fillna(read.dt.tz_localize(None).dt.as_unit("us"))
+    if "%y" in format:
+        too_late = dates.dt.year >= FIRST_SHORT_YEAR + 100
+        dates = dates.mask(too_late, dates - pd.DateOffset(years=100))
+    return dates.array

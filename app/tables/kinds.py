@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from app.domain.columns import Column, ColumnKind
 from app.domain.errors import listed
-from app.tables.dates import ISO, best_date_formats, date_formats, swaps_day_and_month
+from app.tables import dates
 from app.tables.numbers import MISSING, parse_numbers, spell_numbers
 
 _RUNS, _RUN_ROWS = 80, 25
@@ -22,6 +22,9 @@ _KEY_NAME = re.compile(
     r"|[a-z](Id|ID|No|Number)$"
 )
 _DATE_NAME = re.compile(r"date|datum|day|_at$|_on$", re.IGNORECASE)
+_DAY, _YEAR = r"(1[3-9]|2\d|3[01])", r"([-/]\d\d|[-/.]\d{4})\b"
+_ANY_DATE = rf"^(\d\d?[-/.]\d\d?{_YEAR}|\d{{4}}-\d\d-\d\d)"
+_ANY_DECIMAL = r"^[-+]?\d+[.,]\d+\D{0,5}$"
 
 
 @dataclass
@@ -57,7 +60,17 @@ def profile_columns(table: pa.Table, kinds: Mapping[str, ColumnKind] = {}) -> li
     spread = spread_rows(table)
     samples = [_sample(name, table, spread) for name in table.column_names]
     comma_table = _has_decimal_commas([sample for sample in samples if sample.numeric])
-    return [_profile(sample, comma_table, kinds.get(sample.name)) for sample in samples]
+    order = sum(map(_day_first_vote, samples))
+    day_first = order > 0 if order else comma_table
+    return [_profile(sample, comma_table, day_first, kinds.get(sample.name)) for sample in samples]
+
+
+def _day_first_vote(sample: _Sample) -> int:
+    """1 for a column with dates such as 25/01/2024, and -1 for one with 01/25/2024."""
+    if sample.matching(_ANY_DATE) < 0.9:
+        return 0
+    first = sample.matching(rf"^{_DAY}[-/.]\d\d?{_YEAR}")
+    return int(np.sign(first - sample.matching(rf"^\d\d?[-/.]{_DAY}{_YEAR}")))
 
 
 def _has_decimal_commas(samples: list[_Sample]) -> bool:
@@ -99,19 +112,21 @@ def _share(flags: pa.Array) -> float:
     return float(pc.sum(flags).as_py() / len(flags)) if len(flags) else 0.0
 
 
-def _profile(sample: _Sample, comma_table: bool, chosen: ColumnKind | None) -> Column:
+def _profile(
+    sample: _Sample, comma_table: bool, day_first: bool, chosen: ColumnKind | None
+) -> Column:
     if chosen == ColumnKind.NUMBER:
         return _number_column(sample, comma_table)
-    if chosen == ColumnKind.DATE and (dates := _date_column(sample, comma_table, chosen=True)):
-        return dates
+    if chosen == ColumnKind.DATE and (column := _date_column(sample, day_first, chosen=True)):
+        return column
     if chosen == ColumnKind.DATE:
         note = "No cell reads as a date, so all count as missing."
-        return Column(name=sample.name, kind=chosen, date_format=ISO, note=note)
+        return Column(name=sample.name, kind=chosen, date_format=dates.ISO, note=note)
     if chosen:
         return Column(name=sample.name, kind=chosen)
     if sample.numeric:
         return _numeric_column(sample, comma_table)
-    return _date_column(sample, comma_table) or Column(name=sample.name, kind=_word_kind(sample))
+    return _date_column(sample, day_first) or _word_column(sample)
 
 
 def _numeric_column(sample: _Sample, comma_table: bool) -> Column:
@@ -132,12 +147,13 @@ def _number_column(sample: _Sample, comma_table: bool) -> Column:
     comma, note = _decimal_mark(sample, comma_table)
     values, steps = _numbers(sample, comma), np.linspace(0, 1, 21)
     quantiles = np.quantile(values, steps, method="nearest").tolist() if len(values) else []
+    strays = sample.distinct.filter(pc.invert(spell_numbers(sample.distinct, comma)))
     return Column(
         name=sample.name,
         kind=ColumnKind.NUMBER,
         decimal_comma=comma,
         quantiles=quantiles,
-        note=note or _stray_note(sample, comma),
+        note=_joined(note, _stray_note("numbers", strays.to_pylist())),
     )
 
 
@@ -153,11 +169,12 @@ def _decimal_mark(sample: _Sample, comma_table: bool) -> tuple[bool, str | None]
     return comma_table, f'The mark in "{example}" was read as {role}.'
 
 
-def _stray_note(sample: _Sample, comma: bool) -> str | None:
-    strays = sample.distinct.filter(pc.invert(spell_numbers(sample.distinct, comma)))
-    if not len(strays):
-        return None
-    return f"Cells that are not numbers count as missing: {listed(strays.to_pylist(), 3)}."
+def _stray_note(what: str, strays: list[str]) -> str | None:
+    return f"Cells that are not {what} count as missing: {listed(strays, 3)}." if strays else None
+
+
+def _joined(*notes: str | None) -> str | None:
+    return " ".join(filter(None, notes)) or None
 
 
 def _is_code(sample: _Sample, values: np.ndarray) -> bool:
@@ -185,20 +202,43 @@ def _counts_rows(values: np.ndarray, table_rows: int) -> bool:
     return bool(len(values) >= 25 and dense and not years)
 
 
-def _date_column(sample: _Sample, comma_table: bool, *, chosen: bool = False) -> Column | None:
+def _date_column(sample: _Sample, day_first: bool, *, chosen: bool = False) -> Column | None:
     step = len(sample.distinct) // _DATE_CELLS + 1
     # A number above 12 can only be the day, so such cells must not be stepped over.
     past_twelve = pc.match_substring_regex(sample.distinct, r"^(\d\d?\D)?(1[3-9]|[23]\d)[-/.]")
     cells = pa.concat_arrays([sample.distinct[::step], sample.distinct.filter(past_twelve)[:5]])
-    find = best_date_formats if chosen else date_formats
-    formats = find(cells.to_pylist(), day_first=comma_table)
+    find = dates.best_date_formats if chosen else dates.date_formats
+    formats = find(cells.to_pylist(), day_first=day_first)
     if not formats:
         return None
-    column = Column(name=sample.name, kind=ColumnKind.DATE, date_format=formats[0])
-    if swaps_day_and_month(formats):
-        first = "day" if formats[0].startswith("%d") else "month"
-        column.note = f'"{sample.distinct[0]}" was read with the {first} first.'
-    return column
+    note = _date_note(sample.distinct.to_pylist(), formats)
+    return Column(name=sample.name, kind=ColumnKind.DATE, date_format=formats[0], note=note)
+
+
+def _date_note(cells: list[str], formats: list[str]) -> str | None:
+    format, year = formats[0], dates.FIRST_SHORT_YEAR
+    first = "day" if format.startswith("%d") else "month"
+    order = f'"{cells[0]}" was read with the {first} first.'
+    strays = [cell for cell in cells if not dates.parses(cell, format)]
+    return _joined(
+        order if dates.swaps_day_and_month(formats) else None,
+        f"Years of two digits were read as {year} to {year + 99}." if "%y" in format else None,
+        _stray_note(f"dates like {dates.example_date(format)}", strays),
+    )
+
+
+def _word_column(sample: _Sample) -> Column:
+    """Unique dates or amounts that could not be read would otherwise pass for a key."""
+    kind = _word_kind(sample)
+    if kind is ColumnKind.CATEGORY or _KEY_NAME.search(sample.name):
+        return Column(name=sample.name, kind=kind)
+    if sample.matching(_ANY_DATE + r"($|[ ,T])") > 0.9:
+        note = "These dates are read as text. Write them all like 2024-12-31."
+    elif sample.matching(_ANY_DECIMAL) > 0.5:
+        note = "These numbers are read as text. Write them with one decimal mark and no units."
+    else:
+        return Column(name=sample.name, kind=kind)
+    return Column(name=sample.name, kind=ColumnKind.TEXT, note=note)
 
 
 def _word_kind(sample: _Sample) -> ColumnKind:

@@ -1,6 +1,6 @@
 import random
 import uuid
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from app.tables.frame import typed_frame
 from app.tables.kinds import profile_columns
 from app.tables.numbers import parse_number, parse_numbers
+
+SHORT_YEARS = "Years of two digits were read as 1940 to 2039."
 
 
 def typed(**cells):
@@ -81,6 +83,7 @@ def test_a_typo_among_numbers_is_missing_and_noted():
     column, frame = typed(x=["x1", *range(10, 100, 7)])
     assert frame.x.isna().tolist() == [True] + [False] * 13
     assert '"x1"' in column.note
+    assert '"x1"' in typed(x=["x1", *(f"1,{at}00" for at in range(10))])[0].note
 
 
 @settings(derandomize=True, deadline=None, max_examples=500)
@@ -94,6 +97,7 @@ def test_one_cell_parses_as_its_column_does(text, comma):
     [
         *("%Y-%m-%d", "%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d.%m.%y"),
         *("%d-%b-%y", "%B %d, %Y", "%m/%d/%Y 12:00 AM", "%Y%m%d"),
+        *("%Y-%m-%d 09:00:00 UTC", "%m/%d/%Y, 9:00:00 AM", "%d.%m.%Y, 09:00"),
     ],
 )
 def test_date_spellings(spelling):
@@ -101,7 +105,46 @@ def test_date_spellings(spelling):
     column, frame = typed(date=[*(day.strftime(spelling) for day in days), ""])
     assert frame.date[:-1].dt.date.tolist() == days
     assert pd.isna(frame.date.iloc[-1])
-    assert column.note is None
+    assert column.note == (SHORT_YEARS if "%y" in spelling else None)
+
+
+def test_years_of_two_digits_keep_births_in_order():
+    _, frame = typed(born=["22.09.65", "13.01.41", "01.02.86", "29.02.04", "30.06.39"])
+    assert frame.born.dt.year.tolist() == [1965, 1941, 1986, 2004, 2039]
+
+
+@pytest.mark.parametrize("every", [2, 20])
+def test_a_time_may_be_left_out(every):
+    days = [datetime(2023, 1, 2, 9 * (at % every == 1)) + timedelta(17 * at) for at in range(60)]
+    cells = [day.strftime("%m/%d/%Y %H:%M" if day.hour else "%m/%d/%Y") for day in days]
+    assert typed(x=cells)[1].x.tolist() == days
+
+
+@pytest.mark.parametrize(
+    ("other", "price", "month"), [("25/01/2024", "1.5", 2), ("01/25/2024", "1,5", 1)]
+)
+def test_other_dates_in_the_file_settle_day_and_month(other, price, month):
+    assert typed(x=["01/02/2024"], y=[other], price=[price])[1].x[0].month == month
+
+
+def test_a_date_in_another_spelling_is_missing_and_noted():
+    column, frame = typed(x=[*(f"01/{day}/2024" for day in range(10, 30)), "2024-02-01"])
+    assert frame.x.isna().tolist() == [False] * 20 + [True]
+    assert '"2024-02-01"' in column.note
+
+
+@pytest.mark.parametrize(
+    ("spellings", "note"),
+    [
+        (("01/{}/2024", "2024-01-{}"), "dates"),
+        (("{}.5", "{},25"), "numbers"),
+        (("{}.5kg", "{}.5g"), "numbers"),
+    ],
+)
+def test_values_spelled_two_ways_are_not_dropped_as_a_key(spellings, note):
+    column, _ = typed(x=[each.format(at) for at in range(10, 30) for each in spellings])
+    assert column.kind == "text"
+    assert f"These {note} are read as text" in column.note
 
 
 def test_one_rare_date_settles_day_and_month():
