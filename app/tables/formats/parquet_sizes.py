@@ -72,6 +72,8 @@ def _is_coded(chunk: Any) -> bool:
 def _least_bytes(column: pa.Array) -> np.ndarray:
     """Each value's size as text is no less than this."""
     kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _least_bytes(column.storage)
     if pa.types.is_dictionary(kind):
         sizes = pa.array(_least_bytes(column.dictionary)).take(column.indices)
         return np.asarray(sizes.fill_null(1))
@@ -82,7 +84,7 @@ def _least_bytes(column: pa.Array) -> np.ndarray:
     if pa.types.is_nested(kind):
         ends = np.asarray(pc.list_value_length(column).fill_null(0)).cumsum()
         totals = np.append(0, (_least_bytes(column.flatten()) + 2).cumsum())
-        return np.diff(totals[ends], prepend=0)
+        return np.asarray(np.diff(totals[ends], prepend=0))
     if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         return np.asarray(pc.binary_length(column).fill_null(1), np.int64)
     return np.ones(len(column), np.int64)
