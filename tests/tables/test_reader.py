@@ -102,7 +102,7 @@ def test_awkward_files(content, expected):
         (SAVED["blank last cell left off"], "blank last cells: 1, the first on line 4"),
         ("a,a\n1,2\n", '"a_2"'),
         ("1,2,x\n3,4,y\n", "Line 1 holds numbers"),
-        ("M,0.455,15\nF,0.35,7\n", "Line 1 looks like a row"),
+        ("M,0.455,15\nM,0.35,7\n", "Line 1 looks like a row"),
         ("ham\tSee you\nspam\tFree entry\nham\tOk\n", "Line 1 looks like a row"),
         ("a,b\nkg,m\n" + "1,2\n" * 5, "row of units"),
         ("a,b\n-,\n" + "1,x\n" * 5, "row of units"),
@@ -115,6 +115,13 @@ def test_awkward_files(content, expected):
 def test_notes_say_what_was_done(content, note):
     (found,) = read(content)[1].notes
     assert note in found
+
+
+@pytest.mark.parametrize(
+    "content", ["id,text,urgent\n1,a,urgent\n2,b,\n", "land,2023,2024\nPeru,1,2\nMali,3,4\n"]
+)
+def test_a_header_is_not_doubted_for_one_value_or_for_years(content):
+    assert read(content)[1].notes == []
 
 
 @pytest.mark.parametrize(

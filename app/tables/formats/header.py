@@ -24,7 +24,7 @@ def header_index(head: list[Record], one_column: bool) -> int:
 
 
 def lacks_header(head: list[Record]) -> bool:
-    return is_row(head) or all(map(is_number, head[0][2]))
+    return _is_row(head) or all(map(is_number, head[0][2]))
 
 
 def _ends_with_header(head: list[Record]) -> bool:
@@ -45,7 +45,7 @@ def _follows_wide_titles(head: list[Record], at: int) -> bool:
         return False
     marked = all(_TITLE_MARK.search(" ".join(cells)) for _, _, cells in head[:at])
     gap = _gap_between(head[at - 1], head[at])
-    if not (gap or marked) or not _are_names(names) or is_row(head[at:]):
+    if not (gap or marked) or not _are_names(names) or _is_row(head[at:]):
         return False
     if at > 1 and not marked and _names_numbers(head):
         return False  # The table has begun, and this is a second one or a joined file's header.
@@ -77,14 +77,14 @@ def _is_title(head: list[Record], width: int) -> bool:
     if used_width(cells) >= width:
         return cells[0].startswith("# ") and _names_numbers(head[1:])
     table = next((at for at, record in enumerate(head) if len(record[2]) >= width), 0)
-    if table and _gap_between(head[table - 1], head[table]) and not is_row(head[table:]):
+    if table and _gap_between(head[table - 1], head[table]) and not _is_row(head[table:]):
         return True
-    if len(cells) == used_width(following) and is_row(head[1:]):
+    if len(cells) == used_width(following) and _is_row(head[1:]):
         return False  # A header whose last names are blank.
     return 2 * sum(bool(cell.strip()) for cell in cells) <= width
 
 
-def is_row(head: list[Record]) -> bool:
+def _is_row(head: list[Record]) -> bool:
     """Whether the first record has a cell that comes again below it, or a decimal number."""
     cells = head[0][2]
     pairs = (pair for _, _, below in head[1:] for pair in zip(cells, below, strict=False))

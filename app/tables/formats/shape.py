@@ -4,7 +4,6 @@ from functools import cached_property
 
 from app.domain.errors import InvalidInput
 from app.tables.formats.base import check_columns, unique_names
-from app.tables.formats.header import is_row
 from app.tables.formats.layout import Layout
 from app.tables.formats.records import used_width
 from app.tables.numbers import could_be_number, is_number
@@ -24,7 +23,7 @@ class Shape:
         )
         self.columns, self.notes = unique_names(layout.header[self.start : self.end])
         numbers = all(map(is_number, self.columns[:-1] or self.columns))
-        if numbers or is_row([(0, 0, cells) for cells in (layout.header, *layout.rows)]):
+        if numbers or self._is_like_the_rows(layout.header):
             self.notes.append(
                 f"Line {layout.header_line} {'holds numbers' if numbers else 'looks like a row'}, "
                 "but was read as the column names. If it is a row, add a header above it."
@@ -48,6 +47,17 @@ class Shape:
                 "separators, put quotes around a cell that holds a line break, or remove the line."
             )
         return (cells + [""] * (self.end - len(cells)))[self.start : self.end]
+
+    def _is_like_the_rows(self, header: list[str]) -> bool:
+        """One name proves nothing: a column "urgent" may hold "urgent" or a blank."""
+        if header in self._rows:  # Files were joined.
+            return False
+        values = sum(
+            (cell in seen and bool(cell.strip()))
+            or (is_number(cell) and not cell.strip().isdigit())
+            for cell, seen in zip(header, self._seen, strict=False)
+        )
+        return 2 * values >= len(self.columns)
 
     def _starts_with_units(self) -> bool:
         if len(self._rows) < 5 or any(map(is_number, self._rows[0])):
