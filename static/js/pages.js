@@ -56,6 +56,12 @@ addEventListener("htmx:configRequest", ({ detail }) => {
   if (oldest) detail.parameters.keep = oldest.dataset.round;
 });
 
+// A button that is replaced between press and release gets no click. The next poll brings the news.
+addEventListener("htmx:beforeSwap", (event) => {
+  const isPoll = event.detail.requestConfig.elt.matches("[hx-trigger^=every]");
+  if (isPoll && event.target.matches(":active")) event.preventDefault();
+});
+
 // htmx puts in new elements, which would send a scrolled list back to its top.
 addEventListener("htmx:beforeSwap", () => {
   const places = [...document.querySelectorAll(".bounded")].map((list) => [list.ariaLabel, list.scrollTop]);

@@ -68,6 +68,20 @@ def test_the_overview_updates_without_disturbing_the_reader(page, api):
     expect(page.locator("#summary-1")).to_be_in_viewport()
 
 
+def test_news_does_not_swallow_a_click(page, api):
+    content, truth = animals(60)
+    project = Project.create(api, content, classes=CLASSES)
+    page.goto(project.path)
+    page.locator("#export").hover()
+    page.mouse.down()
+    project.work(1, truth)
+    for _ in range(2):  # By the second reply, the page has dealt with the first.
+        page.wait_for_event("response", lambda reply: "/live" in reply.url)
+    page.mouse.up()
+    assert page.locator("#export-menu").is_visible()
+    expect(page.locator("#sources tr").first).to_contain_text("Answered by a person 1")
+
+
 def test_a_failure_is_explained_and_can_be_retried(page, api, server):
     project = Project.create(api, animals(30)[0], classes=CLASSES)
     page.goto(project.path)
