@@ -6,7 +6,15 @@ import pyarrow.parquet as pq
 import xlsxwriter
 from playwright.sync_api import expect
 
-from tests.browser.screens import choose_file, click, csv_file, save, shown_row
+from tests.browser.screens import (
+    choose_file,
+    click,
+    csv_file,
+    press,
+    save,
+    shown_row,
+    wait_until_saved,
+)
 from tests.support.project import Project, ok
 from tests.support.tables import CLASSES, animals, to_csv
 
@@ -109,3 +117,26 @@ def test_a_second_file_replaces_one_that_is_still_on_its_way(page):
         choose_file(page, b"first,b\n1,2\n")
     choose_file(page, b"second,b\n1,2\n")
     expect(page.get_by_label("Include second")).to_be_checked()
+
+
+def test_the_owner_meets_the_notes_on_rows_that_the_preview_did_not_reach(page):
+    lines = ["n,size", *(f"{n},{n % 9}" for n in range(3000)), "", "Total,12"]
+    page.goto("/projects/new")
+    choose_file(page, "\n".join(lines).encode())
+    page.locator("#class-names").fill("\n".join(CLASSES))
+    expect(page.get_by_text("looks like totals")).to_be_hidden()
+    click(page, "Start labeling")
+
+    expect(page.locator("#report")).to_contain_text("Empty rows were skipped: 1")
+    press(page, "1")
+    wait_until_saved(page)
+    expect(page.locator("#report")).to_contain_text("looks like totals")
+    page.get_by_role("link", name="Overview", exact=True).click()
+    expect(page.locator("#last-import")).to_contain_text("looks like totals")
+    expect(page.locator("#last-import")).to_be_in_viewport(ratio=1)
+
+
+def test_a_file_of_one_column_is_said_to_have_no_separator(page):
+    page.goto("/projects/new")
+    choose_file(page, b"text\nmy card is late\nwhere is it\n")
+    expect(page.locator("#separator :checked")).to_have_text("None, one column (detected)")

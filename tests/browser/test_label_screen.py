@@ -202,3 +202,14 @@ def test_long_and_right_to_left_text_on_a_phone(page, api):
     answer.click()
     wait_until_saved(page)
     assert answers_of(project) == {row: "לא"}
+
+
+def test_a_change_of_classes_is_announced_once(page, api):
+    project = open_labeling(page, api)
+    first = project.get("/classes")[0]
+    ok(project.request("PATCH", f"/classes/{first['id']}", json={"name": "lynx"}))
+    press(page, "2")
+    expect(page.locator("#class-news")).to_contain_text(f"New: lynx. Gone: {first['name']}.")
+    page.reload()
+    shown_row(page)
+    expect(page.locator("#class-news")).to_be_hidden()

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from app.domain.errors import NotFound
 from app.domain.nouns import State
 from app.services import progress
-from app.services.access import Access
+from app.services.access import Access, Right
 from app.services.labeling import answers, queue
 from app.services.managing import projects
 from app.services.stores import cells
@@ -71,12 +71,20 @@ def _news(access: Access) -> dict[str, Any]:
     """Asked for after each key press, so it takes less than a project's whole status."""
     session, project = access.session, access.project
     state, _ = progress.standing(project)
+    answered = queue.count_human_labels(session, project)
     return {
         "state": state,
-        "answered": queue.count_human_labels(session, project),
+        "answered": answered,
+        "report": _import_report(access) if not answered and access.may(Right.MANAGE) else "",
         "classes": [each.name for each in Classes(session, project.id).active],
         "imported": projects.status(access).last_import.progress if state == State.IMPORTING else 1,
     }
+
+
+def _import_report(access: Access) -> str:
+    """An owner comes here straight from the upload, whose preview saw only the top of the file."""
+    last = projects.status(access).last_import
+    return f"{last.filename}: {last.detail}" if last.detail and access.project.row_count else ""
 
 
 def _keys(classes: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 // The Label screen: what each key and button does. Nothing here waits for a save.
 
+import { reloadFrom, takeClassNews } from "./class-news.js";
 import { Deck, rowOf } from "./deck.js";
 import { Outbox } from "./outbox.js";
 import { Picker } from "./picker.js";
@@ -10,11 +11,12 @@ import { byId, drawNews, drawRecent, drawRow, drawSaving } from "./view.js";
 const UNDO_DEPTH = 100;
 
 const page = byId("work").dataset;
+const classes = JSON.parse(page.classes);
 const server = new Server(page.user, page.project);
 const outbox = new Outbox(page.user, page.project);
 const deck = new Deck();
 const sync = new Sync({ server, outbox, deck, onChange: draw, onRefused });
-const picker = new Picker(JSON.parse(page.classes), (label) => settle({ kind: "answer", label }));
+const picker = new Picker(classes, (label) => settle({ kind: "answer", label }));
 
 /** Answers and skips that can be undone, oldest first. A changed answer has `was`, its old label. */
 let history = JSON.parse(page.recent).reverse();
@@ -25,8 +27,7 @@ let isFetchingCard = false;
 const shownCard = () => (isFetchingCard ? undefined : (changing?.card ?? deck.top));
 
 function draw() {
-  // An import can bring classes that the page was drawn without.
-  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return location.reload();
+  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return reloadFrom(classes);
   drawRow(changing?.card ?? deck.top, changing);
   drawNews(sync.news, sync.trouble);
   drawSaving(outbox, sync.trouble);
@@ -152,6 +153,7 @@ addEventListener("beforeunload", (event) => {
 });
 addEventListener("pagehide", () => sync.leave());
 
+byId("class-news").textContent = takeClassNews(classes);
 recallUnsent();
 draw();
 sync.run();

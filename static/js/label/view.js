@@ -32,6 +32,8 @@ export function drawNews(news, trouble) {
   write("reason", trouble ? "The loaded rows are used up." : news.reason || "Fetching rows…");
   byId("import").hidden = news.state !== "importing";
   byId("import").value = news.progress;
+  // It stays for the visit, so that the row does not jump under a reader's eyes.
+  if (news.report) write("report", news.report);
   byId("refills").hidden = isOver;
   byId("to-overview").hidden = !isOver;
 }
