@@ -19,6 +19,7 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
     page.once("dialog", lambda question: question.accept())
     page.click("#audit-now")
     expect(page.locator(".badge.auditing")).to_be_visible()
+    expect(page.locator("#rounds")).to_contain_text("The model is frozen.")
     while project.settle()["state"] != "certified":
         assert project.work(20, truth)
 
@@ -32,6 +33,10 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
     assert page.locator(".limits li").all_inner_texts() == limits
     assert all(limit in html.unescape(saved) for limit in limits)
 
+    page.get_by_role("link", name="Label", exact=True).click()
+    expect(page.get_by_text("The labeling is done")).to_be_visible()
+    page.get_by_role("link", name="See the overview").click()
+    page.wait_for_load_state()
     page.fill("#target", "99.5")
     page.keyboard.press("Enter")
 

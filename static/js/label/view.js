@@ -27,13 +27,15 @@ export function drawRow(card, changing) {
 
 export function drawNews(news, trouble) {
   if (!news) return;
-  const isOver = ["finished", "certified", "failed"].includes(news.state);
+  const isDone = ["finished", "certified"].includes(news.state);
+  const isOver = isDone || news.state === "failed";
   write("answered", Number(news.answered).toLocaleString("en"));
   write("reason", trouble ? "The loaded rows are used up." : news.reason || "Fetching rows…");
   byId("import").hidden = news.state !== "importing";
   byId("import").value = news.progress;
   // It stays for the visit, so that the row does not jump under a reader's eyes.
   if (news.report) write("report", news.report);
+  byId("done").hidden = !isDone;
   byId("refills").hidden = isOver;
   byId("to-overview").hidden = !isOver;
 }
