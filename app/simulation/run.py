@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import recall_score
 from sklearn.utils import resample
+from threadpoolctl import threadpool_limits
 
 from app.domain.audit import Goal
 from app.domain.classes import MAX_CLASSES
@@ -41,7 +42,8 @@ def simulate(
     rows, held_out = _split(truth, plan)
     pool, note = _pool(frame.iloc[rows].reset_index(drop=True), plan)
     replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan)
-    outcome, stopped = replay.run(progress or (lambda *_: None))
+    with threadpool_limits(1, "blas"):  # As in a worker. On small fits, more threads only spin.
+        outcome, stopped = replay.run(progress or (lambda *_: None))
     balanced_accuracy = None
     if len(held_out) and outcome.scorer is not None:
         predicted = outcome.scorer(pool.encode(frame.iloc[held_out])).argmax(axis=1)

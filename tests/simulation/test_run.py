@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import ThreadpoolController
 
 from app.domain.errors import InvalidInput
 from app.domain.method_settings import PROJECT_METHODS
@@ -40,6 +41,17 @@ def test_a_file_sorted_by_class_is_learned_and_the_seed_repeats_the_run():
     assert min(first.table_accuracy, first.test_balanced_accuracy) > 0.93
     assert first.curve == again.curve != other.curve
     assert first.curve[-1] == (first.human_labels, first.table_accuracy)
+
+
+def test_it_fits_with_one_thread_as_a_worker_does():
+    blas, seen = ThreadpoolController().select(user_api="blas"), set()
+
+    def note_threads(*_):
+        seen.update(library["num_threads"] for library in blas.info())
+
+    with blas.limit(limits=2):
+        simulate(*sorted_by_class(), Plan(budget=0), note_threads)
+    assert seen == {1}
 
 
 @pytest.mark.parametrize(("budget", "labels"), [(0, 40), (1, 41), (15, 55), (0.1, 66)])
