@@ -1,0 +1,64 @@
+"""Compare the accuracy that the Overview estimates with the true one, in points.
+
+    python -m benchmarks.estimates DATA/telco_churn.csv.gz DATA/pendigits.csv.gz
+
+Each file's true labels are in the column `label`. A run takes up to 10,000 rows and no labels.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from app.domain.method_settings import PROJECT_METHODS
+from app.learning.loop import Loop, LoopState
+from app.learning.method import Answers, Ints, Task, no_rows
+from app.simulation.run import FIRST_BATCH, next_batch
+from benchmarks.label_cost import sampled_task
+
+COUNTS = (100, 300, 700)
+
+
+def estimate_errors(
+    task: Task, truth: Ints, method: str, counts: tuple[int, ...]
+) -> Iterator[float]:
+    """The estimate less the truth, after each count of answers."""
+    loop = Loop(task, method, PROJECT_METHODS[method](starting_labels=FIRST_BATCH))
+    rows: Ints = no_rows()
+    state: LoopState = {}
+    for count in counts:
+        while True:
+            batch = next_batch(len(rows))
+            outcome = loop.advance(Answers(rows, truth[rows]), state, max(batch, FIRST_BATCH))
+            if len(rows) == count or not len(outcome.ask):
+                break
+            rows = np.append(rows, outcome.ask[: min(batch, count - len(rows))])
+            state = outcome.state
+        labels = np.concatenate([scores.labels for scores in loop.score(outcome)])
+        labels[rows] = truth[rows]
+        assert outcome.outlook.estimated_accuracy is not None
+        yield 100 * (outcome.outlook.estimated_accuracy - (labels == truth).mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--method", default="auto", choices=PROJECT_METHODS)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    found = []
+    print("Table", *(f"{count} answers" for count in COUNTS), sep="\t")
+    for path in options.files:
+        with threadpool_limits(1):
+            task, truth = sampled_task(path, options.seed, options.method, embeds=False)
+            found.append(list(estimate_errors(task, truth, options.method, COUNTS)))
+        print(
+            path.name.split(".")[0], *(f"{each:+.1f}" for each in found[-1]), sep="\t", flush=True
+        )
+    print("Mean size", *(f"{each:.1f}" for each in np.abs(found).mean(axis=0)), sep="\t")
+
+
+if __name__ == "__main__":
+    main()
