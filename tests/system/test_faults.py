@@ -1,5 +1,6 @@
 import io
 import resource
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 from app.config import Config
 from app.db.faults import describe_fault
 from app.db.migrate import open_database
+from app.domain.errors import Unavailable
 from app.services.intake import uploads
 from tests.support.kills import survive
 from tests.support.project import Project, refusal, upload
@@ -45,6 +47,20 @@ def test_when_writes_fail_nothing_is_acknowledged_or_damaged(tmp_path):
         assert project.settle()["human_labels"] == 2
     with closing(sqlite3.connect(server.database.file)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_file_that_would_fill_the_disk_is_refused_before_any_of_it_is_stored(tmp_path):
+    database = open_database(Config(data_dir=tmp_path))
+
+    class Large(io.BytesIO):
+        def seek(self, *_):
+            return shutil.disk_usage(tmp_path).free // 2
+
+    with pytest.raises(Unavailable, match="disk is too full for this file"):
+        uploads.stage(database, None, "big.csv", Large(b"a,b"))
+
+    with database.read() as session:
+        assert session.scalar(text("SELECT count(*) FROM uploads")) == 0
 
 
 def test_a_full_disk_is_named(tmp_path):

@@ -1,5 +1,7 @@
 """Uploaded files, staged in the database until a worker has read them."""
 
+import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,11 +15,14 @@ from sqlalchemy import select
 from app.db.database import Database
 from app.db.deletion import delete_gently
 from app.db.models import Import, ImportState, Upload, UploadChunk
-from app.domain.errors import NotFound
+from app.domain.errors import NotFound, Unavailable
 from app.services.people.credentials import Caller
 
 _CHUNK_BYTES = 2**21
 _KEPT_SECONDS = 24 * 3600
+_COPIES = 3
+"""The staged file, its rows and their search index."""
+_SPARE_BYTES = 2**25
 
 
 def tidy_name(filename: str) -> str:
@@ -25,6 +30,7 @@ def tidy_name(filename: str) -> str:
 
 
 def stage(database: Database, caller: Caller | None, filename: str, file: BinaryIO) -> Upload:
+    _check_room(database, file.seek(0, os.SEEK_END))
     upload = Upload(user_id=caller and caller.id, filename=tidy_name(filename))
     with database.write() as session:
         session.add(upload)
@@ -33,6 +39,18 @@ def stage(database: Database, caller: Caller | None, filename: str, file: Binary
         with database.write() as session:
             session.add(UploadChunk(upload_id=upload.id, position=position, content=content))
     return upload
+
+
+def _check_room(database: Database, size: int) -> None:
+    """A file that filled the disk would stop every annotator, and deleting it needs room too."""
+    if database.file is None:
+        return
+    needed, free = _COPIES * size + _SPARE_BYTES, shutil.disk_usage(database.file.parent).free
+    if needed > free:
+        raise Unavailable(
+            f"The server's disk is too full for this file, which needs about {needed >> 20:,} MB "
+            f"where {free >> 20:,} MB are free. Free some space and try again."
+        )
 
 
 def find_own(database: Database, caller: Caller, upload_id: int) -> Upload:
