@@ -46,6 +46,7 @@ _environment.globals.update(
 _environment.filters.update(
     number="{:,}".format,
     counted=_counted,
+    roughly=lambda count: int(float(f"{count:.2g}")),
     percent=_percent,
     typed_percent=lambda share: f"{100 * share:g}",
     at_least=percent_at_least,

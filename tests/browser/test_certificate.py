@@ -15,6 +15,10 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
     page.goto(project.path)
     expect(page.locator("#outlook")).to_contain_text("Estimate")
     assert page.evaluate("Chart.getChart('curve').data.datasets[0].data.at(-1).x") >= 60
+    left = project.settle()["outlook"]["answers_left"]
+    rounded = round(left, 2 - len(str(left)))
+    expect(page.locator(".headline")).to_contain_text(f"about {rounded:,} more answer")
+    expect(page.locator("#default-target")).to_be_visible()
 
     page.once("dialog", lambda question: question.accept())
     page.click("#audit-now")
@@ -42,3 +46,4 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
 
     expect(page.locator("#certificate")).to_be_hidden()
     assert project.get()["target_accuracy"] == 0.995
+    expect(page.locator("#default-target")).to_be_hidden()
