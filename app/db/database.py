@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy import URL, Connection, create_engine, event, make_url, text
 from sqlalchemy.orm import Session
 
 from app.config import Config
@@ -55,19 +55,26 @@ class Database:
             event.listen(self.engine, "connect", _prepare_postgres)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
         self.writer = self.engine.execution_options(writes=True)
+        self._hasty_writer = self.writer.execution_options(durable=False)
 
     def read(self) -> Session:
         """A session that sees one moment of the database."""
         return Session(self._reader)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction that is on disk when the block ends. Keep it short, and never nest it."""
+    def write(self, *, durable: bool = True) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends. Keep it short, and never nest it.
+
+        One that is not `durable` does not wait for the disk, so a power cut may undo it.
+        """
+        writer = self.writer if durable else self._hasty_writer
         with (
             self._turn,
-            Session(self.writer, expire_on_commit=False, info={"writes": True}) as session,
+            Session(writer, expire_on_commit=False, info={"writes": True}) as session,
             session.begin(),
         ):
+            if not durable and self.file is None:
+                session.execute(text("SET LOCAL synchronous_commit = off"))
             yield session
 
 
@@ -82,7 +89,6 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     for pragma in (
         "busy_timeout = 30000",
         "journal_mode = WAL",
-        "synchronous = FULL",
         "foreign_keys = ON",
         "journal_size_limit = 16777216",
     ):
@@ -96,6 +102,7 @@ def _prepare_postgres(connection: Any, _: object) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
+    options, driver = connection.get_execution_options(), connection.connection
+    driver.execute(f"PRAGMA synchronous = {'FULL' if options.get('durable', True) else 'NORMAL'}")
     # A transaction that reads and then writes fails at once if another wrote in between.
-    writes = connection.get_execution_options().get("writes")
-    connection.connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+    driver.execute("BEGIN IMMEDIATE" if options.get("writes") else "BEGIN")

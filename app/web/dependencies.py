@@ -74,8 +74,8 @@ class ProjectVisit:
             yield open_project(session, self.caller, self.project_id)
 
     @contextmanager
-    def write(self) -> Iterator[Access]:
-        with self.database.write() as session:
+    def write(self, *, durable: bool = True) -> Iterator[Access]:
+        with self.database.write(durable=durable) as session:
             yield open_project(session, self.caller, self.project_id)
 
     def appender(self) -> Appender:
@@ -103,11 +103,11 @@ class _QuickVisit:
         self._request, self._bearer, self._project_id = request, bearer, project_id
         self.lease_seconds: float = request.app.state.config.lease_seconds
 
-    async def write(self, work: Callable[[Access], _Result]) -> _Result:
+    async def write(self, work: Callable[[Access], _Result], *, durable: bool = True) -> _Result:
         def in_thread() -> _Result:
             caller = identify(self._request, self._bearer)
             visit = ProjectVisit(self._request.app.state.database, caller, self._project_id)
-            with visit.write() as access:
+            with visit.write(durable=durable) as access:
                 return work(access)
 
         threads = self._request.app.state.annotators_threads

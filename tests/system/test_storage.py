@@ -1,8 +1,12 @@
 import threading
 
-from sqlalchemy import select
+import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import event, select
 
+from app.db.migrate import open_database
 from app.db.models import Base
+from app.web.application import create_app
 from tests.support.project import Project, ok
 from tests.support.server import Server
 from tests.support.tables import CLASSES, animals
@@ -80,3 +84,31 @@ def test_an_installation_moves_to_postgres_whole(tmp_path, new_postgres):
         assert len(moved.work(10, TRUTH)) == 10
         assert moved.accuracy(TRUTH) > 0.9
         assert Project.create(moved.api, CONTENT, classes=CLASSES).id == project.id + 1
+
+
+@pytest.mark.parametrize(
+    ("fixture", "question", "hasty", "durable"),
+    [
+        ("on_sqlite", "PRAGMA synchronous", 1, 2),
+        ("on_postgres", "SHOW synchronous_commit", "off", "on"),
+    ],
+)
+def test_an_answer_waits_for_the_disk_though_the_lease_before_it_did_not(
+    request, fixture, question, hasty, durable
+):
+    server, settings = request.getfixturevalue(fixture), []
+    with server.client("owner", admin=True) as api:
+        project = Project.create(api, CONTENT, classes=CLASSES)
+    database = open_database(server.config)
+
+    @event.listens_for(database.engine, "commit")
+    def note_setting(connection):
+        settings.append(connection.connection.execute(question).fetchone()[0])
+
+    app = create_app(server.config, database)
+    project.api = TestClient(app, base_url=str(api.base_url), headers=api.headers)
+    for _ in range(2):
+        project.answer({project.lease(1)[0]: "cat"})
+    database.engine.dispose()
+
+    assert settings == [hasty, durable] * 2

@@ -33,8 +33,9 @@ class SkipRequest(Body):
 @router.post("/queue")
 async def lease_rows(visit: QuickVisit, body: LeaseRequest | None = None) -> queue.Leased:
     """Lease up to `count` rows, the caller's open leases first."""
-    count = (body or LeaseRequest()).count
-    return await visit.write(lambda access: queue.lease(access, count, visit.lease_seconds))
+    count, seconds = (body or LeaseRequest()).count, visit.lease_seconds
+    # A lost lease costs nothing: the answer is stored without one.
+    return await visit.write(lambda access: queue.lease(access, count, seconds), durable=False)
 
 
 @router.post("/answers")

@@ -46,7 +46,7 @@ def deck(
     have: Annotated[list[int] | None, Query()] = None,
 ) -> Response:
     """All of the caller's leases. Those that the page does not `have` come with their cells."""
-    with visit.write() as access:
+    with visit.write(durable=False) as access:
         leased = queue.lease(access, count, config.lease_seconds)
         fresh = {each.row: each.cells for each in leased.rows if each.row not in (have or ())}
         cards = {card.row: card for card in cards_of(access, fresh)}
