@@ -77,9 +77,10 @@ def _model(name: str, may_download: bool) -> Any:
     try:
         return _load(name, may_download)
     except Exception as error:
-        logger.warning("The text model could not be loaded", exc_info=error)
+        is_fault = may_download or Path(name).exists()
         # Not the error's own text, which can hold a proxy's address and password.
-        cause = type(error).__name__ if may_download else "ROWCALL_DOWNLOAD_MODELS is off"
+        cause = type(error).__name__ if is_fault else "ROWCALL_DOWNLOAD_MODELS is off"
+        logger.warning("The text model could not be loaded (%s)", cause, exc_info=is_fault)
         raise Unavailable(
             f"The text model could not be loaded ({cause}). "
             "Set ROWCALL_TEXT_MODEL to a folder that holds a sentence-transformers model."

@@ -53,3 +53,15 @@ def test_a_missing_model_names_the_fix(monkeypatch, tmp_path):
     monkeypatch.setenv("ROWCALL_TEXT_MODEL", str(tmp_path / "missing"))
     with pytest.raises(Unavailable, match="ROWCALL_TEXT_MODEL"):
         embed(["lost card"])
+
+
+def test_a_broken_folder_is_a_fault_and_downloads_turned_off_are_none(
+    monkeypatch, tmp_path, caplog
+):
+    for model, is_fault in ((tmp_path, True), ("nobody/no-such-model", False)):
+        caplog.clear()
+        monkeypatch.setenv("ROWCALL_TEXT_MODEL", str(model))
+        with pytest.raises(Unavailable) as raised:
+            embed(["lost card"])
+        assert ("ROWCALL_DOWNLOAD_MODELS is off" in str(raised.value)) != is_fault
+        assert ("Traceback" in caplog.text) == is_fault
