@@ -1,5 +1,6 @@
 import http.client
 import json
+from contextlib import closing
 
 import pytest
 
@@ -80,3 +81,13 @@ def test_half_a_character_is_bad_input(project):
     )
 
     assert "unknown column" in refusal(reply, 422)
+
+
+def test_the_refusal_of_an_overlong_address_is_described(owner, server):
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("GET", f"/api/v1/projects?{'x' * 2**16}")
+        reply = connection.getresponse()
+
+    described = ok(owner.get("/openapi.json")).json()["paths"]["/api/v1/projects"]["get"]
+    assert reply.status == 400
+    assert reply.headers.get_content_type() in described["responses"]["400"]["content"]

@@ -11,7 +11,12 @@ from app.web.errors import PROBLEM_JSON, Problem
 PREFIX = "/api/v1"
 
 _PROBLEM = {"content": {PROBLEM_JSON: {"schema": Problem.model_json_schema()}}}
-_ERRORS: dict[int | str, dict[str, Any]] = {"4XX": _PROBLEM, "5XX": _PROBLEM}
+_UNREADABLE = {
+    "description": "The request could not be read. Broken HTTP or an address of over 64 kB is "
+    "refused by the HTTP server, in plain text",
+    "content": _PROBLEM["content"] | {"text/plain": {"schema": {"type": "string"}}},
+}
+_ERRORS: dict[int | str, dict[str, Any]] = {400: _UNREADABLE, "4XX": _PROBLEM, "5XX": _PROBLEM}
 
 
 def install(app: FastAPI) -> None:
