@@ -1,12 +1,13 @@
 """The test is the worker here, so it can break a job, or act in the middle of one."""
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
+from app.db.models import PredictionSet, Round
 from app.db.models import Project as ProjectRecord
 from app.learning.loop import Loop
 from app.services.progress import MAX_FAILURES
-from app.worker import importing, jobs, lanes, mapping
+from app.worker import importing, jobs, lanes, mapping, rounds
 from app.worker.learners import Learners
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server
@@ -154,3 +155,21 @@ def test_a_check_is_not_put_off_by_a_steady_flow_of_answers(server, owner, work)
     jobs.run_job(server.database, "review", project.id)
 
     assert not project.get("/review")["checking"]
+
+
+def test_many_rounds_leave_a_thinned_history_and_one_set_of_labels(
+    server, owner, work, monkeypatch
+):
+    monkeypatch.setattr(rounds, "_RECENT_ROUNDS", 2)
+    monkeypatch.setattr(rounds, "_OLDER_ROUNDS", 3)
+    project = start(owner, audit=False)
+    work()
+    for row in range(101, 115):
+        project.answer({row: TRUTH[row - 1]})
+        work()
+
+    with server.database.read() as session:
+        kept = session.scalars(select(Round.number).filter_by(project_id=project.id)).all()
+        sets = session.scalars(select(PredictionSet.id).filter_by(project_id=project.id)).all()
+    assert sorted(kept) == [1, 9, 13, 14, 15]
+    assert len(sets) == 1
