@@ -21,14 +21,12 @@ from benchmarks.label_cost import sampled_task
 COUNTS = (100, 300, 700)
 
 
-def estimate_errors(
-    task: Task, truth: Ints, method: str, counts: tuple[int, ...]
-) -> Iterator[float]:
+def estimate_errors(task: Task, truth: Ints, method: str) -> Iterator[float]:
     """The estimate less the truth, after each count of answers."""
     loop = Loop(task, method, PROJECT_METHODS[method](starting_labels=FIRST_BATCH))
     rows: Ints = no_rows()
     state: LoopState = {}
-    for count in counts:
+    for count in COUNTS:
         while True:
             batch = next_batch(len(rows))
             outcome = loop.advance(Answers(rows, truth[rows]), state, max(batch, FIRST_BATCH))
@@ -53,7 +51,7 @@ def main() -> None:
     for path in options.files:
         with threadpool_limits(1):
             task, truth = sampled_task(path, options.seed, options.method, embeds=False)
-            found.append(list(estimate_errors(task, truth, options.method, COUNTS)))
+            found.append(list(estimate_errors(task, truth, options.method)))
         print(
             path.name.split(".")[0], *(f"{each:+.1f}" for each in found[-1]), sep="\t", flush=True
         )
