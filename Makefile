@@ -56,5 +56,5 @@ $(AUTOGLUON_VENV)/installed: pyproject.toml constraints-autogluon.txt
 	$(PYTHON) -m venv $(AUTOGLUON_VENV)
 	$(AUTOGLUON_VENV)/bin/python -m pip install --quiet --no-compile \
 		--constraint constraints-autogluon.txt --editable '.[autogluon]' \
-		httpx hypothesis pytest pytest-xdist
+		httpx hypothesis pytest pytest-timeout pytest-xdist
 	touch $@

@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from app.learning.audit.betting import Draws, pooled, threshold
-from app.learning.audit.target import target_for
-from app.learning.method import Ints
-from app.learning.pool import Pool
-from app.learning.training import margins
-from app.simulation.labeled_file import read_labeled
-from app.simulation.plan import Plan
-from app.simulation.run import FIRST_BATCH, next_batch, simulate
+from rowcall.learning.audit.betting import Draws, pooled, threshold
+from rowcall.learning.audit.target import target_for
+from rowcall.learning.method import Ints
+from rowcall.learning.pool import Pool
+from rowcall.learning.training import margins
+from rowcall.simulation.labeled_file import read_labeled
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import FIRST_BATCH, next_batch, simulate
 
 TARGET = 0.95
 ORDERS = 9

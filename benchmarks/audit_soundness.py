@@ -8,7 +8,7 @@ import sys
 
 from scipy.stats import binomtest
 
-from app.learning.audit.betting import RISK
+from rowcall.learning.audit.betting import RISK
 from tests.learning.audit_rig import SCENARIOS, is_fooled
 
 

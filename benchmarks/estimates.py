@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from app.domain.method_settings import PROJECT_METHODS
-from app.learning.loop import Loop, LoopState
-from app.learning.method import Answers, Ints, Task, no_rows
-from app.simulation.run import FIRST_BATCH, next_batch
 from benchmarks.label_cost import sampled_task
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.learning.loop import Loop, LoopState
+from rowcall.learning.method import Answers, Ints, Task, no_rows
+from rowcall.simulation.run import FIRST_BATCH, next_batch
 
 COUNTS = (100, 300, 700)
 

@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from app.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.method_settings import PROJECT_METHODS
 from tests.support.kills import survive
 from tests.support.server import Server
 

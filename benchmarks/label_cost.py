@@ -21,12 +21,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from app.domain.method_settings import PROJECT_METHODS
-from app.learning.embeddings import can_embed
-from app.learning.method import Answers, Brief, Ints, SavedState, Task, no_rows
-from app.learning.method_pools import embedded_pool, pool_for
-from app.learning.methods.registry import METHODS
-from app.simulation.labeled_file import read_labeled
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.learning.embeddings import can_embed
+from rowcall.learning.method import Answers, Brief, Ints, SavedState, Task, no_rows
+from rowcall.learning.method_pools import embedded_pool, pool_for
+from rowcall.learning.methods.registry import METHODS
+from rowcall.simulation.labeled_file import read_labeled
 
 ROWS = 10_000
 TARGETS = (0.95, 0.99)

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from app.db.models import CredentialKind
-from app.services.people import accounts, credentials
-from app.web.dependencies import SESSION_COOKIE
+from rowcall.db.models import CredentialKind
+from rowcall.services.people import accounts, credentials
+from rowcall.web.dependencies import SESSION_COOKIE
 from tests.support.project import Project
 from tests.support.server import Server
 

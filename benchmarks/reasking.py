@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 from statistics import mean
 
-from app.simulation.labeled_file import read_labeled
-from app.simulation.plan import Plan
-from app.simulation.run import FIRST_BATCH, simulate
+from rowcall.simulation.labeled_file import read_labeled
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import FIRST_BATCH, simulate
 
 ROWS, ANSWERS, BATCH = 3000, 500, 40
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import func, select
 
-from app.db.database import Database
+from rowcall.db.database import Database
 from tests.support.project import Project
 from tests.support.server import wait_for
 

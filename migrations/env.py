@@ -1,8 +1,8 @@
-"""Alembic's entry point. `app.db.migrate` passes the connection."""
+"""Alembic's entry point. `rowcall.db.migrate` passes the connection."""
 
 from alembic import context
 
-from app.db.models import Base
+from rowcall.db.models import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

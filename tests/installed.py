@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from app.domain.method_settings import PROJECT_METHODS
-from app.tables.writer import ExportFormat
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.tables.writer import ExportFormat
 from tests.support.project import Project, ok
 from tests.support.server import Server
 from tests.support.tables import CLASSES, animals

@@ -17,16 +17,16 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
-from app.domain.method_settings.autoasl import AutoAslSettings
-from app.learning.ensemble import Ensemble
-from app.learning.method import Answers, Brief, Ints, SavedState, Scorer, Step, Task
-from app.learning.methods.autoasl import AutoAsl
-from app.learning.methods.autoasl.sets import least_sure_first
-from app.learning.pool import Features, Pool
-from app.learning.training import gather_examples
-from app.simulation.labeled_file import read_labeled
 from benchmarks.autoasl.snuba import snuba_labels
 from benchmarks.autoasl.vime import vime_predictions
+from rowcall.domain.method_settings.autoasl import AutoAslSettings
+from rowcall.learning.ensemble import Ensemble
+from rowcall.learning.method import Answers, Brief, Ints, SavedState, Scorer, Step, Task
+from rowcall.learning.methods.autoasl import AutoAsl
+from rowcall.learning.methods.autoasl.sets import least_sure_first
+from rowcall.learning.pool import Features, Pool
+from rowcall.learning.training import gather_examples
+from rowcall.simulation.labeled_file import read_labeled
 
 POOL_ROWS, TEST_ROWS, STARTING, BATCH = 2_000, 2_000, 25, 5
 COUNTS = (50, 100)

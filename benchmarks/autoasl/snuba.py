@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
-from app.learning.method import Floats, Ints
-from app.learning.training import Examples
+from rowcall.learning.method import Floats, Ints
+from rowcall.learning.training import Examples
 
 MOST_HEURISTICS = 20
 MOST_PAIRS = 200

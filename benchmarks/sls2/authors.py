@@ -5,14 +5,14 @@ import time
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from app.domain.method_settings.base import budget_count
-from app.learning.method import Floats
-from app.learning.methods.sls2 import rules
-from app.learning.methods.sls2.network import HIDDEN
-from app.learning.methods.sls2.stream import stream_order
-from app.learning.methods.sls2.training import MEMBERS
 from benchmarks.sls2.runs import Run
 from benchmarks.sls2.tables import BUDGET, Split
+from rowcall.domain.method_settings.base import budget_count
+from rowcall.learning.method import Floats
+from rowcall.learning.methods.sls2 import rules
+from rowcall.learning.methods.sls2.network import HIDDEN
+from rowcall.learning.methods.sls2.stream import stream_order
+from rowcall.learning.methods.sls2.training import MEMBERS
 
 MOST_EPOCHS = 1_000
 

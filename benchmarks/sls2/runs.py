@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from app.domain.method_settings import SIMULATED_METHODS
-from app.learning.method import Answers, Brief, no_rows
-from app.learning.methods.registry import METHODS
-from app.learning.methods.sls2.ledger import Ledger
-from app.learning.methods.sls2.network import Networks
-from app.learning.methods.sls2.training import Trainer
 from benchmarks.sls2.tables import BUDGET, STARTING_LABELS, TABLES, Split, split_table
+from rowcall.domain.method_settings import SIMULATED_METHODS
+from rowcall.learning.method import Answers, Brief, no_rows
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.methods.sls2.ledger import Ledger
+from rowcall.learning.methods.sls2.network import Networks
+from rowcall.learning.methods.sls2.training import Trainer
 
 LARGE_TABLE_INTERVAL = 100
 LARGE_TABLE_WINDOW = 10

@@ -7,11 +7,11 @@ from statistics import mean
 import pandas as pd
 from sklearn.datasets import make_classification
 
-from app.simulation.plan import Plan
-from app.simulation.run import simulate
 from benchmarks.sls2.authors import run_authors_schedule
 from benchmarks.sls2.runs import Run, mean_and_spread, print_row, published_settings, run_stream
 from benchmarks.sls2.tables import BUDGET, STARTING_LABELS, TABLES, split_table
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import simulate
 
 
 def against_authors(data: Path, seeds: int) -> None:

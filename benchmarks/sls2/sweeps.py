@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from app.domain.method_settings.sls2 import Sls2Settings
-from app.learning.methods.sls2 import Sls2
 from benchmarks.sls2.runs import TRACE_POINTS, Run, Runs, mean_and_spread, print_row, wrong_share
 from benchmarks.sls2.tables import Split, split_table
+from rowcall.domain.method_settings.sls2 import Sls2Settings
+from rowcall.learning.methods.sls2 import Sls2
 
 BUDGETS = (0.1, 0.2, 0.3, 0.4, 0.5)
 STARTING_ACCURACIES = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)

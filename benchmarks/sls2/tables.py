@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 
-from app.learning.method import Floats, Ints, Task
-from app.learning.pool import Features, Pool
+from rowcall.learning.method import Floats, Ints, Task
+from rowcall.learning.pool import Features, Pool
 
 STARTING_LABELS = 1_000
 BUDGET = 0.3

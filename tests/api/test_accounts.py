@@ -2,8 +2,8 @@ import httpx
 import pytest
 from sqlalchemy import select, update
 
-from app.db.models import Credential, CredentialKind, User
-from app.services.people import accounts
+from rowcall.db.models import Credential, CredentialKind, User
+from rowcall.services.people import accounts
 from tests.support.project import ok, refusal
 from tests.support.server import Server
 

@@ -3,8 +3,8 @@ import time
 import pytest
 from sqlalchemy import update
 
-from app.db.models import Skip
-from app.services.labeling import skips
+from rowcall.db.models import Skip
+from rowcall.services.labeling import skips
 from tests.support.project import Project, ok, refusal
 from tests.support.tables import CLASSES, animals
 

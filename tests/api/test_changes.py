@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import func, select
 
-from app.db.models import Base
-from app.db.models import Project as ProjectRecord
+from rowcall.db.models import Base
+from rowcall.db.models import Project as ProjectRecord
 from tests.api.test_audit import CONTENT, work_until
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for

@@ -5,7 +5,7 @@ import re
 import httpx
 from fastapi.routing import iter_route_contexts
 
-from app.web.application import create_app
+from rowcall.web.application import create_app
 from tests.support.project import Project
 from tests.support.tables import animals
 

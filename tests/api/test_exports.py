@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from app.domain.columns import ReadOptions
-from app.tables.reader import open_table
-from app.tables.writer import ExportFormat
+from rowcall.domain.columns import ReadOptions
+from rowcall.tables.reader import open_table
+from rowcall.tables.writer import ExportFormat
 from tests.support.project import Project, ok, refusal
 from tests.support.tables import CLASSES, to_csv
 

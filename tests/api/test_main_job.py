@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.method_settings import PROJECT_METHODS
 from tests.support.project import Project, ok
 from tests.support.tables import CLASSES, animals
 

@@ -2,7 +2,7 @@ import time
 
 from sqlalchemy import update
 
-from app.db.models import Lease
+from rowcall.db.models import Lease
 from tests.support.project import ok
 from tests.support.server import wait_for
 

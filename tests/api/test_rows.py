@@ -3,7 +3,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from app.services.results import search
+from rowcall.services.results import search
 from tests.support.project import Project, ok
 from tests.support.tables import to_csv
 

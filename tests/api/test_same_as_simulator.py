@@ -3,14 +3,14 @@ import io
 import numpy as np
 import pytest
 
-from app.domain.columns import ReadOptions
-from app.domain.method_settings import PROJECT_METHODS
-from app.learning.loop import Loop
-from app.learning.method import Answers, Task
-from app.learning.pool import Pool
-from app.tables.frame import typed_frame
-from app.tables.kinds import profile_columns
-from app.tables.reader import open_table
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.learning.loop import Loop
+from rowcall.learning.method import Answers, Task
+from rowcall.learning.pool import Pool
+from rowcall.tables.frame import typed_frame
+from rowcall.tables.kinds import profile_columns
+from rowcall.tables.reader import open_table
 from tests.support.project import Project
 from tests.support.tables import CLASSES, animals
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.services.labeling.team import krippendorff_alpha
+from rowcall.services.labeling.team import krippendorff_alpha
 from tests.support.project import Project, ok
 from tests.support.server import wait_for
 from tests.support.tables import CLASSES, animals

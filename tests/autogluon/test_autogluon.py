@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings.autoasl import AutoAslSettings
-from app.learning.method import Answers, Brief, Task
-from app.learning.methods.autoasl import AutoAsl
-from app.learning.methods.autoasl.candidates import all_candidates
-from app.learning.pool import Pool
-from app.learning.training import Examples
+from rowcall.domain.method_settings.autoasl import AutoAslSettings
+from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.methods.autoasl import AutoAsl
+from rowcall.learning.methods.autoasl.candidates import all_candidates
+from rowcall.learning.pool import Pool
+from rowcall.learning.training import Examples
 
 TRUTH = np.arange(200) % 2
 POINTS = np.random.default_rng(0).normal(size=(200, 3)) + 4.0 * TRUTH[:, None]

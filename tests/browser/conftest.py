@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from app.services.people import accounts, passwords
+from rowcall.services.people import accounts, passwords
 from tests.browser.screens import PASSWORD, sign_in
 
 expect.set_options(timeout=60_000)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from app.services.people.passwords import MOST_BY_BOTH
+from rowcall.services.people.passwords import MOST_BY_BOTH
 from tests.browser.screens import PASSWORD, click, confirm, save, sign_in
 from tests.support.project import ok
 

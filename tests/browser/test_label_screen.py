@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from app.db.models import Lease, Skip
+from rowcall.db.models import Lease, Skip
 from tests.browser.screens import fits_the_window, press, shown_row, sign_in, wait_until_saved
 from tests.support.project import Project, ok
 from tests.support.server import wait_for

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.domain.columns import Column
-from app.services import progress
-from app.services.access import lock_project
-from app.web.pages.row_cards import Cell
+from rowcall.domain.columns import Column
+from rowcall.services import progress
+from rowcall.services.access import lock_project
+from rowcall.web.pages.row_cards import Cell
 from tests.browser.screens import choose_file, fits_the_window, shown_row, sign_in
 from tests.support.project import Project, ok
 from tests.support.tables import CLASSES, animals

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.services import workers
+from rowcall.services import workers
 from tests.browser.screens import click, confirm, save, sign_in
 from tests.support.project import Project, ok
 from tests.support.server import Server

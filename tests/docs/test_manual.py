@@ -11,11 +11,11 @@ from pathlib import Path
 import click
 import pytest
 
-from app.cli.main import main
-from app.config import Config
-from app.domain.columns import ReadOptions
-from app.domain.method_settings import PROJECT_METHODS
-from app.domain.project_settings import ProjectChanges, ProjectSettings
+from rowcall.cli.main import main
+from rowcall.config import Config
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.project_settings import ProjectChanges, ProjectSettings
 from tests.support.project import ok
 from tests.support.tables import animals
 

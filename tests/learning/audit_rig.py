@@ -5,12 +5,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.domain.audit import Goal
-from app.domain.method_settings.base import MethodSettings
-from app.domain.rounds import RoundReport
-from app.learning.loop import Loop
-from app.learning.method import Answers, Step, Task
-from app.learning.methods.registry import METHODS
+from rowcall.domain.audit import Goal
+from rowcall.domain.method_settings.base import MethodSettings
+from rowcall.domain.rounds import RoundReport
+from rowcall.learning.loop import Loop
+from rowcall.learning.method import Answers, Step, Task
+from rowcall.learning.methods.registry import METHODS
 
 
 class RowNumbers:

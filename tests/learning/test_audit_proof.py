@@ -6,10 +6,10 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from app.learning.audit import evidence
-from app.learning.audit.betting import RISK, SHARES, Draws, threshold
-from app.learning.audit.frozen import draw_order
-from app.learning.audit.target import Target, target_for
+from rowcall.learning.audit import evidence
+from rowcall.learning.audit.betting import RISK, SHARES, Draws, threshold
+from rowcall.learning.audit.frozen import draw_order
+from rowcall.learning.audit.target import Target, target_for
 from tests.learning.audit_rig import SCENARIOS, is_fooled
 
 WEIGHTS = np.array([1, 1, 2.5, 4, 1.5])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from app.learning.methods.auto.graph import Graph
+from rowcall.learning.methods.auto.graph import Graph
 
 
 @pytest.mark.parametrize("size", [1, 3, 200])

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings.auto import AutoSettings
-from app.learning.method import Answers, Brief, Task, no_rows
-from app.learning.methods.auto import Auto
-from app.learning.pool import Pool
+from rowcall.domain.method_settings.auto import AutoSettings
+from rowcall.learning.method import Answers, Brief, Task, no_rows
+from rowcall.learning.methods.auto import Auto
+from rowcall.learning.pool import Pool
 from tests.learning.tiny_tabpfn import tiny_checkpoint
 
 
@@ -77,8 +77,8 @@ def test_few_labels_spread_along_clusters(monkeypatch):
     turned = angle + np.pi * arm
     spiral = angle[:, None] * np.column_stack([np.cos(turned), np.sin(turned)])
     with_graph = Project(spiral, arm).answer(20, 10).accuracy()
-    monkeypatch.setattr("app.learning.methods.auto.kernels.GRAPH_LABELS", 0)
-    monkeypatch.setattr("app.learning.methods.auto.kernels.FLOW_LABELS", 0)
+    monkeypatch.setattr("rowcall.learning.methods.auto.kernels.GRAPH_LABELS", 0)
+    monkeypatch.setattr("rowcall.learning.methods.auto.kernels.FLOW_LABELS", 0)
     assert 1 - with_graph < (1 - Project(spiral, arm).answer(20, 10).accuracy()) / 2
 
 

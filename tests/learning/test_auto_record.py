@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.learning.method import Answers, no_rows
-from app.learning.methods.auto.record import Record
+from rowcall.learning.method import Answers, no_rows
+from rowcall.learning.methods.auto.record import Record
 
 NO_ANSWERS = Answers(no_rows(), no_rows())
 
@@ -24,7 +24,7 @@ def test_weight_moves_to_the_member_that_was_right():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_full_record_keeps_the_head_of_the_queue_and_the_same_trials(seed, monkeypatch):
-    monkeypatch.setattr("app.learning.methods.auto.record.MOST_ANSWERED", 10)
+    monkeypatch.setattr("rowcall.learning.methods.auto.record.MOST_ANSWERED", 10)
     rng = np.random.default_rng(seed)
     record = recorded(-rng.random((30, 2, 2)))
     assert set(record.rows) == set(range(10))

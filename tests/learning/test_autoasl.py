@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings.autoasl import AutoAslSettings
-from app.domain.nouns import AskReason
-from app.learning.method import Answers, Brief, Task
-from app.learning.methods.autoasl import AutoAsl
-from app.learning.methods.autoasl.progress import Progress
-from app.learning.pool import Pool
-from app.learning.training import margins
+from rowcall.domain.method_settings.autoasl import AutoAslSettings
+from rowcall.domain.nouns import AskReason
+from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.methods.autoasl import AutoAsl
+from rowcall.learning.methods.autoasl.progress import Progress
+from rowcall.learning.pool import Pool
+from rowcall.learning.training import margins
 
 SIZE = 400
 TRUTH = np.arange(SIZE) % 2

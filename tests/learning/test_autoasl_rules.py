@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from app.domain.errors import InvalidInput
-from app.domain.method_settings import parse_method_settings
-from app.learning.methods.autoasl import selection, sets
-from app.learning.methods.autoasl.candidates import CANDIDATES
-from app.learning.training import Examples, folds
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.method_settings import parse_method_settings
+from rowcall.learning.methods.autoasl import selection, sets
+from rowcall.learning.methods.autoasl.candidates import CANDIDATES
+from rowcall.learning.training import Examples, folds
 
 
 @pytest.mark.parametrize(

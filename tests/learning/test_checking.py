@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.learning.checking import check_answers
-from app.learning.consensus import Votes, combine
-from app.learning.method import Answers, Task, no_rows
-from app.learning.pool import Pool
+from rowcall.learning.checking import check_answers
+from rowcall.learning.consensus import Votes, combine
+from rowcall.learning.method import Answers, Task, no_rows
+from rowcall.learning.pool import Pool
 
 NO_VOTES = Votes(no_rows(), no_rows(), no_rows())
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.errors import InvalidInput
-from app.domain.method_settings import SIMULATED_METHODS, parse_method_settings
-from app.learning.loop import Loop
-from app.learning.method import Answers, Task, no_rows
-from app.learning.methods.registry import METHODS, STREAM_METHODS
-from app.learning.pool import Pool
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.method_settings import SIMULATED_METHODS, parse_method_settings
+from rowcall.learning.loop import Loop
+from rowcall.learning.method import Answers, Task, no_rows
+from rowcall.learning.methods.registry import METHODS, STREAM_METHODS
+from rowcall.learning.pool import Pool
 
 QUEUE, BATCH, STARTING = 12, 10, 20
 QUICK = {

@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from app.learning.tabpfn_weights import FILE_NAME, REPOSITORY
+from rowcall.learning.tabpfn_weights import FILE_NAME, REPOSITORY
 
 FETCH = "from app.learning.tabpfn_weights import fetch_weights; print(fetch_weights())"
 EMBED = """
-from app.learning.embeddings import Unavailable, embed
+from rowcall.learning.embeddings import Unavailable, embed
 try:
     embed(["a private text"])
 except Unavailable as error:

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.errors import Unavailable
-from app.learning.embeddings import Embeddings, embed, text_keys
-from app.learning.pool import Pool
+from rowcall.domain.errors import Unavailable
+from rowcall.learning.embeddings import Embeddings, embed, text_keys
+from rowcall.learning.pool import Pool
 
 TEXTS = ["lost card", "new card", "lost card", None]
 FRAME = pd.DataFrame({"text": pd.array(TEXTS, dtype="string")})
@@ -37,7 +37,7 @@ def test_a_column_is_embedded_only_once_the_store_holds_all_its_texts():
 
 def test_nothing_is_missing_without_a_store_or_past_the_cap(monkeypatch):
     assert Pool(FRAME, 0).missing_texts == []
-    monkeypatch.setattr("app.learning.pool.MOST_TEXTS", 2)
+    monkeypatch.setattr("rowcall.learning.pool.MOST_TEXTS", 2)
     assert Pool(FRAME, 0, Embeddings()).missing_texts == []
 
 

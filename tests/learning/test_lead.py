@@ -9,17 +9,17 @@ import pytest
 from click.testing import CliRunner
 from sklearn.neighbors import KNeighborsClassifier
 
-from app.cli.tabpfn import tabpfn
-from app.domain.errors import Unavailable
-from app.domain.method_settings.autoasl import AutoAslSettings
-from app.learning.ensemble import Ensemble, calibrated_temperature
-from app.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
-from app.learning.mapping import lay_out
-from app.learning.method import Answers, Brief, Task
-from app.learning.methods.autoasl import AutoAsl
-from app.learning.pool import Pool
-from app.learning.tabpfn_weights import FILE_NAME, TabPfnUnavailable, fetch_weights
-from app.learning.training import gather_examples
+from rowcall.cli.tabpfn import tabpfn
+from rowcall.domain.errors import Unavailable
+from rowcall.domain.method_settings.autoasl import AutoAslSettings
+from rowcall.learning.ensemble import Ensemble, calibrated_temperature
+from rowcall.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
+from rowcall.learning.mapping import lay_out
+from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.methods.autoasl import AutoAsl
+from rowcall.learning.pool import Pool
+from rowcall.learning.tabpfn_weights import FILE_NAME, TabPfnUnavailable, fetch_weights
+from rowcall.learning.training import gather_examples
 from tests.learning.tiny_tabpfn import tiny_checkpoint
 
 

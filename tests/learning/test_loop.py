@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.audit import Goal
-from app.domain.method_settings import PROJECT_METHODS
-from app.domain.nouns import AskReason, State
-from app.learning.audit.calibration import Record
-from app.learning.audit.ledger import Ledger
-from app.learning.audit.scores import LOG_ODDS
-from app.learning.loop import Loop
-from app.learning.method import Answers, Task, no_rows
-from app.learning.pool import Pool
+from rowcall.domain.audit import Goal
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.nouns import AskReason, State
+from rowcall.learning.audit.calibration import Record
+from rowcall.learning.audit.ledger import Ledger
+from rowcall.learning.audit.scores import LOG_ODDS
+from rowcall.learning.loop import Loop
+from rowcall.learning.method import Answers, Task, no_rows
+from rowcall.learning.pool import Pool
 from tests.learning.audit_rig import Project, project_with
 from tests.learning.test_contract import through_disk
 

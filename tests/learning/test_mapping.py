@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from app.learning import mapping
-from app.learning.method import Answers, Task, no_rows
-from app.learning.pool import Pool
+from rowcall.learning import mapping
+from rowcall.learning.method import Answers, Task, no_rows
+from rowcall.learning.pool import Pool
 
 
 def test_classes_lie_apart_and_every_answer_is_in_the_sample(monkeypatch):

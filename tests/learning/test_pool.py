@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.learning.method import Task
-from app.learning.pool import Pool
-from app.learning.start import covering_rows
+from rowcall.learning.method import Task
+from rowcall.learning.pool import Pool
+from rowcall.learning.start import covering_rows
 
 
 def dense(**columns):
@@ -38,7 +38,7 @@ def test_any_table_gives_finite_features_and_so_do_unseen_rows(seed):
 def test_a_large_table_read_on_demand_gives_the_same_features(monkeypatch):
     frame, rows = mixed_table(np.random.default_rng(1), 300), np.array([7, 299, 7, 0])
     whole = Pool(frame, 0).features(np.arange(300))
-    monkeypatch.setattr("app.learning.pool.PRECOMPUTED_CELLS", 0)
+    monkeypatch.setattr("rowcall.learning.pool.PRECOMPUTED_CELLS", 0)
     assert Pool(frame, 0).features(rows).dense == pytest.approx(whole[rows].dense)
 
 

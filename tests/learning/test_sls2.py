@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.method_settings.sls2 import Sls2Settings
-from app.domain.nouns import AskReason
-from app.learning.method import Answers, Brief, Task
-from app.learning.methods.sls2 import Sls2, self_labeling
-from app.learning.pool import Pool
+from rowcall.domain.method_settings.sls2 import Sls2Settings
+from rowcall.domain.nouns import AskReason
+from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.methods.sls2 import Sls2, self_labeling
+from rowcall.learning.pool import Pool
 
 
 class Project:

@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.domain.errors import InvalidInput
-from app.domain.method_settings import SIMULATED_METHODS, parse_method_settings
-from app.learning.method import Answers, Brief, Task, no_rows
-from app.learning.methods.registry import METHODS
-from app.learning.methods.sls2 import BASELINES, baselines
-from app.learning.methods.sls2.ledger import Ledger
-from app.learning.methods.sls2.stream import stream_order
-from app.learning.pool import Pool
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.method_settings import SIMULATED_METHODS, parse_method_settings
+from rowcall.learning.method import Answers, Brief, Task, no_rows
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.methods.sls2 import BASELINES, baselines
+from rowcall.learning.methods.sls2.ledger import Ledger
+from rowcall.learning.methods.sls2.stream import stream_order
+from rowcall.learning.pool import Pool
 
 # One row. The votes are 2 to 1, the mean is (0.6, 0.3, 0.1), and the margins 0.7, 0.5 and 0.3.
 THREE_MEMBERS = np.array([[[0.8, 0.1, 0.1]], [[0.7, 0.2, 0.1]], [[0.3, 0.6, 0.1]]])

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from app.domain.method_settings.base import budget_count
-from app.learning.methods.sls2.network import Networks
-from app.learning.methods.sls2.rules import (
+from rowcall.domain.method_settings.base import budget_count
+from rowcall.learning.methods.sls2.network import Networks
+from rowcall.learning.methods.sls2.rules import (
     PriorFilter,
     first_bootstrap,
     judge,
     online_bagging,
     self_label_lambdas,
 )
-from app.learning.methods.sls2.stream import stream_order
+from rowcall.learning.methods.sls2.stream import stream_order
 
 
 def one_row(supports_for_class_1):

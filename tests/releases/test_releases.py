@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from app.services.people import accounts
+from rowcall.services.people import accounts
 from tests.support.project import Project, ok
 from tests.support.server import Server
 

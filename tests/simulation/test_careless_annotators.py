@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.simulation.plan import Plan
-from app.simulation.run import simulate
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import simulate
 
 TRUTH = np.arange(400) % 3
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(6 * np.eye(3)[TRUTH]))

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from app.cli.simulate import simulate
-from app.domain.errors import InvalidInput
-from app.domain.method_settings import DEFAULT_METHOD
-from app.simulation.labeled_file import read_labeled
+from rowcall.cli.simulate import simulate
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.method_settings import DEFAULT_METHOD
+from rowcall.simulation.labeled_file import read_labeled
 
 QUICK_SLS2 = ["--method", "sls2", "--set", "fit_steps=25", "--initial", "20"]
 

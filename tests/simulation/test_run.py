@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from threadpoolctl import ThreadpoolController
 
-from app.domain.errors import InvalidInput
-from app.domain.method_settings import PROJECT_METHODS
-from app.learning.loop import Loop
-from app.simulation.plan import Plan
-from app.simulation.run import simulate
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.learning.loop import Loop
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import simulate
 
 QUICK = {"fit_steps": 25}
 
@@ -78,7 +78,7 @@ def test_a_stream_gets_its_starting_labels_in_batches_and_then_one_answer_at_a_t
 
 
 def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, monkeypatch):
-    monkeypatch.setattr("app.simulation.run.STREAM_METHODS", set())
+    monkeypatch.setattr("rowcall.simulation.run.STREAM_METHODS", set())
     run(gap=0, budget=130, settings={"starting_labels": 10})
     given = [len(answers.rows) for answers, _ in rounds]
     assert given == [0, *range(20, 111, 10), 121, 133, 140]
@@ -87,7 +87,7 @@ def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, m
 def test_a_streams_curve_is_sampled_but_its_end_and_a_target_use_every_row(monkeypatch):
     plan = {"gap": 1.5, "initial": 20, "budget": 30, "batch": 10}
     whole = run(**plan)
-    monkeypatch.setattr("app.learning.labeler.SCORING_BLOCK", 150)
+    monkeypatch.setattr("rowcall.learning.labeler.SCORING_BLOCK", 150)
     sampled = run(**plan)
     assert sampled.curve != whole.curve == run(**plan, target_accuracy=1).curve
     assert np.array(sampled.curve) == pytest.approx(np.array(whole.curve), abs=0.06)
@@ -120,7 +120,7 @@ def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
 
 
 def test_text_without_its_model_is_read_with_tf_idf_and_the_result_says_so(monkeypatch):
-    monkeypatch.setattr("app.learning.embeddings.can_embed", lambda: False)
+    monkeypatch.setattr("rowcall.learning.embeddings.can_embed", lambda: False)
     labels = np.arange(60) % 2
     texts = [f"{['lost card', 'late refund'][label]} case {n}" for n, label in enumerate(labels)]
     result = simulate(pd.DataFrame({"text": texts}), labels, Plan(method="auto", budget=0))

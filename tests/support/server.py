@@ -12,11 +12,11 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from app.config import Config
-from app.db.migrate import open_database
-from app.services.people import accounts, credentials
+from rowcall.config import Config
+from rowcall.db.migrate import open_database
+from rowcall.services.people import accounts, credentials
 
-ROWCALL = [sys.executable, "-m", "app.cli"]
+ROWCALL = [sys.executable, "-m", "rowcall.cli"]
 
 
 def wait_for(condition, what, seconds=120):

@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 from dbos import DBOS
 
-from app.config import Config
-from app.db.migrate import open_database
-from app.db.sqlite_files import JOBS_FILE
-from app.worker import jobs
-from app.worker.dispatch import Dispatcher
+from rowcall.config import Config
+from rowcall.db.migrate import open_database
+from rowcall.db.sqlite_files import JOBS_FILE
+from rowcall.worker import jobs
+from rowcall.worker.dispatch import Dispatcher
 from tests.support.server import wait_for
 
 

@@ -9,11 +9,11 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
-from app.config import Config
-from app.db.faults import describe_fault
-from app.db.migrate import open_database
-from app.domain.errors import Unavailable
-from app.services.intake import uploads
+from rowcall.config import Config
+from rowcall.db.faults import describe_fault
+from rowcall.db.migrate import open_database
+from rowcall.domain.errors import Unavailable
+from rowcall.services.intake import uploads
 from tests.support.kills import survive
 from tests.support.project import Project, refusal, upload
 from tests.support.server import Server

@@ -3,12 +3,12 @@
 import pytest
 from sqlalchemy import select, update
 
-from app.db.models import PredictionSet, Round
-from app.db.models import Project as ProjectRecord
-from app.learning.loop import Loop
-from app.services.progress import MAX_FAILURES
-from app.worker import importing, jobs, lanes, mapping, rounds
-from app.worker.learners import Learners
+from rowcall.db.models import PredictionSet, Round
+from rowcall.db.models import Project as ProjectRecord
+from rowcall.learning.loop import Loop
+from rowcall.services.progress import MAX_FAILURES
+from rowcall.worker import importing, jobs, lanes, mapping, rounds
+from rowcall.worker.learners import Learners
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server
 from tests.support.tables import CLASSES, animals

@@ -7,14 +7,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from app.config import Config
-from app.db import migrate
-from app.db.migrate import open_database
-from app.db.models import Base
-from app.domain.errors import Conflict
-from app.paths import MIGRATIONS
-from app.services.intake.demo import CLASSES, add_demo
-from app.services.people import accounts
+from rowcall.config import Config
+from rowcall.db import migrate
+from rowcall.db.migrate import open_database
+from rowcall.db.models import Base
+from rowcall.domain.errors import Conflict
+from rowcall.paths import MIGRATIONS
+from rowcall.services.intake.demo import CLASSES, add_demo
+from rowcall.services.people import accounts
 
 
 def test_the_migrations_build_what_the_models_describe(tmp_path):

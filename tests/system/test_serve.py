@@ -40,6 +40,6 @@ def test_serve_is_private_brings_a_demo_and_takes_its_worker_with_it(tmp_path):
 
 
 def test_the_web_process_loads_no_model():
-    code = "import sys, app.web.application; print({'sklearn', 'torch'} & set(sys.modules))"
+    code = "import sys, rowcall.web.application; print({'sklearn', 'torch'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

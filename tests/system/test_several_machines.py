@@ -2,12 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import text, update
 
-from app.config import Config
-from app.db import database as connections
-from app.db.migrate import open_database
-from app.db.models import Worker
-from app.services.access import lock_project
-from app.services.intake.demo import add_demo
+from rowcall.config import Config
+from rowcall.db import database as connections
+from rowcall.db.migrate import open_database
+from rowcall.db.models import Worker
+from rowcall.services.access import lock_project
+from rowcall.services.intake.demo import add_demo
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
 from tests.support.tables import CLASSES, animals

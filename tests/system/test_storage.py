@@ -4,9 +4,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import event, select
 
-from app.db.migrate import open_database
-from app.db.models import Base
-from app.web.application import create_app
+from rowcall.db.migrate import open_database
+from rowcall.db.models import Base
+from rowcall.web.application import create_app
 from tests.support.project import Project, ok
 from tests.support.server import Server
 from tests.support.tables import CLASSES, animals

@@ -4,7 +4,7 @@ import random
 
 from sqlalchemy import func, select
 
-from app.db.models import EmbeddingChunk
+from rowcall.db.models import EmbeddingChunk
 from tests.support.project import Project
 from tests.support.server import Server
 from tests.support.tables import to_csv

@@ -1,8 +1,8 @@
 import io
 
-from app.domain.columns import ReadOptions
-from app.tables.reader import open_table
-from app.tables.writer import ExportFormat, write_table
+from rowcall.domain.columns import ReadOptions
+from rowcall.tables.reader import open_table
+from rowcall.tables.writer import ExportFormat, write_table
 
 
 def read(content, preview=False, **options):

@@ -7,12 +7,12 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.domain.columns import ReadOptions
-from app.domain.errors import InvalidInput
-from app.tables.frame import typed_frame
-from app.tables.kinds import profile_columns
-from app.tables.numbers import parse_number
-from app.tables.reader import open_table
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput
+from rowcall.tables.frame import typed_frame
+from rowcall.tables.kinds import profile_columns
+from rowcall.tables.numbers import parse_number
+from rowcall.tables.reader import open_table
 
 PIECES = [
     *",;\t|\"'\r\n\0 {}[]:#%€-.",

@@ -2,10 +2,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.domain.columns import ColumnKind
-from app.tables.frame import typed_frame
-from app.tables.hints import column_warnings, spelling_conflict
-from app.tables.kinds import profile_columns
+from rowcall.domain.columns import ColumnKind
+from rowcall.tables.frame import typed_frame
+from rowcall.tables.hints import column_warnings, spelling_conflict
+from rowcall.tables.kinds import profile_columns
 
 
 def warnings(labels, **columns):

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.tables.frame import typed_frame
-from app.tables.kinds import profile_columns
-from app.tables.numbers import parse_number, parse_numbers
+from rowcall.tables.frame import typed_frame
+from rowcall.tables.kinds import profile_columns
+from rowcall.tables.numbers import parse_number, parse_numbers
 
 SHORT_YEARS = "Years of two digits were read as 1940 to 2039."
 

@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
-from app.domain import limits
-from app.domain.columns import ReadOptions
-from app.domain.errors import TooLarge
-from app.tables.formats import source, workbook
-from app.tables.reader import open_table
+from rowcall.domain import limits
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import TooLarge
+from rowcall.tables.formats import source, workbook
+from rowcall.tables.reader import open_table
 from tests.tables import test_workbook
 from tests.tables.reading import read
 
@@ -109,7 +109,7 @@ def test_a_text_repeated_inside_lists_is_unfolded_a_few_rows_at_a_time():
     ],
 )
 def test_a_list_too_long_for_a_cell_is_refused_before_it_is_text(monkeypatch, ends, items, place):
-    monkeypatch.delattr("app.tables.formats.parquet._as_text")
+    monkeypatch.delattr("rowcall.tables.formats.parquet._as_text")
     with pytest.raises(TooLarge, match=f"{place} has a cell"):
         read(lists_of(ends, items).getvalue())
 
@@ -128,7 +128,7 @@ def test_measuring_repeats_leaves_every_kind_of_parquet_text_as_it_is(monkeypatc
     file = io.BytesIO()
     pq.write_table(pa.table(columns, ["a", "a", "a.b", *"cdefghij"]), file, row_group_size=5)
     expected = read(file.getvalue())[0]
-    monkeypatch.setattr("app.tables.formats.parquet._READ_BYTES", 300)
+    monkeypatch.setattr("rowcall.tables.formats.parquet._READ_BYTES", 300)
     assert read(file.getvalue())[0] == expected
     assert expected[3][:8] == [*["bc"] * 5, '["bc"]', "", '{"b": "bc"}']
 

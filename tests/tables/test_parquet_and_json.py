@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from app.domain import limits
-from app.domain.errors import InvalidInput, TooLarge
+from rowcall.domain import limits
+from rowcall.domain.errors import InvalidInput, TooLarge
 from tests.tables.reading import read
 
 

@@ -3,11 +3,11 @@ import io
 
 import pytest
 
-from app.domain import limits
-from app.domain.columns import ReadOptions
-from app.domain.errors import InvalidInput, TooLarge
-from app.tables.formats import source
-from app.tables.reader import open_table
+from rowcall.domain import limits
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput, TooLarge
+from rowcall.tables.formats import source
+from rowcall.tables.reader import open_table
 from tests.tables.reading import read
 
 CLEAN = "name,amount,city,label\nZoë,00123,Köln,yes\nJosé,NA,Besançon,no\nAnn,7,Málaga,\n"

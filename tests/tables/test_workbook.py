@@ -6,11 +6,11 @@ from datetime import date, datetime, time, timedelta
 import pytest
 import xlsxwriter
 
-from app.domain import limits
-from app.domain.columns import ReadOptions
-from app.domain.errors import InvalidInput, TooLarge
-from app.tables.formats import source, workbook_parts
-from app.tables.reader import open_table
+from rowcall.domain import limits
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput, TooLarge
+from rowcall.tables.formats import source, workbook_parts
+from rowcall.tables.reader import open_table
 from tests.tables.reading import read
 
 TABLE = [["name", "amount"], ["Zoë", "00123"], ["José", "7"]]

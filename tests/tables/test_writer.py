@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from app.domain.errors import InvalidInput
-from app.tables import writer
-from app.tables.formats import workbook_writer
-from app.tables.writer import ExportFormat, check_export, write_table
+from rowcall.domain.errors import InvalidInput
+from rowcall.tables import writer
+from rowcall.tables.formats import workbook_writer
+from rowcall.tables.writer import ExportFormat, check_export, write_table
 from tests.tables.reading import read, written
 
 

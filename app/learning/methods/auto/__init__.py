@@ -1,5 +1,0 @@
-"""The default method: a weighted committee that asks where an answer removes the most doubt."""
-
-from app.learning.methods.auto.method import Auto
-
-__all__ = ["Auto"]

@@ -1,5 +1,0 @@
-"""AutoASL, from "Active Automated Machine Learning with Self-Training". See docs/autoasl.md."""
-
-from app.learning.methods.autoasl.method import AutoAsl
-
-__all__ = ["AutoAsl"]

@@ -1,6 +1,0 @@
-"""SLS2: Kozal and Woźniak, "Combining Self-labeling with Selective Sampling" (arXiv 2301.04420)."""
-
-from app.learning.methods.sls2.baselines import BASELINES
-from app.learning.methods.sls2.self_labeling import Sls2
-
-__all__ = ["BASELINES", "Sls2"]

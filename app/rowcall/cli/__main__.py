@@ -1,0 +1,3 @@
+from rowcall.cli.main import main
+
+main()

@@ -1,0 +1,49 @@
+"""The schema. `migrations/` must agree with it, which a test checks."""
+
+from rowcall.db.models.accounts import Credential, CredentialKind, LoginAttempts, Membership, User
+from rowcall.db.models.base import Base
+from rowcall.db.models.imports import Import, ImportState, Upload, UploadChunk
+from rowcall.db.models.labeling import Answer, AnswerKind, Doubt, Lease, QueueRow, RowLabel, Skip
+from rowcall.db.models.learning import (
+    EmbeddingChunk,
+    MethodState,
+    PredictionChunk,
+    PredictionRequest,
+    PredictionSet,
+    Round,
+    TableMap,
+    Worker,
+)
+from rowcall.db.models.projects import LabelClass, Project, RowChunk, SearchChunk
+
+__all__ = [
+    "Answer",
+    "AnswerKind",
+    "Base",
+    "Credential",
+    "CredentialKind",
+    "Doubt",
+    "EmbeddingChunk",
+    "Import",
+    "ImportState",
+    "LabelClass",
+    "Lease",
+    "LoginAttempts",
+    "Membership",
+    "MethodState",
+    "PredictionChunk",
+    "PredictionRequest",
+    "PredictionSet",
+    "Project",
+    "QueueRow",
+    "Round",
+    "RowChunk",
+    "RowLabel",
+    "SearchChunk",
+    "Skip",
+    "TableMap",
+    "Upload",
+    "UploadChunk",
+    "User",
+    "Worker",
+]

@@ -1,0 +1,116 @@
+import time
+from typing import Any
+
+from sqlalchemy import BigInteger, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from rowcall.db.models.base import NEVER_REUSE_IDS, Base, Id, ProjectKey, ProjectRef
+from rowcall.domain.nouns import State
+
+
+class Project(Base):
+    __tablename__ = "projects"
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    guidelines: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[float] = mapped_column(default=time.time)
+    state: Mapped[State] = mapped_column(default=State.IMPORTING)
+    detail: Mapped[str] = mapped_column(default="The file is being read.")
+
+    paused: Mapped[bool] = mapped_column(default=False)
+    archived: Mapped[bool] = mapped_column(default=False)
+    deleted: Mapped[bool] = mapped_column(default=False)
+    """It has no members any more, and a worker is removing its data."""
+
+    row_count: Mapped[int] = mapped_column(default=0)
+    """Rows past this belong to an import under way, and nothing may read them."""
+    column_names: Mapped[list[str]]
+    columns: Mapped[list[dict[str, Any]]] = mapped_column(default=list, deferred=True)
+    label_column: Mapped[str | None]
+    id_column: Mapped[str | None]
+
+    method: Mapped[str]
+    method_settings: Mapped[dict[str, Any]]
+    seed: Mapped[int] = mapped_column(BigInteger)
+    target_accuracy: Mapped[float | None]
+    audit: Mapped[bool]
+    overlap: Mapped[float]
+    reask: Mapped[bool]
+    show_guess: Mapped[bool]
+    set_aside: Mapped[list[int]] = mapped_column(default=list)
+    """Users whose answers do not count."""
+
+    revision: Mapped[int] = mapped_column(default=0)
+    """Grows with every change that the worker must see. The next two say how far it has got."""
+    learned_revision: Mapped[int] = mapped_column(default=0)
+    scored_revision: Mapped[int] = mapped_column(default=0)
+    recounts_due: Mapped[int] = mapped_column(default=0)
+    """Above 0 while `row_labels` lags behind a change to how the log is read, such as a merge."""
+    recounted_round: Mapped[int] = mapped_column(default=-1)
+    """The last round in which labels changed without an entry in the log."""
+    round: Mapped[int] = mapped_column(default=0)
+    queue_size: Mapped[int] = mapped_column(default=0)
+    prediction_set_id: Mapped[int | None]
+
+    relabeled_round: Mapped[int] = mapped_column(default=0)
+    """The last round that changed the model's labels. An audit's rounds do not."""
+    scored_round: Mapped[int] = mapped_column(default=0)
+
+    audit_requests: Mapped[int] = mapped_column(default=0)
+    generation: Mapped[int] = mapped_column(default=0)
+    """Rises with each change that voids frozen labels."""
+    certificate: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    withdrawn: Mapped[str | None]
+
+    review_requests: Mapped[int] = mapped_column(default=0)
+    reviews_done: Mapped[int] = mapped_column(default=0)
+    """Up to this request, disputes are settled and doubts are found."""
+    reviewed_labels: Mapped[int] = mapped_column(default=0)
+
+    awaits_embeddings: Mapped[bool] = mapped_column(default=False)
+    embedding_runs: Mapped[int] = mapped_column(default=0)
+    embedding_failure: Mapped[str | None]
+
+    failure: Mapped[str | None]
+    failure_count: Mapped[int] = mapped_column(default=0)
+    retry_at: Mapped[float | None] = mapped_column(default=0)
+    """When the worker may try again. Null once it has given up."""
+
+
+class LabelClass(Base):
+    __tablename__ = "classes"
+    __table_args__ = (Index(None, "project_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectRef]
+    position: Mapped[int]
+    name: Mapped[str]
+    description: Mapped[str] = mapped_column(default="")
+    retired: Mapped[bool] = mapped_column(default=False)
+    merged_into: Mapped[int | None]
+
+
+class RowChunk(Base):
+    """The cells of some hundred consecutive rows, as one Arrow batch of text."""
+
+    __tablename__ = "row_chunks"
+
+    project_id: Mapped[ProjectKey]
+    first_row: Mapped[int] = mapped_column(primary_key=True)
+    cells: Mapped[bytes]
+
+
+class SearchChunk(Base):
+    """What a search reads in place of a row chunk."""
+
+    __tablename__ = "search_chunks"
+
+    project_id: Mapped[ProjectKey]
+    first_row: Mapped[int] = mapped_column(primary_key=True)
+    last_row: Mapped[int]
+    words: Mapped[str]
+    """The distinct cells in lower case, one on each line."""
+    lines: Mapped[bytes]
+    """Each cell's line in `words`, column by column, as the smallest integers that fit."""

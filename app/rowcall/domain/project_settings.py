@@ -1,0 +1,77 @@
+"""What an owner chooses when making a project."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+from rowcall.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
+from rowcall.domain.columns import ColumnKind, ReadOptions
+from rowcall.domain.errors import listed
+from rowcall.domain.method_settings import DEFAULT_METHOD
+from rowcall.domain.texts import Name, Storable
+
+ClassName = Annotated[
+    Storable,
+    Field(max_length=MAX_CLASS_NAME, coerce_numbers_to_str=True),
+    AfterValidator(class_name),
+]
+Target = Annotated[float, Field(gt=0, le=1)]
+
+
+class ProjectSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    classes: list[ClassName] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
+    label_column: Storable | None = None
+    id_column: Storable | None = None
+    method: Name = DEFAULT_METHOD
+    method_settings: dict[str, Any] = {}
+    target_accuracy: Target | None = None
+    audit: bool = True
+    overlap: float = Field(0, ge=0, le=1)
+    reask: bool = Field(False, description="Ask again about answers that the model doubts")
+    show_guess: bool = Field(False, description="Show annotators the model's guess, outside audits")
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    guidelines: Storable = ""
+    read: ReadOptions = ReadOptions()
+    column_kinds: dict[str, ColumnKind] = {}
+    excluded_columns: list[str] = []
+
+    @field_validator("classes")
+    @classmethod
+    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+        seen: set[str] = set()
+        for name in names or []:
+            if not name:
+                raise ValueError("a class needs a name")
+            if class_key(name) in seen:
+                raise ValueError(f"{listed([name])} is named twice (case does not count)")
+            seen.add(class_key(name))
+        return names
+
+
+class ColumnChanges(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: ColumnKind = ColumnKind.CATEGORY
+    included: bool = True
+    pinned: bool = False
+
+
+class ProjectChanges(BaseModel):
+    """What an owner may change later. A field that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    name: Name = "Project"
+    guidelines: Storable = ""
+    target_accuracy: Target | None = Field(None, description="Null is the default target")
+    audit: bool = True
+    overlap: float = Field(0, ge=0, le=1)
+    reask: bool = False
+    show_guess: bool = False
+    method: Name = DEFAULT_METHOD
+    method_settings: dict[str, Any] = Field({}, description="Reset when the method changes")
+    columns: dict[str, ColumnChanges] = {}
+    paused: bool = Field(False, description="No rows are handed out. Answers are still stored")
+    archived: bool = Field(False, description="The project can be read but not changed")

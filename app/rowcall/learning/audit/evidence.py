@@ -1,0 +1,94 @@
+"""What today's answers prove about the frozen labels. Its cost does not grow with the table."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from rowcall.learning.audit.betting import Draws, pooled, threshold
+from rowcall.learning.audit.calibration import Guesses, Record
+from rowcall.learning.audit.forecast import Lead, Unasked
+from rowcall.learning.audit.frozen import Frozen
+from rowcall.learning.audit.scores import per_grade
+from rowcall.learning.method import Answers, Floats, Ints
+
+SKIPPED = -1
+
+
+class Evidence:
+    def __init__(self, frozen: Frozen, answers: Answers, audit: int) -> None:
+        self.frozen, self.answers, self.audit = frozen, answers, audit
+        inside = frozen.places[answers.rows] >= 0
+        rows, labels = answers.rows[inside], answers.labels[inside]
+        skipped = np.setdiff1d(answers.passed[frozen.places[answers.passed] >= 0], rows)
+        self.unanswered = len(frozen.places) - len(answers.rows)
+        self.corrected = int((labels != frozen.labels[rows]).sum())
+        # No draw speaks for a row outside the order, so without an answer it counts as wrong.
+        self._uncovered = len(frozen.places) - len(frozen.order) - int((~inside).sum())
+        self.written_off = self._uncovered + len(skipped)
+
+        places = frozen.places[np.append(rows, skipped)]
+        by_place = np.argsort(places)
+        self._settled = places[by_place]
+        length = int((self._settled == np.arange(len(places))).sum())
+        self.given: Ints = np.append(labels, np.full(len(skipped), SKIPPED))[by_place[:length]]
+        """The answer to each draw."""
+        self._drawn = frozen.order[:length]
+        self.draws = Draws(
+            wrong=self.given != frozen.labels[self._drawn],
+            weights=frozen.grade_weights[frozen.grades[self._drawn]],
+            total_weight=float(frozen.grade_counts @ frozen.grade_weights),
+        )
+
+    @property
+    def audited_rows(self) -> int:
+        return int((self.given != SKIPPED).sum())
+
+    def proves(self, allowance: int) -> bool:
+        """Whether the draws show that at most `allowance` of the table's labels are wrong."""
+        return allowance >= self.written_off and self.draws.refute(
+            self._errors_past(allowance), self.audit
+        )
+
+    def most_wrong(self, allowance: int) -> int:
+        """The least bound that holds, given that `allowance` does. All hold at the same risk."""
+        return bisect_left(range(min(allowance, self.unanswered)), True, key=self.proves)
+
+    def contradicts(self, earlier: Ints) -> bool:
+        """Whether an answer among these earlier draws has changed or gone."""
+        now = self.given[: len(earlier)]
+        return len(now) < len(earlier) or bool(((now != earlier) & (earlier != SKIPPED)).any())
+
+    def next_rows(self, count: int) -> Ints:
+        places = np.arange(min(len(self._settled) + count, len(self.frozen.order)))
+        return self.frozen.order[np.setdiff1d(places, self._settled)[:count]].astype(np.int64)
+
+    def guesses(self) -> Guesses:
+        rows = self._drawn.astype(np.int64)
+        return Guesses(rows, self.frozen.labels[rows].astype(np.int64), self.frozen.grades[rows])
+
+    def record(self) -> Record:
+        answered = self.given != SKIPPED
+        graded = self.frozen.grades[self._drawn[answered]]
+        return Record(per_grade(graded), per_grade(graded[self.draws.wrong[answered]]))
+
+    def unasked(self, error_rates: Floats, allowance: int) -> Unasked:
+        settled = per_grade(self.frozen.grades[self.frozen.order[self._settled]])
+        counts = self.frozen.grade_counts - settled
+        return Unasked(counts, error_rates, allowance - self.written_off)
+
+    def draws_left(self, unasked: Unasked) -> float:
+        lead = Lead(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
+        return unasked.draws_left(self.audit, self.frozen.grade_weights, lead)
+
+    def draws_left_at_this_pace(self, unasked: Unasked) -> float:
+        """From the draws alone, whatever the model's doubts say."""
+        earned = float(pooled(self._log_capitals(unasked)))
+        return len(self.draws) * (threshold(self.audit) / earned - 1) if earned > 0 else np.inf
+
+    def _log_capitals(self, unasked: Unasked) -> Floats:
+        errors = self._errors_past(unasked.allowance + self.written_off)
+        return np.asarray(self.draws.log_capitals(errors)[-1])
+
+    def _errors_past(self, allowance: int) -> int:
+        """The fewest errors in the order at the freeze that would leave too many today."""
+        return allowance + 1 + self.corrected - self._uncovered

@@ -1,0 +1,38 @@
+"""A model's labels for rows, and how sure it is of each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rowcall.learning.method import Floats, Ints
+
+LOG_ODDS = np.arange(-12, 2.5, 0.5)
+"""The grades of doubt: the log odds of the best other class against the label."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The model's labels for a run of consecutive rows."""
+
+    first_row: int
+    labels: Ints
+    probabilities: Floats
+    self_labeled: np.ndarray
+
+    @property
+    def confidence(self) -> Floats:
+        return np.take_along_axis(self.probabilities, self.labels[:, None], axis=1)[:, 0]
+
+
+def grades(labels: Ints, probabilities: Floats) -> NDArray[np.uint8]:
+    """Each row's position in LOG_ODDS. Rows of one grade share an error rate and a weight."""
+    rows, others = np.arange(len(labels)), np.nan_to_num(probabilities).astype(np.float64) + 1e-9
+    own = others[rows, labels]
+    others[rows, labels] = 1e-9
+    edges = (LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2
+    return np.asarray(np.searchsorted(edges, np.log(others.max(axis=1) / own)), dtype=np.uint8)
+
+
+def per_grade(graded: NDArray[np.uint8], weights: Floats | None = None) -> Floats:
+    return np.bincount(graded, weights, minlength=len(LOG_ODDS)).astype(np.float64)

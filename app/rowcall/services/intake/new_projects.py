@@ -1,0 +1,130 @@
+"""Making a project from a file. Whatever can be checked at once is, before anything is stored."""
+
+import secrets
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from rowcall.db.database import Database
+from rowcall.db.models import Import, Membership, Project, Upload
+from rowcall.domain.classes import class_key
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput, listed
+from rowcall.domain.method_settings import parse_method_settings
+from rowcall.domain.nouns import Role
+from rowcall.domain.project_settings import ProjectSettings
+from rowcall.services.access import require_admin
+from rowcall.services.intake import label_column, previews, row_ids, uploads
+from rowcall.services.intake.previews import Preview
+from rowcall.services.people.credentials import Caller
+from rowcall.services.stores.classes import append_classes
+
+
+def create_from_file(
+    database: Database,
+    caller: Caller,
+    name: str | None,
+    settings: ProjectSettings,
+    filename: str,
+    file: BinaryIO,
+) -> int:
+    require_admin(caller)
+    project, classes = plan(
+        name or uploads.tidy_name(filename), settings, previews.look(file, settings.read)
+    )
+    upload = uploads.stage(database, caller, filename, file)
+    return store(database, project, classes, settings, upload)
+
+
+def stage_file(database: Database, caller: Caller, filename: str, file: BinaryIO) -> int:
+    """Keep a file for `preview` and `create_from_upload`, and return the upload's id."""
+    require_admin(caller)
+    return uploads.stage(database, caller, filename, file).id
+
+
+def preview(database: Database, caller: Caller, upload_id: int, options: ReadOptions) -> Preview:
+    require_admin(caller)
+    with uploads.opened(database, uploads.find_own(database, caller, upload_id).id) as file:
+        return previews.look(file, options)
+
+
+def create_from_upload(
+    database: Database, caller: Caller, name: str, settings: ProjectSettings, upload_id: int
+) -> int:
+    project, classes = plan(name, settings, preview(database, caller, upload_id, settings.read))
+    upload = uploads.find_own(database, caller, upload_id)
+    return store(database, project, classes, settings, upload)
+
+
+def plan(name: str, settings: ProjectSettings, seen: Preview) -> tuple[Project, list[str]]:
+    """Check the settings against the start of the file."""
+    parse_method_settings(settings.method, settings.method_settings)
+    special = [each for each in (settings.label_column, settings.id_column) if each is not None]
+    require_columns(
+        [*special, *settings.column_kinds, *settings.excluded_columns], seen.head.column_names
+    )
+    if len(set(special)) < len(special):
+        raise InvalidInput("`label_column` and `id_column` must be different columns.")
+    if seen.head.num_columns == len({*special, *settings.excluded_columns}):
+        raise InvalidInput(
+            "The file has no column to learn from, besides the label, the id and those left out."
+        )
+    if settings.id_column is not None:
+        row_ids.require_unique(seen.head[settings.id_column], settings.id_column)
+    project = Project(
+        name=name,
+        column_names=seen.head.column_names,
+        seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed,
+        **settings.model_dump(
+            exclude={"classes", "seed", "read", "column_kinds", "excluded_columns"}
+        ),
+    )
+    return project, _starting_classes(settings, seen)
+
+
+def store(
+    database: Database,
+    project: Project,
+    classes: list[str],
+    settings: ProjectSettings,
+    upload: Upload,
+) -> int:
+    with database.write() as session:
+        session.add(project)
+        session.flush()
+        append_classes(session, project.id, classes)
+        if upload.user_id is not None:
+            session.add(Membership(project_id=project.id, user_id=upload.user_id, role=Role.OWNER))
+        session.add(
+            Import(
+                project_id=project.id,
+                upload_id=upload.id,
+                filename=upload.filename,
+                read_options=settings.read.model_dump(exclude_none=True),
+                column_kinds=settings.column_kinds,
+                excluded_columns=settings.excluded_columns,
+                adds_classes=settings.classes is None,
+            )
+        )
+    return project.id
+
+
+def require_columns(wanted: Iterable[str], present: list[str]) -> None:
+    missing = [name for name in wanted if name not in present]
+    if missing:
+        raise InvalidInput(
+            f"The file has no column {listed(missing)}. Its columns are {listed(present, 40)}."
+        )
+
+
+def _starting_classes(settings: ProjectSettings, seen: Preview) -> list[str]:
+    classes = list(settings.classes or [])
+    if settings.label_column is not None:
+        classes += label_column.new_classes(
+            seen.head[settings.label_column],
+            settings.label_column,
+            {class_key(name) for name in classes},
+            may_add=settings.classes is None,
+        )
+    if settings.label_column is None or seen.is_whole_file:
+        label_column.require_two_classes(len(classes))
+    return classes

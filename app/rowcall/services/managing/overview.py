@@ -1,0 +1,80 @@
+"""How far a project is, and what its rounds did."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from rowcall.db.models import Round
+from rowcall.domain.nouns import Source
+from rowcall.domain.rounds import RoundReport
+from rowcall.services.access import Access
+from rowcall.services.stores import labels
+from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.labels import SOURCES
+
+
+class ClassShare(BaseModel):
+    name: str
+    rows: int
+    given: int = Field(description="Of those, labeled by a person or by the file")
+
+
+class CurvePoint(BaseModel):
+    human_labels: int
+    estimated_accuracy: float
+
+
+class Overview(BaseModel):
+    curve: list[CurvePoint] = Field(description="An estimate, not a measurement")
+    sources: dict[Source, int]
+    unlabeled: int
+    classes: list[ClassShare]
+
+
+class RoundSummary(BaseModel):
+    number: int
+    human_labels: int
+    seconds: float
+    created_at: float
+    report: RoundReport
+
+
+def summarize(access: Access) -> Overview:
+    session, project = access.session, access.project
+    found = labels.read(session, project.id, project.prediction_set_id, 1, project.row_count)
+    by_source = np.bincount(found["source"], minlength=len(SOURCES)).tolist()
+    is_given = labels.LabelFilter([Source.HUMAN, Source.IMPORTED]).matches(found)
+    rows, given = _tally(found["class_id"]), _tally(found["class_id"][is_given])
+    return Overview(
+        curve=_curve(access),
+        sources={source: by_source[SOURCES.index(source)] for source in Source},
+        unlabeled=by_source[SOURCES.index(None)],
+        classes=[
+            ClassShare(name=each.name, rows=rows.get(each.id, 0), given=given.get(each.id, 0))
+            for each in Classes(session, project.id).active
+        ],
+    )
+
+
+def rounds(access: Access, count: int) -> list[RoundSummary]:
+    """The latest rounds, newest first."""
+    query = select(Round).filter_by(project_id=access.project.id).order_by(Round.number.desc())
+    found = access.session.scalars(query.limit(count))
+    return [RoundSummary.model_validate(each, from_attributes=True) for each in found]
+
+
+def _curve(access: Access) -> list[CurvePoint]:
+    query = select(Round.human_labels, Round.outlook).filter_by(project_id=access.project.id)
+    latest = {
+        given: outlook["estimated_accuracy"]
+        for given, outlook in access.session.execute(query.order_by(Round.number))
+        if outlook["estimated_accuracy"] is not None
+    }
+    return [
+        CurvePoint(human_labels=given, estimated_accuracy=latest[given]) for given in sorted(latest)
+    ]
+
+
+def _tally(class_ids: labels.Labels) -> dict[int, int]:
+    ids, counts = np.unique(class_ids, return_counts=True)
+    return dict(zip(ids.tolist(), counts.tolist(), strict=True))

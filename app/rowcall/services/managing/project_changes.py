@@ -1,0 +1,65 @@
+"""Changing a project's settings, and deleting it."""
+
+from sqlalchemy import delete
+
+from rowcall.db.models import Membership
+from rowcall.domain.columns import Column
+from rowcall.domain.errors import InvalidInput, listed
+from rowcall.domain.method_settings import parse_method_settings
+from rowcall.domain.project_settings import ColumnChanges, ProjectChanges
+from rowcall.services import progress
+from rowcall.services.access import Access, Right
+from rowcall.services.stores import cells
+from rowcall.services.stores.columns import all_columns, features
+from rowcall.tables.kinds import profile_columns
+
+_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns", "reask"}
+_PROFILED_CELLS = 200_000
+
+
+def change(access: Access, changes: ProjectChanges) -> None:
+    given = changes.model_dump(exclude_unset=True)
+    (access.require if "archived" in given else access.require_to_change)(Right.MANAGE)
+    project = access.project
+    if given.get("method", project.method) != project.method:
+        given.setdefault("method_settings", {})
+    if "columns" in given:
+        given["columns"] = [each.model_dump() for each in _changed_columns(access, changes.columns)]
+    news = {name for name, value in given.items() if value != getattr(project, name)}
+    for name in news:
+        setattr(project, name, given[name])
+    if "columns" in news and not features(project):
+        raise InvalidInput("The model needs at least one column to learn from.")
+    parse_method_settings(project.method, project.method_settings)
+    if news & _SEEN_BY_THE_WORKER:
+        progress.mark_changed(project)
+
+
+def remove(access: Access, confirmation: str) -> None:
+    """It is out of everyone's reach at once. A worker then deletes its data."""
+    access.require(Right.MANAGE)
+    project = access.project
+    if confirmation != project.name:
+        raise InvalidInput("To delete this project and all its answers, confirm with its name.")
+    project.deleted = True
+    progress.clear_failure(project)
+    access.session.execute(delete(Membership).filter_by(project_id=project.id))
+
+
+def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[Column]:
+    project = access.project
+    cells.check_rows(project, [])
+    columns = {each.name: each for each in all_columns(access.project)}
+    if unknown := [name for name in changes if name not in columns]:
+        raise InvalidInput(f"There is no column {listed(unknown)}. There are {listed(columns)}.")
+    given = {name: each.model_dump(exclude_unset=True) for name, each in changes.items()}
+    kinds = {
+        n: g["kind"] for n, g in given.items() if g.get("kind", columns[n].kind) != columns[n].kind
+    }
+    if kinds:
+        last = min(project.row_count, _PROFILED_CELLS // len(columns))
+        for read in profile_columns(cells.read_range(access.session, project, 1, last), kinds):
+            if read.name in kinds:
+                kept = columns[read.name].model_dump(include={"included", "pinned"})
+                columns[read.name] = read.model_copy(update=kept)
+    return [each.model_copy(update=given.get(name)) for name, each in columns.items()]

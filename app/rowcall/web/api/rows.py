@@ -1,0 +1,112 @@
+"""Routes that find, correct and add rows."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+from starlette.datastructures import UploadFile as ReceivedFile
+
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput
+from rowcall.domain.parsing import parse
+from rowcall.domain.project_settings import ClassName
+from rowcall.domain.texts import Storable
+from rowcall.services.labeling import answers
+from rowcall.services.managing import projects
+from rowcall.services.results import browsing
+from rowcall.services.stores.cells import Record
+from rowcall.web.api.body import Body
+from rowcall.web.dependencies import PathId, Visit
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["Rows"])
+
+_READ_OPTIONS = "How to read the file, as a JSON object"
+
+
+class NewRows(Body):
+    rows: list[Record] = Field(min_length=1)
+
+
+class Ruling(Body):
+    label: ClassName
+
+
+# FastAPI describes one kind of body for a route, and this one takes two.
+_FILE_FORM = {
+    "type": "object",
+    "required": ["file"],
+    "properties": {
+        "file": {"type": "string", "format": "binary"},
+        "read": {"type": "string", "description": _READ_OPTIONS},
+    },
+}
+_ROWS_OR_FILE = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": NewRows.model_json_schema()},
+        "multipart/form-data": {"schema": _FILE_FORM},
+    },
+}
+
+
+@router.post("/rows", status_code=202, openapi_extra={"requestBody": _ROWS_OR_FILE})
+async def append_rows(request: Request, visit: Visit) -> projects.ProjectStatus:
+    """Append in the background. `last_import` tells how it went."""
+    appender = await run_in_threadpool(visit.appender)
+    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
+        body = await run_in_threadpool(parse, NewRows, await request.body())
+        return await run_in_threadpool(appender.add_records, body.rows)
+    async with request.form() as form:
+        file, read = form.get("file"), parse(ReadOptions, str(form.get("read", "{}")))
+        if not isinstance(file, ReceivedFile):
+            raise InvalidInput("Send the rows as a file in the field `file`, or as JSON.")
+        return await run_in_threadpool(appender.add_file, file.filename or "", file.file, read)
+
+
+@router.post("/labels", status_code=202)
+def import_labels(
+    visit: Visit,
+    file: UploadFile,
+    label_column: Annotated[Storable, Form()] = "label",
+    id_column: Annotated[
+        Storable | None, Form(description="Default: the project's, or else `row`")
+    ] = None,
+    read: Annotated[str, Form(description=_READ_OPTIONS)] = "{}",
+) -> projects.ProjectStatus:
+    """Import labels made elsewhere: by id or, if the project has no `id_column`, by row number."""
+    appender, options = visit.appender(), parse(ReadOptions, read)
+    return appender.add_labels(file.filename or "", file.file, options, label_column, id_column)
+
+
+@router.get("/imports")
+def list_imports(visit: Visit) -> list[projects.ImportStatus]:
+    with visit.read() as access:
+        return projects.imports(access)
+
+
+@router.get("/rows")
+def find_rows(visit: Visit, query: Annotated[browsing.RowQuery, Query()]) -> browsing.FoundRows:
+    with visit.read() as access:
+        return browsing.find(access, query)
+
+
+@router.get("/rows/{row}")
+def get_row(visit: Visit, row: PathId) -> browsing.LabeledRow:
+    with visit.read() as access:
+        return browsing.get_row(access, row)
+
+
+@router.put("/rows/{row}/ruling")
+def rule(visit: Visit, row: PathId, body: Ruling) -> browsing.LabeledRow:
+    """Set the row's label as an owner. No answer overrides it."""
+    with visit.write() as access:
+        answers.rule(access, row, body.label)
+        return browsing.get_row(access, row)
+
+
+@router.delete("/rows/{row}/ruling")
+def withdraw_ruling(visit: Visit, row: PathId) -> browsing.LabeledRow:
+    with visit.write() as access:
+        answers.rule(access, row, None)
+        return browsing.get_row(access, row)

@@ -1,0 +1,25 @@
+"""The browser pages."""
+
+from fastapi import APIRouter
+
+from rowcall.web.pages import (
+    accounts,
+    admin,
+    docs,
+    exports,
+    label,
+    maps,
+    new_project,
+    projects,
+    review,
+    rows,
+    settings,
+    settings_classes,
+    settings_data,
+    settings_team,
+)
+
+# `/projects/new` comes before `/projects/{project_id}`.
+_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, maps, review)
+_SETTINGS = (settings, settings_classes, settings_data, settings_team)
+routers: list[APIRouter] = [page.router for page in (*_PAGES, *_SETTINGS)]

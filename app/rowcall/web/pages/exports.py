@@ -1,0 +1,58 @@
+"""The Overview's export menu. The files themselves come from the REST API."""
+
+import json
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Form, Response
+
+from rowcall.domain.nouns import Source
+from rowcall.services.results.exports import Export
+from rowcall.services.results.log_exports import LogExport
+from rowcall.services.stores.labels import LabelFilter
+from rowcall.tables.writer import ExportFormat
+from rowcall.web.dependencies import Visit
+from rowcall.web.pages.forms import Ticked
+
+router = APIRouter(prefix="/projects/{project_id}/export")
+
+_Format = Annotated[ExportFormat, Form()]
+_Confidence = Annotated[float | None, Form(ge=0, le=1)]
+
+
+@router.post("")
+def offer_table(
+    visit: Visit,
+    format: _Format = ExportFormat.CSV,
+    source: Annotated[list[Source] | None, Form()] = None,
+    min_confidence: _Confidence = None,
+    max_confidence: _Confidence = None,
+    probabilities: Ticked = False,
+) -> Response:
+    wanted = LabelFilter(source or (), min_confidence, max_confidence)
+    with visit.read() as access:
+        export = Export(access, wanted, probabilities=False)
+    query = {
+        "source": source,
+        "min_confidence": min_confidence,
+        "max_confidence": max_confidence,
+        "probabilities": probabilities,
+    }
+    return _offer(visit, export, "export", format, query)
+
+
+@router.post("/answers")
+def offer_log(visit: Visit, format: _Format = ExportFormat.CSV) -> Response:
+    with visit.read() as access:
+        export = LogExport(access)
+    return _offer(visit, export, "answers", format, {})
+
+
+def _offer(
+    visit: Visit, export: Export | LogExport, path: str, format: ExportFormat, query: dict[str, Any]
+) -> Response:
+    # This only checks that the format can hold it. A download could not say why it failed.
+    export.stream(visit.database, format, raw=False)
+    given = {name: value for name, value in query.items() if value is not None} | {"format": format}
+    url = f"/api/v1/projects/{visit.project_id}/{path}?{urlencode(given, doseq=True)}"
+    return Response(status_code=204, headers={"HX-Trigger": json.dumps({"download": url})})

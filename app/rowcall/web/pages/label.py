@@ -1,0 +1,94 @@
+"""The Label screen, and the rows that it loads ahead. Its answers go to the REST API."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rowcall.domain.errors import NotFound
+from rowcall.domain.nouns import State
+from rowcall.services import progress
+from rowcall.services.access import Access, Right
+from rowcall.services.labeling import answers, queue
+from rowcall.services.managing import projects
+from rowcall.services.stores import cells
+from rowcall.services.stores.classes import Classes
+from rowcall.web.dependencies import PathId, Settings, Visit
+from rowcall.web.pages.row_cards import RowCard, cards_of
+from rowcall.web.rendering import render
+
+router = APIRouter(prefix="/projects/{project_id}/label")
+
+_RECENT_ANSWERS = 8
+_DIGIT_KEYS = list("1234567890")
+
+
+@router.get("")
+def label_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        recent = answers.latest(access, _RECENT_ANSWERS)
+        gists = {card.row: card.gist for card in _cards(access, [each.row for each in recent])}
+        project = projects.status(access)
+        context = {
+            "project": project,
+            "classes": Classes(access.session, project.id).active,
+            "keys": _keys(project.classes),
+            "recent": [each.model_dump() | {"gist": gists[each.row]} for each in recent],
+        }
+    return render(request, "label/page.html", context)
+
+
+@router.post("/deck")
+def deck(
+    request: Request,
+    visit: Visit,
+    config: Settings,
+    count: Annotated[int, Query(ge=1, le=1000)],
+    have: Annotated[list[int] | None, Query()] = None,
+) -> Response:
+    """All of the caller's leases. Those that the page does not `have` come with their cells."""
+    with visit.write(durable=False) as access:
+        leased = queue.lease(access, count, config.lease_seconds)
+        fresh = {each.row: each.cells for each in leased.rows if each.row not in (have or ())}
+        cards = {card.row: card for card in cards_of(access, fresh)}
+        context = {"leased": leased, "cards": cards, **_news(access)}
+    return render(request, "label/deck.html", context)
+
+
+@router.get("/answered/{row}")
+def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
+    """For changing an answer from before the page was loaded."""
+    with visit.read() as access:
+        if all(each.row != row for each in answers.latest(access, 100)):
+            raise NotFound(f"Row {row} is not among your last answers.")
+        return render(request, "label/card.html", {"card": _cards(access, [row])[0]})
+
+
+def _cards(access: Access, rows: list[int]) -> list[RowCard]:
+    return cards_of(access, cells.read_rows(access.session, access.project, rows))
+
+
+def _news(access: Access) -> dict[str, Any]:
+    """Asked for after each key press, so it takes less than a project's whole status."""
+    session, project = access.session, access.project
+    state, _ = progress.standing(project)
+    answered = queue.count_human_labels(session, project)
+    return {
+        "state": state,
+        "answered": answered,
+        "report": _import_report(access) if not answered and access.may(Right.MANAGE) else "",
+        "classes": [each.name for each in Classes(session, project.id).active],
+        "imported": projects.status(access).last_import.progress if state == State.IMPORTING else 1,
+    }
+
+
+def _import_report(access: Access) -> str:
+    """An owner comes here straight from the upload, whose preview saw only the top of the file."""
+    last = projects.status(access).last_import
+    return f"{last.filename}: {last.detail}" if last.detail and access.project.row_count else ""
+
+
+def _keys(classes: list[str]) -> list[str]:
+    """Each class's key, or none where there are too many. A digit is its own key."""
+    if len(classes) > len(_DIGIT_KEYS):
+        return []
+    return classes if set(classes) <= set(_DIGIT_KEYS) else _DIGIT_KEYS[: len(classes)]

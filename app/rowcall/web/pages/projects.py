@@ -1,0 +1,112 @@
+"""The list of projects, and a project's Overview."""
+
+from itertools import groupby
+from typing import Annotated, Any
+from zlib import crc32
+
+from fastapi import APIRouter, Form, Request, Response
+
+from rowcall.domain.project_settings import ProjectChanges
+from rowcall.services import workers
+from rowcall.services.access import Access, Right, open_projects
+from rowcall.services.labeling import team
+from rowcall.services.managing import audits, overview, project_changes, projects
+from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
+from rowcall.web.downloads import as_download
+from rowcall.web.pages.forms import Ticked, share, show
+from rowcall.web.rendering import render
+
+router = APIRouter()
+
+_ROUNDS_AT_A_TIME = 8
+_MOST_ROUNDS = 1000
+
+
+@router.get("/")
+def project_list(request: Request, database: Db, caller: SignedIn) -> Response:
+    with database.read() as session:
+        found = [projects.status(access) for access in open_projects(session, caller)]
+    return render(request, "projects.html", {"projects": found})
+
+
+@router.get("/projects/{project_id}")
+def overview_page(request: Request, visit: Visit, rounds: int = _ROUNDS_AT_A_TIME) -> Response:
+    return render(request, "overview/page.html", _overview(visit, rounds))
+
+
+@router.get("/projects/{project_id}/live")
+def overview_changes(
+    request: Request, visit: Visit, rounds: int, seen: str = "", keep: int | None = None
+) -> Response:
+    """Counting labels reads every row, so a poll that would bring no news ends before that."""
+    with visit.read() as access:
+        if seen == _version(access, projects.status(access)):
+            return Response(status_code=204)
+    return render(request, "overview/live.html", _overview(visit, rounds, keep))
+
+
+@router.post("/projects/{project_id}/retry")
+def retry(visit: Visit) -> Response:
+    with visit.write() as access:
+        projects.retry(access)
+    return show(f"/projects/{visit.project_id}")
+
+
+@router.post("/projects/{project_id}/pause")
+def pause(visit: Visit, paused: Ticked = False) -> Response:
+    with visit.write() as access:
+        project_changes.change(access, ProjectChanges(paused=paused))
+    return Response(status_code=204)
+
+
+@router.post("/projects/{project_id}/audit")
+def start_audit(visit: Visit) -> Response:
+    with visit.write() as access:
+        audits.request(access)
+    return Response(status_code=204)
+
+
+@router.post("/projects/{project_id}/target")
+def set_target(visit: Visit, percent: Annotated[float, Form(ge=1, le=100)]) -> Response:
+    with visit.write() as access:
+        project_changes.change(access, ProjectChanges(target_accuracy=share(percent)))
+    return Response(status_code=204)
+
+
+@router.get("/projects/{project_id}/certificate")
+def download_certificate(request: Request, visit: Visit) -> Response:
+    """One file that needs nothing else, to pass on with an export."""
+    with visit.read() as access:
+        certificate = audits.require_certificate(access)
+    page = render(request, "certificate/file.html", {"certificate": certificate})
+    page.headers.update(as_download(f"{certificate.project} certificate.html"))
+    return page
+
+
+def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[str, Any]:
+    """With the last `count` rounds, and back to round `keep`, which someone is reading."""
+    with visit.read() as access:
+        project = projects.status(access)
+        count = max(1, min(count, _MOST_ROUNDS))
+        rounds = _telling(overview.rounds(access, min(20 * count, _MOST_ROUNDS)))
+        shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
+        return {
+            "project": project,
+            "version": _version(access, project),
+            "has_worker": workers.any_alive(access.session),
+            "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
+            "summary": overview.summarize(access) if project.rows else None,
+            "rounds": rounds[:shown],
+            "round_count": count,
+            "has_older_rounds": len(rounds) > shown,
+        }
+
+
+def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]:
+    """Rounds within one iteration repeat its report. The newest stands for them all."""
+    return [next(alike) for _, alike in groupby(rounds, key=lambda each: each.report)]
+
+
+def _version(access: Access, project: projects.ProjectStatus) -> str:
+    has_worker = workers.any_alive(access.session)
+    return f"{access.project.revision}-{has_worker:d}-{crc32(project.model_dump_json().encode())}"

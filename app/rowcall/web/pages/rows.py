@@ -1,0 +1,92 @@
+"""The Rows screen, a single row, and the control that corrects a label wherever one is shown."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+
+from rowcall.domain.errors import InvalidInput, NotFound
+from rowcall.domain.parsing import parse
+from rowcall.services.access import Access, Right
+from rowcall.services.labeling import answers
+from rowcall.services.managing import projects
+from rowcall.services.results import browsing
+from rowcall.services.stores.classes import Classes
+from rowcall.web.dependencies import PathId, Visit
+from rowcall.web.pages.forms import Text, show
+from rowcall.web.pages.row_cards import cards_of
+from rowcall.web.rendering import render
+
+router = APIRouter(prefix="/projects/{project_id}/rows")
+
+_FIELDS = browsing.RowQuery.model_fields.keys() - {"limit"}
+_MOST_COLUMNS = 60
+
+
+@router.get("")
+def rows_page(request: Request, visit: Visit) -> Response:
+    given = {name: text for name, text in request.query_params.items() if text and name in _FIELDS}
+    with visit.read() as access:
+        access.require(Right.PULL)
+        context = {"project": projects.status(access), "given": given, "found": None, "error": None}
+        try:
+            context |= _grid(access, given) if access.project.row_count else {}
+        except InvalidInput as error:  # Such as a bookmark that names a renamed class.
+            context["error"] = str(error)
+    return render(request, "rows/page.html", context, 422 if context["error"] else 200)
+
+
+@router.get("/{row}")
+def row_page(request: Request, visit: Visit, row: PathId) -> Response:
+    with visit.read() as access:
+        context = _verdict(access, row)
+        (card,) = cards_of(access, {row: context["item"].cells})
+        context |= {"project": projects.status(access), "card": card}
+    return render(request, "rows/one.html", context)
+
+
+@router.get("/{row}/ruling")
+def verdict(request: Request, visit: Visit, row: PathId, editing: bool = False) -> Response:
+    """The classes come only on request, since 200 of them for each row would swell the grid."""
+    with visit.read() as access:
+        access.require(Right.MANAGE)
+        context = _verdict(access, row) | {"editing": editing}
+        context["classes"] = [
+            each.name for each in Classes(access.session, visit.project_id).active
+        ]
+    return render(request, "rows/ruling.html", context)
+
+
+@router.post("/{row}/ruling")
+def rule(visit: Visit, row: PathId, label: Text = "") -> Response:
+    """No label withdraws the ruling."""
+    with visit.write() as access:
+        answers.rule(access, row, label or None)
+    return show(f"/projects/{visit.project_id}/rows/{row}/ruling")
+
+
+def _grid(access: Access, given: dict[str, str]) -> dict[str, Any]:
+    query = parse(browsing.RowQuery, given)
+    found = browsing.find(access, query)
+    texts = {item.row: item.cells for item in found.items}
+    previous = max(0, query.offset - query.limit) if query.offset else None
+    return {
+        "found": found,
+        "offset": query.offset,
+        "cards": cards_of(access, texts, _MOST_COLUMNS),
+        "ruled": browsing.ruled_rows(access, list(texts)),
+        "previous": _link(given, previous),
+        "next": _link(given, found.next_offset),
+    }
+
+
+def _link(given: dict[str, str], offset: int | None) -> str | None:
+    return None if offset is None else f"?{urlencode(given | {'offset': str(offset)})}"
+
+
+def _verdict(access: Access, row: int) -> dict[str, Any]:
+    try:
+        item = browsing.get_row(access, row)
+    except InvalidInput as error:
+        raise NotFound(str(error)) from error
+    return {"item": item, "ruled": browsing.ruled_rows(access, [row]), "project": access.project}

@@ -1,0 +1,98 @@
+"""A project's settings: the general ones, the columns and the method."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response
+
+from rowcall.domain.columns import ColumnKind
+from rowcall.domain.parsing import parse
+from rowcall.domain.project_settings import ProjectChanges
+from rowcall.services.access import Access, Right
+from rowcall.services.managing import project_changes, projects
+from rowcall.services.stores.columns import all_columns
+from rowcall.web.dependencies import Visit
+from rowcall.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
+from rowcall.web.pages.project_form import METHODS, Filled, ProjectForm
+from rowcall.web.rendering import render
+
+router = APIRouter(prefix="/projects/{project_id}/settings")
+
+
+def settings_page(request: Request, access: Access, part: str, **context: Any) -> Response:
+    access.require(Right.MANAGE)
+    return render(request, f"settings/{part}.html", {"project": projects.status(access), **context})
+
+
+def show_settings(visit: Visit, path: str = "") -> Response:
+    return show(f"/projects/{visit.project_id}/settings{path}")
+
+
+def save(visit: Visit, **changes: Any) -> None:
+    with visit.write() as access:
+        access.require(Right.MANAGE)
+        project_changes.change(access, parse(ProjectChanges, changes))
+
+
+@router.get("")
+def general_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        return settings_page(request, access, "general")
+
+
+@router.post("")
+def save_general(visit: Visit, name: Typed = "", guidelines: Typed = "") -> Response:
+    save(visit, name=name, guidelines=guidelines)
+    return show_settings(visit)
+
+
+@router.post("/archive")
+def archive(visit: Visit, archived: Ticked = False) -> Response:
+    save(visit, archived=archived)
+    return leave_for(f"/projects/{visit.project_id}/settings")
+
+
+@router.post("/delete")
+def delete(visit: Visit, confirm: Text = "") -> Response:
+    with visit.write() as access:
+        project_changes.remove(access, confirm)
+    return leave_for("/")
+
+
+@router.get("/columns")
+def columns_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        columns = all_columns(access.project)
+        return settings_page(request, access, "columns", columns=columns, kinds=list(ColumnKind))
+
+
+@router.post("/columns")
+def save_columns(visit: Visit, form: Filled) -> Response:
+    with visit.read() as access:
+        names = access.project.column_names
+    save(visit, columns=form.column_changes(names))
+    return show_settings(visit, "/columns")
+
+
+@router.get("/method")
+def method_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        form = ProjectForm.for_method(access.project.method, access.project.method_settings)
+        return settings_page(request, access, "method", form=form, methods=METHODS)
+
+
+@router.post("/method")
+def save_method(visit: Visit, form: Filled) -> Response:
+    with visit.read() as access:
+        access.require(Right.MANAGE)
+    save(visit, method=form.get("method"), method_settings=form.method_settings())
+    return show_settings(visit, "/method")
+
+
+@router.post("/target")
+def save_target(
+    visit: Visit,
+    percent: Annotated[float | None, Form(ge=1, le=100)] = None,
+    audit: Ticked = False,
+) -> Response:
+    save(visit, target_accuracy=percent and share(percent), audit=audit)
+    return show_settings(visit, "/method")

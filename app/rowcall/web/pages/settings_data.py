@@ -1,0 +1,35 @@
+"""Appending a file to a project, and importing labels made elsewhere."""
+
+from fastapi import APIRouter, Request, Response, UploadFile
+
+from rowcall.services.managing import projects
+from rowcall.web.dependencies import Visit
+from rowcall.web.pages.forms import Text
+from rowcall.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
+from rowcall.web.pages.settings import settings_page, show_settings
+
+router = APIRouter(prefix="/projects/{project_id}/settings/data")
+
+
+@router.get("")
+def data_page(request: Request, visit: Visit) -> Response:
+    with visit.read() as access:
+        imports = projects.imports(access)
+        return settings_page(
+            request, access, "data", imports=imports, encodings=ENCODINGS, separators=SEPARATORS
+        )
+
+
+@router.post("/rows")
+def append_file(visit: Visit, file: UploadFile, form: Filled) -> Response:
+    visit.appender().add_file(file.filename or "", file.file, form.read_options())
+    return show_settings(visit, "/data")
+
+
+@router.post("/labels")
+def import_labels(
+    visit: Visit, file: UploadFile, form: Filled, label_column: Text = "label", id_column: Text = ""
+) -> Response:
+    read = form.read_options()
+    visit.appender().add_labels(file.filename or "", file.file, read, label_column, id_column)
+    return show_settings(visit, "/data")

@@ -1,0 +1,79 @@
+"""The loop's state between rounds, in the database."""
+
+import io
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from rowcall.db.models import MethodState
+from rowcall.domain.columns import Column
+from rowcall.learning.loop import LoopState
+from rowcall.learning.method import SavedState
+
+_RECIPE = "recipe"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a method's saved state depends on."""
+
+    columns: list[Column]
+    class_ids: list[int]
+    method: str
+    settings: dict[str, Any]
+
+    def as_text(self) -> str:
+        columns = [(each.name, each.kind) for each in self.columns]
+        return json.dumps((columns, self.class_ids, self.method, self.settings), sort_keys=True)
+
+
+def load(session: Session, project_id: int) -> LoopState:
+    groups = session.scalars(select(MethodState).filter_by(project_id=project_id))
+    return {
+        each.name: dict(np.load(io.BytesIO(each.arrays), allow_pickle=False)) for each in groups
+    }
+
+
+def for_recipe(state: LoopState, recipe: Recipe) -> LoopState:
+    """The method starts afresh from the answers when its classes, columns or settings change."""
+    text = recipe.as_text()
+    if _RECIPE in state and state[_RECIPE]["text"] == text:
+        return state
+    kept = {name: group for name, group in state.items() if name != "method"}
+    return kept | {_RECIPE: {"text": np.array(text)}}
+
+
+def with_recipe(new: LoopState, old: LoopState) -> LoopState:
+    return {**new, _RECIPE: old[_RECIPE]}
+
+
+def pack_changes(new: LoopState, stored: LoopState) -> dict[str, bytes | None]:
+    """An audit's large arrays are the same objects from round to round, and are written once."""
+    return {
+        name: _pack(new[name]) if name in new else None
+        for name in {*new, *stored}
+        if new.get(name) is not stored.get(name)
+    }
+
+
+def store(session: Session, project_id: int, changes: dict[str, bytes | None]) -> None:
+    session.execute(
+        delete(MethodState).where(
+            MethodState.project_id == project_id, MethodState.name.in_(changes)
+        )
+    )
+    session.add_all(
+        MethodState(project_id=project_id, name=name, arrays=arrays)
+        for name, arrays in changes.items()
+        if arrays is not None
+    )
+
+
+def _pack(group: SavedState) -> bytes:
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **group)
+    return packed.getvalue()
