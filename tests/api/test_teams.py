@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from rowcall.db.models import QueueRow
+from rowcall.db.models.labeling import SKIPPED_RANK
 from rowcall.services.labeling.team import krippendorff_alpha
 from tests.support.project import Project, ok
 from tests.support.server import wait_for
@@ -84,6 +86,66 @@ def test_an_undone_answer_needs_no_second_opinion(server, owner):
 
     assert row not in project.join(server, "second").lease(5)
     assert project.lease(1) == [row]
+
+
+@pytest.mark.parametrize(
+    "steps", ["answer undo skip", "skip undo skip", "answer undo skip undo skip"]
+)
+def test_a_second_opinion_that_is_taken_back_goes_to_a_third_person(server, owner, steps):
+    project = create(owner, overlap=1)
+    second, third = project.join(server, "second"), project.join(server, "third")
+    (row,) = project.work(1, TRUTH)
+    assert second.lease(1) == [row]
+
+    for step in steps.split():
+        if step == "answer":
+            second.answer(right([row]))
+        elif step == "undo":
+            ok(second.request("DELETE", f"/answers/{row}"))
+        else:
+            ok(second.post("/skips", row=row))
+
+    assert row not in project.lease(5)
+    assert third.lease(1) == [row]
+
+
+def test_a_second_opinion_stays_blind_and_wanted_after_an_undo(server, owner):
+    project = create(owner, show_guess=True)
+    second = project.join(server, "second")
+    project.work(20, TRUTH)
+    ok(project.request("PATCH", json={"overlap": 1}))
+    (row,) = project.work(1, TRUTH)
+    second.work(1, TRUTH)
+
+    ok(second.request("DELETE", f"/answers/{row}"))
+
+    (item,) = ok(second.post("/queue", count=1)).json()["rows"]
+    assert (item["row"], item["guess"]) == (row, None)
+    ok(second.request("DELETE", "/queue"))
+    assert second.lease(1) == [row]
+
+
+def test_a_row_that_two_have_answered_goes_back_to_neither(server, owner):
+    project = create(owner, overlap=1)
+    second = project.join(server, "second")
+    (row,) = project.work(1, TRUTH)
+    assert second.work(1, TRUTH) == [row]
+
+    ok(project.request("DELETE", f"/answers/{row}"))
+    ok(project.post("/skips", row=row))
+
+    assert row not in second.lease(5)
+
+
+def test_confirming_an_answer_settles_a_row_that_came_back(server, owner):
+    project = create(owner)
+    (row,) = project.work(1, TRUTH)
+    with server.database.write() as session:  # As release 0.1.0 could leave it.
+        session.add(QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason="start"))
+
+    assert project.work(1, TRUTH) == [row]
+
+    assert row not in project.lease(5)
 
 
 def test_a_conflict_goes_to_the_reliable_side_and_is_listed_until_a_ruling(server, owner):

@@ -82,6 +82,13 @@ def test_a_held_key_labels_one_row_and_leaving_releases_the_rest(page, project, 
     wait_for(lambda: not stored(server, project, Lease.row), "the leases to end", 20)
 
 
+def test_a_double_click_labels_one_row(page, project):
+    row = shown_row(page)
+    page.get_by_role("button", name="dog").dblclick()
+    wait_until_saved(page)
+    assert answers_of(project) == {row: "dog"}
+
+
 def test_answers_outlast_a_dropped_connection_and_a_reload(page, project):
     page.context.route(API, lambda route: route.abort())
     first, second = press(page, "1"), press(page, "2")

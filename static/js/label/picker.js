@@ -13,12 +13,12 @@ export class Picker {
   #matches = [];
   #chosen = 0;
 
-  constructor(names, onPick) {
+  constructor(classes, onPick) {
     this.list = document.getElementById("classes");
     this.filter = document.getElementById("filter");
-    this.options = [...this.list.children].map((button, index) => ({ button, name: names[index] }));
-    for (const { button, name } of this.options) {
-      button.addEventListener("click", () => onPick(name) && this.#confirm(button));
+    this.options = [...this.list.children].map((button, index) => ({ button, choice: classes[index] }));
+    for (const { button, choice } of this.options) {
+      button.addEventListener("click", () => onPick(choice) && this.#confirm(button));
     }
     this.filter?.addEventListener("input", () => this.#narrow());
     // On a phone, focus would put the keyboard over the row.
@@ -52,7 +52,7 @@ export class Picker {
   #narrow() {
     const typed = this.filter.value;
     const ranked = this.options
-      .map((option) => ({ ...option, distance: typed.trim() ? distance(option.name, typed) : 0 }))
+      .map((option) => ({ ...option, distance: typed.trim() ? distance(option.choice.label, typed) : 0 }))
       .filter((option) => option.distance < Infinity)
       .sort((one, other) => one.distance - other.distance);
     this.list.replaceChildren(...ranked.map(({ button }) => button));

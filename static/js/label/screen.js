@@ -1,5 +1,6 @@
 // The Label screen: what each key and button does. Nothing here waits for a save.
 
+import { ignoreSecondClicks } from "../double-clicks.js";
 import { reloadFrom, takeClassNews } from "./class-news.js";
 import { Deck, rowOf } from "./deck.js";
 import { Outbox } from "./outbox.js";
@@ -12,13 +13,14 @@ const UNDO_DEPTH = 100;
 
 const page = byId("work").dataset;
 const classes = JSON.parse(page.classes);
+const names = classes.map(({ label }) => label);
 const server = new Server(page.user, page.project);
 const outbox = new Outbox(page.user, page.project);
 const deck = new Deck();
-const sync = new Sync({ server, outbox, deck, onChange: draw, onRefused });
-const picker = new Picker(classes, (label) => settle({ kind: "answer", label }));
+const sync = new Sync({ server, outbox, deck, onChange: draw });
+const picker = new Picker(classes, (choice) => settle({ kind: "answer", ...choice }));
 
-/** Answers and skips that can be undone, oldest first. A changed answer has `was`, its old label. */
+/** Answers and skips that can be undone, oldest first. A changed answer has `was`, its old class. */
 let history = JSON.parse(page.recent).reverse();
 /** The earlier answer that is on the screen in place of the deck. */
 let changing = null;
@@ -27,16 +29,20 @@ let isFetchingCard = false;
 const shownCard = () => (isFetchingCard ? undefined : (changing?.card ?? deck.top));
 
 function draw() {
-  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return reloadFrom(classes);
+  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return reloadFrom(names);
+  const refused = new Set(outbox.refused.map(({ key }) => key));
+  history = history.filter(({ key }) => !refused.has(key));
   drawRow(changing?.card ?? deck.top, changing);
   drawNews(sync.news, sync.trouble);
   drawSaving(outbox, sync.trouble);
   drawRecent(history, outbox, change);
 }
 
-function submit(action) {
-  outbox.add(action);
-  byId("refused").textContent = "";
+/** `entry` is what the action adds to the history, if anything. */
+function submit(action, entry) {
+  const key = outbox.add(action);
+  if (entry) history = [...history, { ...action, ...entry, key }].slice(-UNDO_DEPTH);
+  byId("unshown").textContent = "";
   draw();
   sync.run();
 }
@@ -45,12 +51,10 @@ function submit(action) {
 function settle(action) {
   const card = shownCard();
   if (!card || (changing && action.kind === "skip")) return false;
-  const row = rowOf(card);
-  history.push({ ...action, row, card, gist: card.dataset.gist, was: changing?.label });
-  history = history.slice(-UNDO_DEPTH);
+  const was = changing && { class_id: changing.class_id, label: changing.label };
   if (changing) changing = null;
   else deck.take();
-  submit({ ...action, row });
+  submit({ ...action, row: rowOf(card) }, { card, gist: card.dataset.gist, was });
   return true;
 }
 
@@ -59,7 +63,7 @@ async function undo() {
   const entry = history.at(-1);
   if (!entry || !(entry.card || (await fetchCard(entry)))) return;
   history.pop();
-  if (entry.was) return submit({ kind: "answer", row: entry.row, label: entry.was });
+  if (entry.was) return submit({ kind: "answer", row: entry.row, ...entry.was });
   deck.putBack(entry.card);
   submit({ kind: "undo", row: entry.row });
 }
@@ -87,28 +91,30 @@ async function fetchCard(entry) {
   try {
     entry.card = await server.answeredCard(entry.row);
   } catch (error) {
-    byId("refused").textContent = `Row ${entry.row} cannot be shown. ${error.message}`;
+    byId("unshown").textContent = `Row ${entry.row} cannot be shown. ${error.message}`;
   }
   isFetchingCard = false;
   return Boolean(entry.card);
 }
 
-function onRefused(action, cause) {
-  history = history.filter(({ row, label }) => row !== action.row || label !== action.label);
-  byId("refused").textContent = `Row ${action.row} was not saved. ${cause}`;
+function dismiss() {
+  outbox.remove(outbox.refused);
+  draw();
 }
 
 /** What an earlier visit left unsent belongs among the last answers. */
 function recallUnsent() {
   for (const action of outbox.actions) {
     history = history.filter(({ row }) => row !== action.row);
-    if (action.kind === "answer") history.push({ ...action });
+    const renamed = classes.find(({ class_id }) => class_id === action.class_id);
+    if (action.kind === "answer") history.push({ ...action, ...renamed });
   }
 }
 
 const commands = {
   undo,
   keep,
+  dismiss,
   skip: () => settle({ kind: "skip", note: "", flag: false }),
   flag: () => shownCard() && !changing && byId("flag").showModal(),
   help: () => byId("help").showModal(),
@@ -135,6 +141,7 @@ addEventListener("keydown", (event) => {
   if (!event.repeat || ["ArrowUp", "ArrowDown"].includes(event.key)) action();
 });
 
+ignoreSecondClicks("button:not([data-do=undo])");
 addEventListener("click", ({ target, detail: byPointer }) => {
   // Or a later Space would press the clicked button again.
   if (byPointer) target.closest("#answer button")?.blur();
@@ -147,13 +154,14 @@ byId("flag").addEventListener("submit", ({ target: form, submitter }) => {
 });
 
 addEventListener("online", () => sync.run());
+addEventListener("storage", draw);
 document.addEventListener("visibilitychange", () => document.hidden || sync.resume());
 addEventListener("beforeunload", (event) => {
   if (!outbox.durable && outbox.actions.length) event.preventDefault();
 });
 addEventListener("pagehide", () => sync.leave());
 
-byId("class-news").textContent = takeClassNews(classes);
+byId("class-news").textContent = takeClassNews(names);
 recallUnsent();
 draw();
 sync.run();

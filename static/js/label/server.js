@@ -38,10 +38,11 @@ export class Server {
   }
 
   send(actions) {
-    const [{ kind, row, note, flag }] = actions;
-    if (kind === "undo") return call(this.user, "DELETE", `${this.api}/answers/${row}`);
-    if (kind === "skip") return call(this.user, "POST", `${this.api}/skips`, { row, note, flag });
-    const answers = actions.map(({ row, label, key }) => ({ row, label, key }));
+    const [{ kind, row, note, flag, key }] = actions;
+    if (kind === "undo") return call(this.user, "DELETE", `${this.api}/answers/${row}?key=${encodeURIComponent(key)}`);
+    if (kind === "skip") return call(this.user, "POST", `${this.api}/skips`, { row, note, flag, key });
+    // An answer that release 0.1.0 left unsent has only its label.
+    const answers = actions.map(({ row, class_id, label, key }) => ({ row, key, ...(class_id ? { class_id } : { label }) }));
     return call(this.user, "POST", `${this.api}/answers`, { answers });
   }
 

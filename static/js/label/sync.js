@@ -7,6 +7,7 @@ const WAIT_MS = { short: 500, trouble: 2000, idle: 30_000 };
 /**
  * Sends the outbox, then refills the deck, one request at a time. That keeps answers and undos in
  * order, and keeps a row that was just answered from coming back in a reply that overtook it.
+ * Other tabs send the same actions in the same order, and their keys make each count once.
  */
 export class Sync {
   /** Why the server cannot be worked with just now, if so. */
@@ -19,8 +20,8 @@ export class Sync {
   #wasAway = false;
   #shortReplies = 0;
 
-  constructor({ server, outbox, deck, onChange, onRefused }) {
-    Object.assign(this, { server, outbox, deck, onChange, onRefused });
+  constructor({ server, outbox, deck, onChange }) {
+    Object.assign(this, { server, outbox, deck, onChange });
   }
 
   /** While the tab was hidden, another may have answered its rows or changed the login. */
@@ -33,7 +34,7 @@ export class Sync {
   leave() {
     if (this.trouble) return;
     const batch = this.outbox.next(BATCH);
-    if (batch[0]?.kind === "answer") this.server.send(batch).catch(() => {});
+    if (batch.length) this.server.send(batch).catch(() => {});
     this.server.release().catch(() => {});
   }
 
@@ -72,14 +73,14 @@ export class Sync {
     for (let batch; left > 0 && (batch = this.outbox.next(most)).length; ) {
       try {
         await this.server.send(batch);
+        this.outbox.confirm(batch);
       } catch (error) {
         if (error.status !== 422) throw error;
         // A batch is all or nothing. One by one, only the faulty answer is refused.
         most = 1;
         if (batch.length > 1) continue;
-        this.onRefused(batch[0], error.message);
+        this.outbox.refuse(batch[0], error.message);
       }
-      this.outbox.remove(batch);
       left -= batch.length;
       this.onChange();
     }

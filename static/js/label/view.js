@@ -41,15 +41,26 @@ export function drawNews(news, trouble) {
 }
 
 export function drawSaving(outbox, trouble) {
-  const unsaved = outbox.actions.length;
-  write("saving", !unsaved ? "All saved" : trouble ? `${counted(unsaved)} not saved` : "Saving…");
-  byId("saving").className = !unsaved ? "saved" : trouble ? "unsaved" : "muted";
+  const [unsaved, refused] = [outbox.actions.length, outbox.refused];
+  const failed = refused.length + (trouble ? unsaved : 0);
+  write("saving", failed ? `${counted(failed)} not saved` : unsaved ? "Saving…" : "All saved");
+  byId("saving").className = failed ? "unsaved" : unsaved ? "muted" : "saved";
+  byId("refusals").hidden = !refused.length;
+  write("refused", describeRefusals(refused));
   byId("trouble").hidden = !trouble;
   byId("sign-in").hidden = trouble?.status !== 401;
   if (!trouble) return;
   const where = outbox.durable ? "kept in this browser" : "kept while this page is open";
   const kept = unsaved ? ` Not saved yet: ${counted(unsaved)}, ${where} and sent as soon as possible.` : "";
   write("trouble-text", trouble.message + kept);
+}
+
+function describeRefusals(refused) {
+  const sentences = (cause) => {
+    const rows = [...new Set(refused.filter(({ refusal }) => refusal === cause).map(({ row }) => row))];
+    return `${rows.length === 1 ? `Row ${rows} was` : `Rows ${rows.join(", ")} were`} not saved. ${cause}`;
+  };
+  return [...new Set(refused.map(({ refusal }) => refusal))].map(sentences).join(" ");
 }
 
 const items = new WeakMap();

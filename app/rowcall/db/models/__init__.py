@@ -3,7 +3,17 @@
 from rowcall.db.models.accounts import Credential, CredentialKind, LoginAttempts, Membership, User
 from rowcall.db.models.base import Base
 from rowcall.db.models.imports import Import, ImportState, Upload, UploadChunk
-from rowcall.db.models.labeling import Answer, AnswerKind, Doubt, Lease, QueueRow, RowLabel, Skip
+from rowcall.db.models.labeling import (
+    Answer,
+    AnswerKind,
+    Doubt,
+    Handout,
+    Lease,
+    QueueRow,
+    RowLabel,
+    Skip,
+    SpentKey,
+)
 from rowcall.db.models.learning import (
     EmbeddingChunk,
     MethodState,
@@ -24,6 +34,7 @@ __all__ = [
     "CredentialKind",
     "Doubt",
     "EmbeddingChunk",
+    "Handout",
     "Import",
     "ImportState",
     "LabelClass",
@@ -41,6 +52,7 @@ __all__ = [
     "RowLabel",
     "SearchChunk",
     "Skip",
+    "SpentKey",
     "TableMap",
     "Upload",
     "UploadChunk",

@@ -15,6 +15,7 @@ class User(Base):
     name: Mapped[str]
     name_key: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str | None]
+    """Null until the first password. After a reset, a mark that no password matches."""
     is_admin: Mapped[bool] = mapped_column(default=False)
     active: Mapped[bool] = mapped_column(default=True)
 

@@ -39,6 +39,16 @@ class Answer(Base):
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
+class SpentKey(Base):
+    """The key of an undo or a skip. An answer's key is in the log."""
+
+    __tablename__ = "spent_keys"
+
+    project_id: Mapped[ProjectKey]
+    user_id: Mapped[UserKey]
+    key: Mapped[str] = mapped_column(primary_key=True)
+
+
 class RowLabel(Base):
     """What the log amounts to for one row. Ids give the order in which rows got a label."""
 
@@ -96,6 +106,17 @@ class Lease(Base):
     reason: Mapped[AskReason]
     position: Mapped[int]
     expires_at: Mapped[float]
+
+
+class Handout(Base):
+    """The queue gave this row to this user. Unlike the lease, that never ends."""
+
+    __tablename__ = "handouts"
+
+    project_id: Mapped[ProjectKey]
+    user_id: Mapped[UserKey]
+    row: Mapped[int] = mapped_column(primary_key=True)
+    reason: Mapped[AskReason]
 
 
 class Skip(Base):

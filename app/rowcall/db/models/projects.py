@@ -90,6 +90,8 @@ class LabelClass(Base):
     description: Mapped[str] = mapped_column(default="")
     retired: Mapped[bool] = mapped_column(default=False)
     merged_into: Mapped[int | None]
+    former_names: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    """As class keys. Each is kept by the last class that gave it up."""
 
 
 class RowChunk(Base):

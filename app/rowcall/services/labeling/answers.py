@@ -1,19 +1,18 @@
 """Giving answers and taking them back."""
 
 from collections.abc import Collection, Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import bindparam, delete, exists, select, update
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import delete, exists, select
 
-from rowcall.db.models import Answer, AnswerKind, Lease, QueueRow, Skip
+from rowcall.db.models import Answer, AnswerKind, Lease, QueueRow
 from rowcall.db.parameters import PROJECT, ROWS, USER
 from rowcall.domain.nouns import AskReason, State
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import Name, Positive
-from rowcall.services import progress
 from rowcall.services.access import Access, Right
-from rowcall.services.labeling import queue, second_opinions
+from rowcall.services.labeling import handouts, keys, queue, second_opinions, skips
 from rowcall.services.stores.answer_log import Entry, Log
 from rowcall.services.stores.cells import check_rows
 from rowcall.services.stores.classes import Classes
@@ -26,20 +25,29 @@ class GivenAnswer(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     row: Positive
-    label: ClassName
+    label: ClassName | None = None
+    class_id: Annotated[
+        Positive | None, Field(description="In place of `label`. No rename changes its meaning")
+    ] = None
     key: Annotated[Name | None, Field(description="An answer with a used key is ignored")] = None
+
+    @model_validator(mode="after")
+    def _names_one_class(self) -> Self:
+        if (self.label is None) == (self.class_id is None):
+            raise ValueError("give either `label` or `class_id`")
+        return self
+
+    @property
+    def chosen(self) -> str | int:
+        return self.class_id or self.label or ""
 
 
 class OwnAnswer(BaseModel):
     row: int
+    class_id: int
     label: str
 
 
-_USED_KEYS = select(Answer.key).where(
-    Answer.project_id == PROJECT,
-    Answer.user_id == USER,
-    Answer.key.in_(bindparam("keys", expanding=True)),
-)
 _DEQUEUE = (
     delete(QueueRow)
     .where(QueueRow.project_id == PROJECT, QueueRow.row.in_(ROWS))
@@ -50,7 +58,10 @@ _DEQUEUE = (
 _END_LEASES = (
     delete(Lease)
     .where(Lease.project_id == PROJECT, Lease.row.in_(ROWS))
-    .where(~exists().where(QueueRow.project_id == PROJECT, QueueRow.row == Lease.row))
+    .where(
+        (Lease.user_id == USER)
+        | ~exists().where(QueueRow.project_id == PROJECT, QueueRow.row == Lease.row)
+    )
     .returning(Lease.row, Lease.reason)
 )
 
@@ -61,16 +72,16 @@ def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -
     check_rows(access.project, (answer.row for answer in given))
     given, user_id = _with_unused_keys(access, given), access.caller.id
     log = Log(access.session, access.project, {answer.row for answer in given})
-    last = {answer.row: log.classes.id_of(answer.label) for answer in given}
+    last = {answer.row: log.classes.id_of(answer.chosen) for answer in given}
     news = {row for row in last if log.of[row].votes.get(user_id) != last[row]}
-    # Confirming one's own answer settles a recheck too.
-    settled = news | second_opinions.rechecked(access, last.keys() - news)
+    # Whoever is asked again may confirm their own answer, and that settles the row too.
+    settled = news | queue.held(access, last.keys() - news)
     counts = user_id not in access.project.set_aside
     reasons = _take_off_queue(access, log, settled, user_id) if counts else {}
     for answer in given:
         # A repeat is logged only for the sake of its key.
         if answer.row in settled or answer.key is not None:
-            class_id = log.classes.id_of(answer.label)
+            class_id = log.classes.id_of(answer.chosen)
             reason = reasons.get(answer.row, log.of[answer.row].reason)
             log.add(Entry(answer.row, AnswerKind.ANSWER, user_id, class_id, reason, answer.key))
     log.save()
@@ -91,11 +102,13 @@ def rule(access: Access, row: int, label: str | None) -> None:
         log.save()
 
 
-def undo(access: Access, row: int, lease_seconds: float) -> None:
-    """Withdraw the caller's answer or skip, if there is one, and hand the row back to them."""
+def undo(access: Access, row: int, lease_seconds: float, key: str | None = None) -> None:
+    """Withdraw the caller's answer or skip, if any, and hand the row back if they may see it."""
     access.require_to_change(Right.LABEL)
     session, project = access.session, access.project
     check_rows(project, [row])
+    if not keys.spend(access, key):
+        return
     log = Log(session, project, [row])
     history = log.of[row]
     if access.caller.id in history.answerers:
@@ -103,24 +116,15 @@ def undo(access: Access, row: int, lease_seconds: float) -> None:
         log.save()
         if not history.votes:
             _take_off_queue(access, log, [row], _NOBODY)
-    elif not _withdraw_skip(access, row):
+    elif not skips.withdraw(access, row):
         return
-    queue.hand_back(access, row, history.reason, lease_seconds)
-
-
-def _withdraw_skip(access: Access, row: int) -> bool:
-    session, project = access.session, access.project
-    skip = session.get(Skip, (project.id, row, access.caller.id))
-    if skip is None:
-        return False
-    session.delete(skip)
-    session.execute(update(Skip).filter_by(project_id=project.id, row=row).values(final=False))
-    progress.mark_changed(project)
-    return True
+    if handouts.may_see(access, row):
+        reason = second_opinions.reopen(access, row, history) or history.reason
+        queue.hand_back(access, row, reason, lease_seconds)
 
 
 def latest(access: Access, count: int) -> list[OwnAnswer]:
-    """The caller's last answers that still stand, newest first."""
+    """The caller's last answers that still stand, to rows that they may see. Newest first."""
     access.require(Right.LABEL)
     entries = access.session.execute(
         select(Answer.row, Answer.class_id)
@@ -133,21 +137,23 @@ def latest(access: Access, count: int) -> list[OwnAnswer]:
     for row, class_id in entries:
         standing.setdefault(row, class_id)
     names = Classes(access.session, access.project.id).names
-    own = [OwnAnswer(row=row, label=names[each]) for row, each in standing.items() if each]
+    visible = handouts.visible(access.session, access.membership, standing.keys())
+    own = [
+        OwnAnswer(row=row, class_id=each, label=names[each])
+        for row, each in standing.items()
+        if each and row in visible
+    ]
     return own[:count]
 
 
 def _with_unused_keys(access: Access, given: Sequence[GivenAnswer]) -> list[GivenAnswer]:
-    keys = [answer.key for answer in given if answer.key is not None]
-    if not keys:
-        return list(given)
-    who = {"project": access.project.id, "user": access.caller.id, "keys": keys}
-    used = set(access.session.connection().scalars(_USED_KEYS, who))
+    used = keys.spent(access, [answer.key for answer in given if answer.key is not None])
     unused = []
     for answer in given:
-        if answer.key is None or answer.key not in used:
-            used.add(answer.key)
+        if answer.key not in used:
             unused.append(answer)
+        if answer.key is not None:
+            used.add(answer.key)
     return unused
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
@@ -14,6 +14,7 @@ from rowcall.db.parameters import NOW, PROJECT, USER
 from rowcall.domain.nouns import AskReason, Source, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
+from rowcall.services.labeling import handouts
 from rowcall.services.stores import cells, predictions
 from rowcall.services.stores.classes import Classes
 
@@ -94,6 +95,14 @@ def renew(access: Access, seconds: float) -> None:
     access.session.connection().execute(_RENEW, who | {"expires_at": _expiry(access, seconds)})
 
 
+def held(access: Access, rows: Collection[int]) -> set[int]:
+    """Those of the rows that are leased to the caller."""
+    if not rows:
+        return set()
+    who = {"project": access.project.id, "user": access.caller.id}
+    return set(access.session.connection().scalars(_HELD, who)).intersection(rows)
+
+
 def hand_back(access: Access, row: int, reason: AskReason, seconds: float) -> None:
     """Ahead of the caller's other rows, unless someone else holds it by now."""
     place = {"project_id": access.project.id, "row": row}
@@ -162,6 +171,7 @@ def _claim(access: Access, count: int, seconds: float) -> list[int]:
     ]
     if claims:
         connection.execute(_CLAIM, claims)
+        handouts.record(access.session, claims)
     return rows + [row for row, _ in free]
 
 

@@ -6,15 +6,17 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import Answer, Lease, Project, QueueRow
+from rowcall.db.models import Answer, Membership, Project, QueueRow
 from rowcall.db.models.labeling import SECOND_OPINION_RANK
 from rowcall.domain.nouns import AskReason
 from rowcall.services.access import Access
+from rowcall.services.labeling import handouts
 from rowcall.services.people import members
-from rowcall.services.stores.answer_log import Log
+from rowcall.services.stores.answer_log import Log, RowHistory
 
 # Not an audit's rows: a second answer that changed one would withdraw the certificate.
 _OVERLAPPED = (AskReason.START, AskReason.DOUBT)
+_SECOND = (AskReason.OVERLAP, AskReason.RECHECK)
 
 
 def send_overlap(access: Access, log: Log, reasons: Mapping[int, AskReason]) -> None:
@@ -35,23 +37,30 @@ def send_rechecks(session: Session, project: Project, rows: Collection[int]) -> 
     """Each row once: to someone else, or to the same person if they label alone."""
     asked = select(Answer.row).filter_by(project_id=project.id, reason=AskReason.RECHECK)
     fresh = set(rows) - set(session.scalars(asked.where(Answer.row.in_(rows))))
-    log, is_alone = Log(session, project, fresh), len(members.labelers(session, project)) == 1
-    first_answerers = {
-        row: None if is_alone else next(iter(history.votes), None)
-        for row, history in log.of.items()
-        if len(history.votes) <= 1 and history.ruling is None and history.reason != AskReason.AUDIT
+    labelers, own = members.labelers(session, project), set()
+    if len(labelers) == 1:
+        own = handouts.visible(session, session.get_one(Membership, (project.id, *labelers)), fresh)
+    answerers = {
+        # Or an answer that is undone in time would be a way to ask for any row.
+        row: None if row in own else next(iter(history.votes), history.last_answerer)
+        for row, history in Log(session, project, fresh).of.items()
+        if _has_one_opinion(history)
     }
-    _enqueue(session, project, first_answerers, AskReason.RECHECK)
+    _enqueue(session, project, answerers, AskReason.RECHECK)
 
 
-def rechecked(access: Access, rows: Collection[int]) -> set[int]:
-    """Those of the rows that the caller holds for a recheck."""
-    if not rows:
-        return set()
-    held = select(Lease.row).filter_by(
-        project_id=access.project.id, user_id=access.caller.id, reason=AskReason.RECHECK
-    )
-    return set(access.session.scalars(held)).intersection(rows)
+def reopen(access: Access, row: int, history: RowHistory) -> AskReason | None:
+    """If the caller has taken back a second opinion, the row waits for one again. Returns why."""
+    reason = handouts.reason_for(access, row)
+    if reason not in _SECOND or not _has_one_opinion(history):
+        return None
+    _enqueue(access.session, access.project, {row: next(iter(history.votes), None)}, reason)
+    return reason
+
+
+def _has_one_opinion(history: RowHistory) -> bool:
+    is_final = history.ruling is not None or history.reason == AskReason.AUDIT
+    return history.label() is not None and len(history.votes) <= 1 and not is_final
 
 
 def _enqueue(

@@ -10,6 +10,7 @@ from rowcall.db.models.labeling import SKIPPED_RANK
 from rowcall.domain.nouns import AskReason, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right, lock_project
+from rowcall.services.labeling import handouts, keys
 from rowcall.services.labeling.queue import AUDIT_LEASE_SECONDS
 from rowcall.services.people import members
 from rowcall.services.stores import labels
@@ -18,25 +19,44 @@ from rowcall.services.stores.cells import check_rows
 MOST_SKIPS = 3
 
 
-def skip(access: Access, row: int, note: str, *, flag: bool = False) -> None:
+def skip(
+    access: Access, row: int, note: str, *, flag: bool = False, key: str | None = None
+) -> None:
     access.require_to_change(Right.LABEL)
     session, project, user_id = access.session, access.project, access.caller.id
     check_rows(project, [row])
+    if not keys.spend(access, key):
+        return
     lease = session.get(Lease, (project.id, row))
     queued = session.get(QueueRow, (project.id, row))
     session.merge(Skip(project_id=project.id, row=row, user_id=user_id, note=note, flagged=flag))
+    if not handouts.may_see(access, row):
+        return  # The note is kept, but only the queue chooses which rows annotators see.
     if lease is not None and lease.user_id != user_id:
         return  # The caller's lease expired, and the row has been passed on already.
     asked = lease or queued
     if lease is not None:
         session.delete(lease)
-    if asked is None and len(labels.given_labels(session, project.id, row, row)):
-        return
+    if queued is None and len(labels.given_labels(session, project.id, row, row)):
+        return  # It has a label, and waits for no second opinion.
     if _nobody_is_left(session, project, row, queued.not_for if queued else None):
         _give_up(session, project, row)
     else:
         reason = asked.reason if asked else AskReason.UNASKED
         session.merge(QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason=reason))
+
+
+def withdraw(access: Access, row: int) -> bool:
+    """Return whether the caller had skipped the row."""
+    session, project = access.session, access.project
+    own = session.get(Skip, (project.id, row, access.caller.id))
+    if own is None:
+        return False
+    session.delete(own)
+    if own.final or handouts.may_see(access, row):
+        session.execute(update(Skip).filter_by(project_id=project.id, row=row).values(final=False))
+        progress.mark_changed(project)
+    return True
 
 
 def give_up_unclaimed(session: Session, seconds: float) -> None:

@@ -1,7 +1,7 @@
 """Adding, renaming, merging and retiring classes. None of it touches the log of answers."""
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from rowcall.db.models import LabelClass
 from rowcall.domain.classes import MAX_CLASSES, class_key
@@ -48,6 +48,7 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
     found = _find(access, class_id)
     if changes.name is not None and changes.name != found.name:
         _require_free_name(access, changes.name, found)
+        _keep_former_name(access, found)
         found.name = changes.name
         progress.mark_relabeled(access.project)
     if changes.description is not None:
@@ -71,6 +72,7 @@ def merge(access: Access, class_id: int, into_id: int) -> ClassInfo:
     # Earlier merges point straight at the heir too, so that there is never a chain to follow.
     earlier = update(LabelClass).filter_by(project_id=access.project.id, merged_into=merged.id)
     access.session.execute(earlier.values(merged_into=heir.id))
+    _keep_former_name(access, merged)
     merged.merged_into = heir.id
     cause = f"The class {listed([merged.name])} was merged into {listed([heir.name])}."
     progress.recount(access.project, cause)
@@ -87,6 +89,14 @@ def _find(access: Access, class_id: int) -> LabelClass:
 def _info(access: Access, record: LabelClass) -> ClassInfo:
     access.session.flush()
     return Classes(access.session, access.project.id).all[record.id]
+
+
+def _keep_former_name(access: Access, holder: LabelClass) -> None:
+    """The name that the class gives up goes on meaning it, and no class that had it earlier."""
+    key = class_key(holder.name)
+    for each in access.session.scalars(select(LabelClass).filter_by(project_id=holder.project_id)):
+        each.former_names = [other for other in each.former_names if other != key]
+    holder.former_names = [*holder.former_names, key]
 
 
 def _require_free_name(access: Access, name: str, renamed: LabelClass | None = None) -> None:

@@ -41,6 +41,8 @@ class RowHistory:
     """Class by user, oldest first."""
     answerers: set[int | None] = field(default_factory=set)
     """Users with an answer, also one that does not count just now."""
+    last_answerer: int | None = None
+    """Also after their undo."""
     combined: int | None = None
     ruling: int | None = None
     reason: AskReason = AskReason.UNASKED
@@ -143,6 +145,7 @@ class Log:
         history = self.of[entry.row]
         if entry.kind == AnswerKind.ANSWER:
             history.answerers.add(entry.user_id)
+            history.last_answerer = entry.user_id
         elif entry.kind == AnswerKind.UNDO:
             history.answerers.discard(entry.user_id)
         if entry.user_id in self._project.set_aside and entry.kind != AnswerKind.RULING:

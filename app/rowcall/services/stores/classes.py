@@ -18,6 +18,7 @@ _CLASSES = (
         LabelClass.description,
         LabelClass.retired,
         LabelClass.merged_into,
+        LabelClass.former_names,
     )
     .where(LabelClass.project_id == PROJECT)
     .order_by(LabelClass.position)
@@ -37,22 +38,30 @@ class Classes:
     """The classes in the order that people see. Merged and retired ones stay, for the log."""
 
     def __init__(self, session: Session, project_id: int) -> None:
-        found = session.connection().execute(_CLASSES, {"project": project_id})
-        self.all = {record.id: ClassInfo(*record) for record in found}
+        found = session.connection().execute(_CLASSES, {"project": project_id}).all()
+        self.all = {record.id: ClassInfo(*record[:-1]) for record in found}
         heirs = {each.id: self.all[each.merged_into or each.id] for each in self.all.values()}
         self.active = [each for each in self.all.values() if not (each.retired or each.merged_into)]
         self.names = {old: heir.name for old, heir in heirs.items()}
         self.counts_as = {old: heir.id for old, heir in heirs.items() if not heir.retired}
         """What an answer of each class means today. Retired classes are missing."""
-        # An answer that was on its way during a merge is still good.
-        self.ids = {class_key(self.all[old].name): new for old, new in self.counts_as.items()}
-        self.ids |= {class_key(each.name): each.id for each in self.active}
+        # Answers on their way, and later files, still use the names from before a change.
+        meant = {class_key(each.name): each.id for each in self.all.values() if each.merged_into}
+        meant |= {key: record.id for record in found for key in record.former_names}
+        meant |= {class_key(c.name): c.id for c in self.all.values() if not c.merged_into}
+        self.ids = {key: self.counts_as[old] for key, old in meant.items() if old in self.counts_as}
+        """By class key. A name means the class that has it, or else the last one that had it."""
 
-    def id_of(self, label: str) -> int:
-        if class_key(label) not in self.ids:
+    def id_of(self, label: str | int) -> int:
+        """The class in use that a name or an id stands for."""
+        found = (
+            self.ids.get(class_key(label)) if isinstance(label, str) else self.counts_as.get(label)
+        )
+        if found is None:
+            name = label if isinstance(label, str) else self.names.get(label, str(label))
             known = listed(each.name for each in self.active)
-            raise InvalidInput(f"{listed([label])} is not a class. The classes are {known}.")
-        return self.ids[class_key(label)]
+            raise InvalidInput(f"{listed([name])} is not a class. The classes are {known}.")
+        return found
 
 
 def append_classes(session: Session, project_id: int, names: Iterable[str]) -> list[LabelClass]:

@@ -1,15 +1,19 @@
 """Routes for annotators."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from rowcall.domain.texts import Positive, Storable
+from rowcall.domain.texts import Name, Positive, Storable
 from rowcall.services.labeling import answers, queue, skips
 from rowcall.services.labeling.answers import MAX_ANSWERS, GivenAnswer
 from rowcall.web.api.body import Body
 from rowcall.web.dependencies import PathId, QuickVisit, Settings, Visit
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["Labeling"])
+
+_ABOUT_KEY = "A request with a used key is ignored"
 
 
 class LeaseRequest(Body):
@@ -28,6 +32,7 @@ class SkipRequest(Body):
     row: Positive
     note: Storable | None = None
     flag: bool = Field(False, description="Also bring the row to an owner's attention")
+    key: Name | None = Field(None, description=_ABOUT_KEY)
 
 
 @router.post("/queue")
@@ -46,17 +51,22 @@ async def give_answers(visit: QuickVisit, body: GivenAnswers) -> Stored:
 
 
 @router.delete("/answers/{row}", status_code=204)
-def undo_answer(visit: Visit, config: Settings, row: PathId) -> None:
-    """Withdraw the caller's answer, and lease the row to them again."""
+def undo_answer(
+    visit: Visit,
+    config: Settings,
+    row: PathId,
+    key: Annotated[Name | None, Query(description=_ABOUT_KEY)] = None,
+) -> None:
+    """Withdraw the caller's answer or skip. A row that they may see is leased to them again."""
     with visit.write() as access:
-        answers.undo(access, row, config.lease_seconds)
+        answers.undo(access, row, config.lease_seconds, key)
 
 
 @router.post("/skips", status_code=204)
 def skip_row(visit: Visit, body: SkipRequest) -> None:
     """Pass a row on to someone else."""
     with visit.write() as access:
-        skips.skip(access, body.row, body.note or "", flag=body.flag)
+        skips.skip(access, body.row, body.note or "", flag=body.flag, key=body.key)
 
 
 @router.delete("/queue", status_code=204)

@@ -8,7 +8,7 @@ from rowcall.domain.errors import NotFound
 from rowcall.domain.nouns import State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
-from rowcall.services.labeling import answers, queue
+from rowcall.services.labeling import answers, handouts, queue
 from rowcall.services.managing import projects
 from rowcall.services.stores import cells
 from rowcall.services.stores.classes import Classes
@@ -31,6 +31,7 @@ def label_page(request: Request, visit: Visit) -> Response:
         context = {
             "project": project,
             "classes": Classes(access.session, project.id).active,
+            "choices": _choices(access),
             "keys": _keys(project.classes),
             "recent": [each.model_dump() | {"gist": gists[each.row]} for each in recent],
         }
@@ -58,8 +59,9 @@ def deck(
 def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
     """For changing an answer from before the page was loaded."""
     with visit.read() as access:
-        if all(each.row != row for each in answers.latest(access, 100)):
-            raise NotFound(f"Row {row} is not among your last answers.")
+        access.require(Right.LABEL)
+        if row > access.project.row_count or not handouts.may_see(access, row):
+            raise NotFound(f"Row {row} is not among the rows that you were given.")
         return render(request, "label/card.html", {"card": _cards(access, [row])[0]})
 
 
@@ -76,9 +78,15 @@ def _news(access: Access) -> dict[str, Any]:
         "state": state,
         "answered": answered,
         "report": _import_report(access) if not answered and access.may(Right.MANAGE) else "",
-        "classes": [each.name for each in Classes(session, project.id).active],
+        "classes": _choices(access),
         "imported": projects.status(access).last_import.progress if state == State.IMPORTING else 1,
     }
+
+
+def _choices(access: Access) -> list[dict[str, object]]:
+    """The page answers by id, since a name may mean another class by the time it arrives."""
+    active = Classes(access.session, access.project.id).active
+    return [{"class_id": each.id, "label": each.name} for each in active]
 
 
 def _import_report(access: Access) -> str:

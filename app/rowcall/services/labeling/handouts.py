@@ -1,0 +1,44 @@
+"""Which rows the queue has given to whom. An annotator sees no others."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+
+from sqlalchemy import Executable, select
+from sqlalchemy.orm import Session
+
+from rowcall.db.models import Handout, Membership
+from rowcall.db.upsert import insert_for
+from rowcall.domain.nouns import AskReason
+from rowcall.services.access import Access, Right
+
+
+def record(session: Session, leases: Sequence[Mapping[str, object]]) -> None:
+    connection = session.connection()
+    connection.execute(_upsert(connection.dialect.name), leases)
+
+
+def reason_for(access: Access, row: int) -> AskReason | None:
+    """Why the queue last gave the row to the caller, if it ever did."""
+    handout = access.session.get(Handout, (access.project.id, access.caller.id, row))
+    return handout.reason if handout else None
+
+
+def visible(session: Session, member: Membership, rows: Collection[int]) -> set[int]:
+    """Those of the rows whose cells the member may see."""
+    if member.role in Right.PULL.value:
+        return set(rows)
+    given = select(Handout.row).filter_by(project_id=member.project_id, user_id=member.user_id)
+    return set(session.scalars(given.where(Handout.row.in_(rows))))
+
+
+def may_see(access: Access, row: int) -> bool:
+    return row in visible(access.session, access.membership, [row])
+
+
+@cache
+def _upsert(dialect: str) -> Executable:
+    statement = insert_for(dialect, Handout)
+    upsert: Executable = statement.on_conflict_do_update(
+        index_elements=["project_id", "user_id", "row"], set_={"reason": statement.excluded.reason}
+    )
+    return upsert
