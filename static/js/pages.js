@@ -1,6 +1,9 @@
 // What the pages need besides htmx: errors in place, upload progress, dialogs and copy buttons.
 
+import { ignoreSecondClicks } from "./double-clicks.js";
 import { OFFLINE, problemIn } from "./problems.js";
+
+ignoreSecondClicks("button[hx-post], [hx-post] button");
 
 function tell(element, text) {
   // `data-errors` names the place, or else holds it.

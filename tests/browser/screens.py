@@ -42,6 +42,14 @@ def click(place, name):
     place.get_by_role("button", name=name, exact=True).click()
 
 
+def double_click(button, result):
+    """With a server so quick that the first click's `result` shows before the second."""
+    button.click()
+    expect(result).to_be_visible()
+    button.page.mouse.down(click_count=2)
+    button.page.mouse.up(click_count=2)
+
+
 def confirm(place, name):
     """Click a button that asks first, and return its question."""
     page, questions = getattr(place, "page", place), []

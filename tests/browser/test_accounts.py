@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from rowcall.services.people.passwords import MOST_BY_BOTH
-from tests.browser.screens import PASSWORD, click, confirm, save, sign_in
+from tests.browser.screens import PASSWORD, click, confirm, double_click, save, sign_in
 from tests.support.project import ok
 
 
@@ -43,7 +43,7 @@ def test_an_admin_invites_promotes_and_deactivates(page, api, browser, server):
     page.get_by_label("Name of the new user").fill("guest o'hare")
     click(page, "Create user")
     first, entry = page.locator("#invitation").inner_text(), page.locator("li", has_text="o'hare")
-    click(entry, "New link")
+    assert "password, sessions, tokens" in confirm(entry, "New link")
     expect(page.locator("#invitation")).not_to_have_text(first)
 
     with browser.new_page() as guest:
@@ -62,3 +62,18 @@ def test_an_admin_invites_promotes_and_deactivates(page, api, browser, server):
         assert "/login" in guest.url
     click(entry, "Activate")
     expect(entry).not_to_contain_text("Deactivated")
+
+
+def test_a_double_click_acts_once_though_the_list_has_changed(page, new_user):
+    name, questions = new_user(), []
+    page.goto("/admin")
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    entry = page.locator("#users li").filter(has=page.get_by_text(name, exact=True))
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+
+    double_click(entry.get_by_role("button", name="Make admin"), entry.locator(".badge.labeling"))
+    double_click(entry.get_by_role("button", name="New link"), page.locator("#invitation"))
+
+    expect(page.get_by_role("heading", name=f"Link for {name}", exact=True)).to_be_visible()
+    assert (len(posts), len(questions)) == (2, 1)

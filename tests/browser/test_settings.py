@@ -87,6 +87,15 @@ def test_columns_method_target_and_team(page, project, new_user, admin):
     expect(myself.get_by_role("alert")).to_contain_text("needs an owner")
 
 
+def test_adding_a_member_again_changes_no_role(page, project, server):
+    project.join(server, "browser-partner", "owner")
+    page.goto(f"{project.path}/settings/team")
+    page.get_by_label("User to add").fill("Browser-Partner")
+    click(page, "Add member")
+    expect(page.locator("#add-member [role=alert]")).to_contain_text("a member already, as owner")
+    assert {"user": "browser-partner", "role": "owner"} in project.get("/members")
+
+
 def test_a_project_is_renamed_paused_archived_and_deleted(page, project):
     page.goto(project.path)
     click(page, "Pause")

@@ -16,10 +16,10 @@ def password() -> None:
 @click.argument("user")
 @data_dir_option
 def reset(user: str, data_dir: Path | None) -> None:
-    """Print a one-time link at which USER chooses a new password."""
+    """End USER's password, sessions and tokens, and print a link that sets a new password."""
     from rowcall.services.people import accounts
 
     config = load_config(data_dir=data_dir)
     with open_installation(config).write() as session:
-        secret = accounts.invite(session, accounts.get_user(session, user))
+        secret = accounts.reset(session, user)
     click.echo(f"{config.url}/invitation/{secret}")

@@ -13,8 +13,10 @@ from rowcall.domain.errors import InvalidInput, NotFound, NotSignedIn, listed
 from rowcall.domain.nouns import Role
 from rowcall.services.people import credentials, passwords
 from rowcall.services.people.credentials import Caller
+from rowcall.services.people.turns import take_turn
 
 _USER_NAME = re.compile(r"\w[\w.@+ '-]{0,79}")
+# A password that was reset counts: its user has a link, and the installation is still theirs.
 _IS_ADMIN_WITH_PASSWORD = (User.is_admin, User.active, User.password_hash.is_not(None))
 
 
@@ -46,7 +48,7 @@ def ensure_user(session: Session, name: str, *, admin: bool = False) -> User:
 
 
 def offer_setup(session: Session) -> str | None:
-    """The secret of a link that creates the admin, as long as no admin can sign in."""
+    """The secret of a link that creates the admin, as long as no admin has chosen a password."""
     session.execute(delete(Credential).where(Credential.kind == CredentialKind.SETUP))
     if session.scalar(select(exists().where(*_IS_ADMIN_WITH_PASSWORD))):
         return None
@@ -66,6 +68,7 @@ def complete_setup(database: Database, secret: str, name: str, password: str) ->
         check_setup(session, secret)
     password_hash = passwords.hash_password(password)
     with database.write() as session:
+        take_turn(session)
         session.delete(check_setup(session, secret))
         return _set_password(session, ensure_user(session, name, admin=True), password_hash)
 
@@ -83,24 +86,29 @@ def adopt_ownerless(session: Session) -> None:
 def sign_in(database: Database, name: str, password: str, address: str) -> str:
     """Return the secret of a new browser session."""
     user = _check_password(database, name, password, address)
-    if user is None:
-        raise NotSignedIn("The name or the password is wrong.")
     with database.write() as session:
+        if user is None or not _is_unchanged(session, user):
+            raise NotSignedIn("The name or the password is wrong.")
         return credentials.issue(session, CredentialKind.SESSION, user.id)
 
 
 def change_password(database: Database, caller: Caller, old: str, new: str, address: str) -> str:
     """End all of the user's browser sessions, and return the secret of a new one."""
     password_hash = passwords.hash_password(new)
-    if _check_password(database, caller.name, old, address) is None:
-        raise InvalidInput("The current password is wrong.")
+    user = _check_password(database, caller.name, old, address)
     with database.write() as session:
+        if user is None or not _is_unchanged(session, user):
+            raise InvalidInput("The current password is wrong.")
         return _set_password(session, session.get_one(User, caller.id), password_hash)
 
 
-def invite(session: Session, user: User) -> str:
-    """The secret of a link that sets the user's password, once. Earlier links stop working."""
-    credentials.revoke_all(session, user.id, CredentialKind.INVITATION)
+def reset(session: Session, name: str) -> str:
+    """End every way in that the user has. Return the secret of a link that sets a password."""
+    take_turn(session)
+    user = get_user(session, name)
+    if user.password_hash is not None:
+        user.password_hash = passwords.reset_mark()
+    credentials.revoke_all(session, user.id, *CredentialKind)
     return credentials.issue(session, CredentialKind.INVITATION, user.id)
 
 
@@ -118,6 +126,7 @@ def accept_invitation(database: Database, secret: str, password: str) -> str:
         check_invitation(session, secret)
     password_hash = passwords.hash_password(password)
     with database.write() as session:
+        take_turn(session)
         return _set_password(session, check_invitation(session, secret), password_hash)
 
 
@@ -126,6 +135,13 @@ def _check_password(database: Database, name: str, password: str, address: str) 
         user = find_user(session, name)
     stored = user.password_hash if user and user.active else None
     return user if passwords.verify(database, stored, password, _name_key(name), address) else None
+
+
+def _is_unchanged(session: Session, checked: User) -> bool:
+    """Checking a password is slow, and a reset may have come in between."""
+    take_turn(session)
+    user = session.get_one(User, checked.id)
+    return user.active and user.password_hash == checked.password_hash
 
 
 def _set_password(session: Session, user: User, password_hash: str) -> str:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import Credential, CredentialKind, User
 from rowcall.domain.errors import Conflict, NotFound, NotSignedIn
+from rowcall.services.people.turns import take_turn
 
 SESSION_SECONDS = 14 * 24 * 3600
 _LIFETIMES = {
@@ -23,7 +24,10 @@ _MATCHES = (
     Credential.kind == bindparam("kind"),
     or_(Credential.expires_at.is_(None), Credential.expires_at > bindparam("now")),
 )
-_HOLDER = select(User.id, User.name, User.is_admin).join(Credential).where(User.active, *_MATCHES)
+_CALLERS = (
+    select(User.id, User.name, User.is_admin, Credential.id).join(Credential).where(User.active)
+)
+_HOLDER = _CALLERS.where(*_MATCHES)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Caller:
     id: int
     name: str
     is_admin: bool
+    credential_id: int
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,10 @@ def create_token(session: Session, user_id: int, name: str) -> str:
     return issue(session, CredentialKind.TOKEN, user_id, name)
 
 
+def create_own_token(session: Session, caller: Caller, name: str) -> str:
+    return create_token(session, confirm(session, caller).id, name)
+
+
 def list_tokens(session: Session, caller: Caller) -> list[TokenInfo]:
     query = select(Credential).filter_by(user_id=caller.id, kind=CredentialKind.TOKEN)
     found = session.scalars(query.order_by(Credential.id))
@@ -81,6 +90,15 @@ def identify(session: Session, kind: CredentialKind, secret: str) -> Caller:
     holder = session.connection().execute(_HOLDER, _lookup(kind, secret)).first()
     if holder is None:
         raise NotSignedIn(f"This {kind} is unknown or has expired. Sign in, or use another token.")
+    return Caller(*holder)
+
+
+def confirm(session: Session, caller: Caller) -> Caller:
+    """The caller as of now. A request under way during a reset must leave them no way back in."""
+    take_turn(session)
+    holder = session.execute(_CALLERS.where(Credential.id == caller.credential_id)).first()
+    if holder is None:
+        raise NotSignedIn("You have just been signed out. Sign in, or use another token.")
     return Caller(*holder)
 
 

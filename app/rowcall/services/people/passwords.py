@@ -1,6 +1,7 @@
 """Hashing and checking passwords, with a limit on guesses."""
 
 import hashlib
+import secrets
 import threading
 import time
 from functools import cache
@@ -19,6 +20,7 @@ MIN_PASSWORD = 10
 WINDOW_SECONDS = 900
 # The last two are loose, so that a stranger cannot lock a user out with a few tries.
 MOST_BY_BOTH, MOST_BY_ADDRESS, MOST_BY_NAME = 5, 50, 100
+_RESET = "!"
 
 # The work of RFC 9106's second choice (64 MB, 3 passes) in half the memory.
 _hasher = PasswordHasher(time_cost=6, memory_cost=32 * 1024)
@@ -33,12 +35,22 @@ def hash_password(password: str) -> str:
         return _hasher.hash(password)
 
 
+def reset_mark() -> str:
+    """Stands in for a hash, and matches no password."""
+    return _RESET + secrets.token_hex(8)
+
+
+def is_usable(stored: str | None) -> bool:
+    return stored is not None and not stored.startswith(_RESET)
+
+
 def verify(database: Database, stored: str | None, password: str, name: str, address: str) -> bool:
     """An attempt is counted before it is checked, so that parallel guesses gain nothing."""
-    both, by_address, by_name = _key(name, address), _key("", address), _key(name, "")
+    # Guesses count against one password, so that a reset or a new one lifts a lockout.
+    both, by_address, by_name = _key(name, stored, address), _key(address), _key(name, stored)
     with database.write() as session:
         _count(session, {both: MOST_BY_BOTH, by_address: MOST_BY_ADDRESS, by_name: MOST_BY_NAME})
-    if not _matches(stored, password):
+    if not _matches(stored if is_usable(stored) else None, password):
         return False
     with database.write() as session:
         session.execute(delete(LoginAttempts).filter_by(key=both))
@@ -62,9 +74,9 @@ def _count(session: Session, limits: dict[str, int]) -> None:
             raise Throttled(f"Too many wrong passwords. Try again in {minutes} minutes.")
 
 
-def _key(name: str, address: str) -> str:
+def _key(*parts: str | None) -> str:
     """Hashed, because people do type their password as their name."""
-    return hashlib.sha256(repr((name, address)).encode()).hexdigest()
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _matches(stored: str | None, password: str) -> bool:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import CredentialKind, Lease, User
 from rowcall.domain.errors import Conflict, listed
 from rowcall.services.access import require_admin
-from rowcall.services.people import accounts, credentials
+from rowcall.services.people import accounts, credentials, members, passwords
 from rowcall.services.people.credentials import Caller
 
 
@@ -32,23 +32,25 @@ def list_users(session: Session, caller: Caller) -> list[UserInfo]:
 
 def create(session: Session, caller: Caller, name: str, *, admin: bool) -> str:
     """Return the secret of the new user's invitation."""
-    require_admin(caller)
+    require_admin(credentials.confirm(session, caller))
     if accounts.find_user(session, name) is not None:
         raise Conflict(f"There is a user {listed([name])} already. Send them a new link instead.")
-    return accounts.invite(session, accounts.ensure_user(session, name, admin=admin))
+    return accounts.reset(session, accounts.ensure_user(session, name, admin=admin).name)
 
 
 def invite_again(session: Session, caller: Caller, name: str) -> str:
     """Also the way to reset a password."""
-    require_admin(caller)
-    return accounts.invite(session, accounts.get_user(session, name))
+    require_admin(credentials.confirm(session, caller))
+    return accounts.reset(session, name)
 
 
 def change(session: Session, caller: Caller, name: str, changes: UserChanges) -> UserInfo:
-    require_admin(caller)
+    require_admin(credentials.confirm(session, caller))
     user = accounts.get_user(session, name)
     if user.id == caller.id and False in (changes.admin, changes.active):
         raise Conflict("You cannot lock yourself out. Ask another admin.")
+    if user.active and changes.active is False:
+        members.keep_an_owner(session, user)
     if changes.admin is not None:
         user.is_admin = changes.admin
     if changes.active is not None:
@@ -60,7 +62,7 @@ def change(session: Session, caller: Caller, name: str, changes: UserChanges) ->
 
 
 def _info(user: User) -> UserInfo:
-    has_password = user.password_hash is not None
+    has_password = passwords.is_usable(user.password_hash)
     return UserInfo(
         name=user.name, admin=user.is_admin, active=user.active, has_password=has_password
     )

@@ -44,7 +44,7 @@ def list_tokens(database: Db, caller: SignedIn) -> list[credentials.TokenInfo]:
 @router.post("/tokens", status_code=201)
 def create_token(database: Db, caller: SignedIn, body: NewToken) -> ShownOnce:
     with database.write() as session:
-        return ShownOnce(token=credentials.create_token(session, caller.id, body.name))
+        return ShownOnce(token=credentials.create_own_token(session, caller, body.name))
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
@@ -80,6 +80,7 @@ def create_user(request: Request, database: Db, caller: SignedIn, body: NewUser)
 
 @router.post("/users/{user}/invitation", status_code=201)
 def invite_again(request: Request, database: Db, caller: SignedIn, user: str) -> Invitation:
+    """A reset: the user's password, sessions, tokens and earlier links stop working at once."""
     with database.write() as session:
         secret = users.invite_again(session, caller, user)
     return Invitation(link=invitation_link(request, secret))

@@ -96,7 +96,7 @@ def create_token(
     request: Request, database: Db, caller: SignedIn, name: Annotated[Name, Form()]
 ) -> Response:
     with database.write() as session:
-        token = credentials.create_token(session, caller.id, name)
+        token = credentials.create_own_token(session, caller, name)
     return _account_page(request, database, caller, (name, token))
 
 

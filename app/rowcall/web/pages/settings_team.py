@@ -33,11 +33,14 @@ def save_teamwork(
 
 
 @router.post("/members")
-def set_role(
-    visit: Visit, name: Text = "", role: Annotated[Role, Form()] = Role.ANNOTATOR
+def save_member(
+    visit: Visit,
+    name: Text = "",
+    role: Annotated[Role, Form()] = Role.ANNOTATOR,
+    listed: Ticked = False,
 ) -> Response:
     with visit.write() as access:
-        member = members.set_role(access, name, role)
+        member = (members.set_role if listed else members.add)(access, name, role)
     if member.user == visit.caller.name and role != Role.OWNER:
         return leave_for(f"/projects/{visit.project_id}")
     return show_settings(visit, "/team")
