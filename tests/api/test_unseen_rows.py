@@ -66,6 +66,16 @@ def test_an_unasked_skip_keeps_its_flag_and_queues_nothing(project, annotator):
     assert row not in annotator.lease(1)
 
 
+def test_an_unasked_skip_moves_no_row_up_the_queue(project, annotator):
+    last = project.lease(20)[-1]
+    ok(project.request("DELETE", "/queue"))
+
+    ok(annotator.post("/skips", row=last))
+    ok(annotator.request("DELETE", f"/answers/{last}"))
+
+    assert last not in annotator.lease(1)
+
+
 @pytest.mark.parametrize("ending", ["expired", "released"])
 def test_a_given_row_can_be_seen_and_undone_after_its_lease(server, project, annotator, ending):
     row = annotator.lease(5)[-1]

@@ -30,8 +30,10 @@ def skip(
     lease = session.get(Lease, (project.id, row))
     queued = session.get(QueueRow, (project.id, row))
     session.merge(Skip(project_id=project.id, row=row, user_id=user_id, note=note, flagged=flag))
-    if not handouts.may_see(access, row):
-        return  # The note is kept, but only the queue chooses which rows annotators see.
+    # Any skip is noted, but only the queue chooses which rows annotators see.
+    was_given = handouts.may_see(access, row)
+    if queued is None and not was_given:
+        return
     if lease is not None and lease.user_id != user_id:
         return  # The caller's lease expired, and the row has been passed on already.
     asked = lease or queued
@@ -41,7 +43,7 @@ def skip(
         return  # It has a label, and waits for no second opinion.
     if _nobody_is_left(session, project, row, queued.not_for if queued else None):
         _give_up(session, project, row)
-    else:
+    elif was_given:
         reason = asked.reason if asked else AskReason.UNASKED
         session.merge(QueueRow(project_id=project.id, row=row, rank=SKIPPED_RANK, reason=reason))
 
