@@ -48,4 +48,5 @@ def _create_for_each_user(table: str, key: sa.Column, *others: sa.Column) -> Non
         ),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f(f"fk_{table}_user_id")),
         sa.PrimaryKeyConstraint("project_id", "user_id", key.name, name=op.f(f"pk_{table}")),
+        sqlite_with_rowid=False,
     )

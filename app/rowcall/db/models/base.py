@@ -17,6 +17,8 @@ UserRef = Annotated[int, mapped_column(ForeignKey("users.id"))]
 
 # Without this SQLite hands out the id of a deleted record again, to be met by stale references.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+# For a table that is little more than its key, which SQLite would otherwise write twice.
+STORED_BY_KEY = {"sqlite_with_rowid": False}
 
 
 class Base(DeclarativeBase):

@@ -4,7 +4,15 @@ from enum import StrEnum
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from rowcall.db.models.base import Base, BigId, ProjectKey, ProjectRef, UserKey, UserRef
+from rowcall.db.models.base import (
+    STORED_BY_KEY,
+    Base,
+    BigId,
+    ProjectKey,
+    ProjectRef,
+    UserKey,
+    UserRef,
+)
 from rowcall.domain.nouns import AskReason, Source
 
 
@@ -43,6 +51,7 @@ class SpentKey(Base):
     """The key of an undo or a skip. An answer's key is in the log."""
 
     __tablename__ = "spent_keys"
+    __table_args__ = (STORED_BY_KEY,)
 
     project_id: Mapped[ProjectKey]
     user_id: Mapped[UserKey]
@@ -112,6 +121,7 @@ class Handout(Base):
     """The queue gave this row to this user. Unlike the lease, that never ends."""
 
     __tablename__ = "handouts"
+    __table_args__ = (STORED_BY_KEY,)
 
     project_id: Mapped[ProjectKey]
     user_id: Mapped[UserKey]
