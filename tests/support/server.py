@@ -76,8 +76,16 @@ class Server:
         self.process.wait()
 
     def worker(self):
-        children = wait_for(psutil.Process(self.process.pid).children, "a worker process")
-        return children[0]
+        """The web process has other children, which read files."""
+
+        def find():
+            for child in psutil.Process(self.process.pid).children():
+                with suppress(psutil.NoSuchProcess):
+                    if "--supervised" in child.cmdline():
+                        return child
+            return None
+
+        return wait_for(find, "a worker process")
 
     @property
     def database(self):

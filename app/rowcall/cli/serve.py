@@ -33,6 +33,7 @@ def serve(
 
     from rowcall.services.intake.demo import add_demo
     from rowcall.services.people import accounts
+    from rowcall.tables.loading import warm_up
     from rowcall.web.application import create_app
 
     if demo:
@@ -53,6 +54,7 @@ def serve(
         timeout_graceful_shutdown=5,
         forwarded_allow_ips=config.trusted_proxies,
     )
+    warm_up()  # Last, so that it does not slow the start, and the worker is the first child.
     uvicorn.Server(settings).run([listener])
 
 

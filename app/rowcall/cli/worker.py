@@ -30,8 +30,10 @@ def worker(data_dir: Path | None, supervised: bool) -> None:
     os.environ["ROWCALL_DATA_DIR"] = str(config.data_dir)  # Models are looked for there.
     database = open_installation(config)
 
+    from rowcall.tables.loading import warm_up
     from rowcall.worker.main import run
 
+    warm_up()
     run(config, database)
 
 

@@ -7,3 +7,5 @@ MAX_CELL_BYTES = 1024**2
 MAX_ROW_BYTES = 32 * 1024**2
 # A sheet is held in memory whole, with the blank cells between its corners.
 MAX_SHEET_CELLS = 25_000_000
+# The memory of a file's reader, besides what its format has to hold at once.
+READER_BYTES = 384 * 1024**2

@@ -1,6 +1,7 @@
 """Decides what each column is: number, category, date, text or key."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from rowcall.tables.numbers import MISSING, parse_numbers, spell_numbers
 
 _RUNS, _RUN_ROWS = 80, 25
 _DATE_CELLS = 200
+_SAMPLE_BYTES = 64 * 1024**2
 _KEY_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|pk|ref|sku|code|zip)([\W_]*$)|^id[\W_]|[\W_](no|nr|number)\.?$"
     r"|^(#|no\.?|nr\.?|row|index|idx|unnamed: 0)$"
@@ -57,7 +59,7 @@ class _Sample:
 
 def profile_columns(table: pa.Table, kinds: Mapping[str, ColumnKind] = {}) -> list[Column]:
     """`kinds` holds those that the owner chose. The spelling is still found from the cells."""
-    spread = spread_rows(table)
+    spread = _lightened(spread_rows(table))
     samples = [_sample(name, table, spread) for name in table.column_names]
     comma_table = _has_decimal_commas([sample for sample in samples if sample.numeric])
     order = sum(map(_day_first_vote, samples))
@@ -94,10 +96,29 @@ def spread_rows(table: pa.Table) -> pa.Table:
     return pa.concat_tables(table.slice(start, _RUN_ROWS) for start in starts)
 
 
+def _lightened(table: pa.Table) -> pa.Table:
+    """Samples are copied several times, so a heavy one keeps only the start of its long cells."""
+    if table.nbytes <= _SAMPLE_BYTES:
+        return table
+    longest = max(64, _SAMPLE_BYTES // (_RUNS * _RUN_ROWS * table.num_columns))
+
+    def cut(cell: str) -> str:
+        """The checksum keeps different cells different."""
+        cell = cell.strip()
+        return f"{cell[:longest]}{zlib.crc32(cell.encode()):x}" if len(cell) > longest else cell
+
+    columns = [
+        pa.chunked_array([list(map(cut, chunk.to_pylist())) for chunk in column.chunks], pa.string())
+        for column in table.columns
+    ]
+    return pa.table(columns, table.column_names)
+
+
 def _sample(name: str, table: pa.Table, spread: pa.Table) -> _Sample:
     cells = filled_cells(spread[name])
     if len(cells) < 50 and spread.num_rows < table.num_rows:  # Sparse: look at all of it.
-        cells = spread_rows(pa.table({name: filled_cells(table[name])}))[name].combine_chunks()
+        whole = _lightened(table.select([name]))[name]
+        cells = spread_rows(pa.table({name: filled_cells(whole)}))[name].combine_chunks()
     return _Sample(name, cells, table.num_rows)
 
 

@@ -1,9 +1,10 @@
-"""The one way in: a file becomes named columns and batches of text cells."""
+"""A file becomes named columns and batches of text cells."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.tables.formats import source
 from rowcall.tables.formats.base import TableReader
@@ -11,6 +12,7 @@ from rowcall.tables.formats.delimited import DelimitedReader
 from rowcall.tables.formats.json_lines import JsonLinesReader, json_encoding
 from rowcall.tables.formats.parquet import ParquetReader
 from rowcall.tables.formats.workbook import WorkbookReader
+from rowcall.tables.isolation import memory_cap
 
 
 @contextmanager
@@ -33,6 +35,8 @@ def open_table(
         return
     examined = min(size, source.PREVIEW_BYTES) if preview else size
     as_json = json_encoding(start)
+    # A row or a JSON array is parsed whole, and each short value in it becomes a Python object.
+    memory_cap.allow((64 if as_json else 16) * min(size, limits.MAX_ROW_BYTES))
     with source.explaining_damage():
         encoding = as_json or options.encoding or source.detect_encoding(stream, examined)
     text = source.as_text(stream, encoding)

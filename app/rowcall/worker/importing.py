@@ -32,7 +32,7 @@ from rowcall.services.results import search
 from rowcall.services.stores import cells
 from rowcall.services.stores.answer_log import Entry, Log
 from rowcall.services.stores.classes import Classes, append_classes
-from rowcall.tables.reader import open_table
+from rowcall.tables.loading import load_table
 from rowcall.worker.import_plans import ImportPlan, plan_import
 
 _READING_SHARE = 0.6
@@ -98,20 +98,16 @@ class _Importer:
                 progress.void_audit(project, what)
 
     def _read(self) -> pa.Table:
+        def tell(share: float) -> None:
+            with self._write() as (_, _, job):
+                job.progress = _READING_SHARE * share
+
         assert self.job.upload_id is not None
-        with (
-            uploads.opened(self.database, self.job.upload_id) as file,
-            open_table(file, ReadOptions.model_validate(self.job.read_options)) as reader,
-        ):
-            batches, told = [], 0.0
-            for batch in reader.batches():
-                batches.append(batch)
-                if len(batches) % 64 == 0 and reader.progress() > told + 0.02:
-                    with self._write() as (_, _, job):
-                        told = reader.progress()
-                        job.progress = _READING_SHARE * told
-            self.notes += reader.notes
-            return pa.Table.from_batches(batches)
+        options = ReadOptions.model_validate(self.job.read_options)
+        with uploads.opened(self.database, self.job.upload_id) as file:
+            table, findings = load_table(file, options, on_progress=tell)
+        self.notes += findings.notes
+        return table
 
     def _labels(self, plan: ImportPlan, name: str) -> Iterator[tuple[int, int]]:
         """Row and class id. The classes are checked and added before this returns."""

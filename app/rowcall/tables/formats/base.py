@@ -50,7 +50,8 @@ class TableReader(ABC):
 def batched(rows: Iterable[SizedRow], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     held: list[list[str]] = []
     total = done = 0
-    for size, cells in rows:
+    for written, cells in rows:
+        size = max(written, len(cells))  # Blanks that were filled in take room too.
         if len(held) == BATCH_ROWS or (held and total + size > BATCH_BYTES):
             check_size(done := done + total)
             yield _batch(held, schema)
@@ -117,6 +118,13 @@ def check_row(place: str, cell_sizes: list[int]) -> None:
     ):
         if size > limit:
             raise TooLarge(f"{place} has {what} of more than {limit / 1024**2:g} MB. Shorten it.")
+
+
+def out_of_memory() -> TooLarge:
+    return TooLarge(
+        "The file needs more memory to read than the server can give it. "
+        "Shorten any very long list or text in it, or split it."
+    )
 
 
 def no_rows() -> InvalidInput:

@@ -1,6 +1,7 @@
 """Reads Parquet files, turning every type into text that keeps its value."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
@@ -14,7 +15,7 @@ import pyarrow.parquet as pq
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import base
-from rowcall.tables.formats.parquet_sizes import STREAMING, RowGroup
+from rowcall.tables.isolation import memory_cap
 
 _READ_BYTES = 16 * 1024**2
 
@@ -25,14 +26,14 @@ class ParquetReader(base.TableReader):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__()
         with _explaining_damage():
-            self._file = pq.ParquetFile(file, **STREAMING)
+            self._file = pq.ParquetFile(file, buffer_size=64 * 1024, pre_buffer=False)
             names, facts = self._file.schema_arrow.names, self._file.metadata
-        self._source = file
         self._rows, self._done = int(facts.num_rows), 0
-        self._size = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
+        self._groups = [facts.row_group(at) for at in range(facts.num_row_groups)]
+        self._size = sum(group.total_byte_size for group in self._groups)
         base.check_rows(self._rows)
         base.check_columns(len(names))
-        base.check_size(self._size)
+        base.check_size(max(self._size, self._rows * len(names)))  # Blanks take room too.
         if not (self._rows and names):
             raise base.no_rows()
         self.columns, self.notes = base.unique_names(names)
@@ -42,20 +43,37 @@ class ParquetReader(base.TableReader):
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         self._done = total = 0
-        with _explaining_damage():
-            for typed in self._typed_batches():
-                columns = [_as_text(column) for column in typed.columns]
-                sizes = np.column_stack([pc.binary_length(cells) for cells in columns])
+        for group in range(len(self._groups)):
+            for batch in self._text_batches(group):
+                sizes = np.column_stack([pc.binary_length(cells) for cells in batch.columns])
                 # A value that repeats is stored once, so the file's own sizes can be far too low.
                 base.check_size(total := total + int(sizes.sum()))
-                yield from self._split(pa.record_batch(columns, schema=self.schema), sizes)
+                yield from self._split(batch, sizes)
 
-    def _typed_batches(self) -> Iterator[pa.RecordBatch]:
-        for group in range(self._file.num_row_groups):
-            repeats = RowGroup(self._source, self._file, group).most_repeated_bytes(_READ_BYTES)
-            row_bytes = self._size // self._rows + repeats
-            step = min(base.BATCH_ROWS, 1 + _READ_BYTES // (row_bytes + 1))
-            yield from self._file.iter_batches(step, [group], use_threads=False)
+    def _text_batches(self, group: int) -> Iterator[pa.RecordBatch]:
+        """How far rows unfold shows only by trying. If they meet the cap, take fewer at a time."""
+        facts, given = self._groups[group], 0
+        # A page is held packed, unpacked and decoded, and can be as long as its column.
+        memory_cap.allow(3 * facts.total_byte_size)
+        step = min(base.BATCH_ROWS, 1 + _READ_BYTES // (self._size // self._rows + 1))
+        while True:
+            try:
+                for batch in self._from_row(given, group, step):
+                    given += len(batch)
+                    yield batch
+                return
+            except MemoryError:
+                if (step := min(step, facts.num_rows)) <= 1:
+                    raise
+                step = max(1, step // 32)
+
+    def _from_row(self, first: int, group: int, step: int) -> Iterator[pa.RecordBatch]:
+        with _explaining_damage():
+            for typed in self._file.iter_batches(step, [group], use_threads=False):
+                if first < len(typed):
+                    columns = typed.slice(max(first, 0)).columns
+                    yield pa.record_batch(list(map(_as_text, columns)), schema=self.schema)
+                first -= len(typed)
 
     def _split(self, batch: pa.RecordBatch, cell_sizes: np.ndarray) -> Iterator[pa.RecordBatch]:
         sizes = cell_sizes.sum(axis=1)
@@ -74,6 +92,9 @@ def _explaining_damage() -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        # Arrow reports some failed allocations as faults of the file.
+        if isinstance(error, MemoryError) or re.search("(?i)alloc|out of memory", str(error)):
+            raise MemoryError from None
         raise InvalidInput(
             "The Parquet file is damaged, cut short or encrypted. Write it again."
         ) from error

@@ -12,6 +12,7 @@ import chardet
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats.base import check_size
+from rowcall.tables.isolation import memory_cap
 
 PREVIEW_BYTES = 8 * 1024**2
 START_BYTES = 4096
@@ -63,6 +64,7 @@ def unpack(file: BinaryIO, *, preview: bool) -> tuple[BinaryIO, int]:
 
 
 def detect_encoding(stream: BinaryIO, size: int) -> str:
+    memory_cap.allow(8 * size)  # chardet decodes it whole, at up to four bytes a character.
     data = stream.read(size + 1)  # The extra byte tells chardet that a preview is cut short.
     found = chardet.detect(
         data, max_bytes=max(size, 1), include_encodings=_USUAL_ENCODINGS, compat_names=False

@@ -13,6 +13,7 @@ from rowcall.domain import limits
 from rowcall.domain.errors import TooLarge
 from rowcall.tables.formats import base, source
 from rowcall.tables.formats.workbook_texts import SharedTexts
+from rowcall.tables.isolation import memory_cap
 
 _CHUNK_BYTES = 1024**2
 _OUTLINE = (".rels", "[content_types].xml", "/workbook.xml", "/styles.xml")
@@ -37,7 +38,8 @@ _UNSTORED_NOTES = {
 class WorkbookParts:
     def __init__(self, file: BinaryIO) -> None:
         self._archive = ZipFile(file)
-        base.check_size(sum(part.file_size for part in self._archive.infolist()))
+        self._size = sum(part.file_size for part in self._archive.infolist())
+        base.check_size(self._size)
         self._names = {name.lower().replace("\\", "/"): name for name in self._archive.namelist()}
         if "xl/workbook.xml" not in self._names:
             raise source.unreadable_format("a zip archive other than an xlsx workbook")
@@ -51,7 +53,7 @@ class WorkbookParts:
         self._texts = SharedTexts(self._archive, self._names.get("xl/sharedstrings.xml"))
 
     def check(self, sheet: str) -> list[str]:
-        """Refuse a sheet that is too large, and give notes on cells that only look filled.
+        """Refuse a sheet or make room for it, and give notes on cells that only look filled.
 
         The extent is measured from the cells, since the one that a sheet states is often wrong.
         """
@@ -74,6 +76,8 @@ class WorkbookParts:
                     f"({rows:,} rows by {columns:,} columns so far). Delete stray cells far from "
                     "the table, or save it as CSV."
                 )
+        # calamine holds a growing list of the cells, a grid of them, and each cell's own text.
+        memory_cap.allow(128 * rows * columns + 2 * (self._size + text_bytes))
         return list(notes.values())
 
     def outline(self) -> BinaryIO:

@@ -1,0 +1,97 @@
+"""Reads an uploaded file without trusting its size: in a capped child, into a mapped file."""
+
+import errno
+import io
+import mmap
+import sys
+import tempfile
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from rowcall.domain.columns import ReadOptions
+from rowcall.tables.formats.base import out_of_memory
+from rowcall.tables.reader import open_table
+
+if sys.platform == "linux":
+    from rowcall.tables.isolation import child
+
+_PREVIEW_ROWS = 2_000
+_PREVIEW_BYTES = 2**22
+
+
+@dataclass(frozen=True)
+class Findings:
+    is_whole_file: bool
+    options: ReadOptions
+    notes: list[str]
+    format: str
+    sheets: list[str]
+
+
+def warm_up() -> None:
+    """For a command's main thread. Readers then start at once."""
+    if sys.platform == "linux":
+        child.warm_up()
+
+
+def load_table(
+    file: BinaryIO,
+    options: ReadOptions,
+    *,
+    preview: bool = False,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> tuple[pa.Table, Findings]:
+    """The rows, or a preview's first ones. They are on disk for as long as the table lives."""
+    task = partial(_convert, options=options, preview=preview)
+    with ExitStack() as stack:
+        source, target = _on_disk(file, stack), stack.enter_context(tempfile.TemporaryFile())
+        steps = child.run(task, source, target) if sys.platform == "linux" else task(source, target)
+        try:
+            for step in stack.enter_context(closing(steps)):
+                if isinstance(step, Findings):
+                    findings = step
+                else:
+                    on_progress(step)
+            cells = mmap.mmap(target.fileno(), 0, access=mmap.ACCESS_READ)
+            return pa.ipc.open_stream(pa.py_buffer(cells)).read_all(), findings
+        except (MemoryError, OSError) as error:
+            if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+                raise
+            raise out_of_memory() from None
+
+
+def _on_disk(file: BinaryIO, stack: ExitStack) -> BinaryIO:
+    if isinstance(file, io.BytesIO):
+        content, file = file.getvalue(), stack.enter_context(tempfile.TemporaryFile())
+        file.write(content)
+    file.fileno()  # A spooled upload goes to disk now.
+    file.flush()
+    return file
+
+
+def _convert(
+    source: BinaryIO, target: BinaryIO, options: ReadOptions, preview: bool
+) -> Generator[float | Findings, None, None]:
+    """Write the rows as an Arrow stream. Yield the share that is done, and last the findings."""
+    rows = size = 0
+    told, is_whole = 0.0, True
+    with (
+        open_table(source, options, preview=preview) as reader,
+        pa.ipc.new_stream(target, reader.schema) as stream,
+    ):
+        for count, batch in enumerate(reader.batches(), start=1):
+            stream.write_batch(batch)
+            if preview:
+                rows, size = rows + len(batch), size + batch.nbytes
+                if rows >= _PREVIEW_ROWS or size >= _PREVIEW_BYTES:
+                    is_whole = False
+                    break
+            elif count % 64 == 0 and reader.progress() > told + 0.02:
+                yield (told := reader.progress())
+    target.flush()
+    yield Findings(is_whole, reader.options, reader.notes, reader.format, reader.sheets)
