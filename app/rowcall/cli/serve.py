@@ -54,7 +54,7 @@ def serve(
         timeout_graceful_shutdown=5,
         forwarded_allow_ips=config.trusted_proxies,
     )
-    warm_up()  # Last, so that it does not slow the start, and the worker is the first child.
+    warm_up()
     uvicorn.Server(settings).run([listener])
 
 

@@ -108,7 +108,9 @@ def _lightened(table: pa.Table) -> pa.Table:
         return f"{cell[:longest]}{zlib.crc32(cell.encode()):x}" if len(cell) > longest else cell
 
     columns = [
-        pa.chunked_array([list(map(cut, chunk.to_pylist())) for chunk in column.chunks], pa.string())
+        pa.chunked_array(
+            [list(map(cut, chunk.to_pylist())) for chunk in column.chunks], pa.string()
+        )
         for column in table.columns
     ]
     return pa.table(columns, table.column_names)

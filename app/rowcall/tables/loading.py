@@ -5,8 +5,8 @@ import io
 import mmap
 import sys
 import tempfile
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
@@ -34,7 +34,7 @@ class Findings:
 
 
 def warm_up() -> None:
-    """For a command's main thread. Readers then start at once."""
+    """For a process that will read uploads, so that the first is as quick as the rest."""
     if sys.platform == "linux":
         child.warm_up()
 
@@ -48,30 +48,32 @@ def load_table(
 ) -> tuple[pa.Table, Findings]:
     """The rows, or a preview's first ones. They are on disk for as long as the table lives."""
     task = partial(_convert, options=options, preview=preview)
-    with ExitStack() as stack:
-        source, target = _on_disk(file, stack), stack.enter_context(tempfile.TemporaryFile())
+    with _on_disk(file) as source, tempfile.TemporaryFile() as target:
         steps = child.run(task, source, target) if sys.platform == "linux" else task(source, target)
         try:
-            for step in stack.enter_context(closing(steps)):
+            for step in steps:
                 if isinstance(step, Findings):
                     findings = step
                 else:
                     on_progress(step)
             cells = mmap.mmap(target.fileno(), 0, access=mmap.ACCESS_READ)
             return pa.ipc.open_stream(pa.py_buffer(cells)).read_all(), findings
-        except (MemoryError, OSError) as error:
+        except (MemoryError, OSError) as error:  # The mapping counts against a limit of our own.
             if isinstance(error, OSError) and error.errno != errno.ENOMEM:
                 raise
             raise out_of_memory() from None
+        finally:
+            steps.close()
 
 
-def _on_disk(file: BinaryIO, stack: ExitStack) -> BinaryIO:
-    if isinstance(file, io.BytesIO):
-        content, file = file.getvalue(), stack.enter_context(tempfile.TemporaryFile())
-        file.write(content)
-    file.fileno()  # A spooled upload goes to disk now.
-    file.flush()
-    return file
+@contextmanager
+def _on_disk(file: BinaryIO) -> Iterator[BinaryIO]:
+    with tempfile.TemporaryFile() if isinstance(file, io.BytesIO) else nullcontext(file) as stored:
+        if isinstance(file, io.BytesIO):
+            stored.write(file.getvalue())
+        stored.fileno()  # A spooled upload goes to disk now.
+        stored.flush()
+        yield stored
 
 
 def _convert(

@@ -1,6 +1,7 @@
 """A look at the start of a file, before it is imported."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -16,6 +17,10 @@ class Preview(Findings):
     head: pa.Table
 
     def columns(self) -> list[Column]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> list[Column]:
         return profile_columns(self.head)
 
     def warnings(self, label_column: str | None) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Reads Parquet files, turning every type into text that keeps its value."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -26,6 +27,11 @@ class ParquetReader(base.TableReader):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__()
         with _explaining_damage():
+            # The footer ends with its length. Parsed, it is many times as large.
+            size = file.seek(0, io.SEEK_END)
+            file.seek(size - 8)
+            self._footer_bytes = 24 * min(size, int.from_bytes(file.read(4), "little"))
+            memory_cap.allow(self._footer_bytes)
             self._file = pq.ParquetFile(file, buffer_size=64 * 1024, pre_buffer=False)
             names, facts = self._file.schema_arrow.names, self._file.metadata
         self._rows, self._done = int(facts.num_rows), 0
@@ -54,7 +60,7 @@ class ParquetReader(base.TableReader):
         """How far rows unfold shows only by trying. If they meet the cap, take fewer at a time."""
         facts, given = self._groups[group], 0
         # A page is held packed, unpacked and decoded, and can be as long as its column.
-        memory_cap.allow(3 * facts.total_byte_size)
+        memory_cap.allow(self._footer_bytes + 3 * facts.total_byte_size)
         step = min(base.BATCH_ROWS, 1 + _READ_BYTES // (self._size // self._rows + 1))
         while True:
             try:

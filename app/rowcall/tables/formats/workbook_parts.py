@@ -76,8 +76,8 @@ class WorkbookParts:
                     f"({rows:,} rows by {columns:,} columns so far). Delete stray cells far from "
                     "the table, or save it as CSV."
                 )
-        # calamine holds a growing list of the cells, a grid of them, and each cell's own text.
-        memory_cap.allow(128 * rows * columns + 2 * (self._size + text_bytes))
+        # calamine holds a growing list of the cells, a grid of them, and two sets of texts.
+        memory_cap.allow(128 * rows * columns + 4 * self._size + 2 * text_bytes)
         return list(notes.values())
 
     def outline(self) -> BinaryIO:

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from rowcall.domain import limits
 from rowcall.tables.formats import base
+from rowcall.tables.isolation import memory_cap
 
 _CHUNK_BYTES = 1024**2
 _TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si\s*/>")
@@ -31,6 +32,7 @@ class SharedTexts:
 
     def part_for(self, cells: bytes) -> bytes:
         """A part of the workbook that holds the texts of these cells, and blanks for the others."""
+        memory_cap.allow(160 * len(self._sizes))  # Millions, if other sheets come first.
         used = set(_references(cells))
         texts = islice(self._texts(), max(used, default=-1) + 1)
         kept = (text if index in used else b"<si><t></t></si>" for index, text in enumerate(texts))

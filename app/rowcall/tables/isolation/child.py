@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from multiprocessing import Pipe, forkserver, get_context
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -26,10 +26,11 @@ _processes = threading.Lock()
 
 
 def warm_up() -> None:
-    """Have the fork server load its libraries in the background, before the first file comes."""
+    """Start the fork server before the first file comes, but not while a start needs the cores."""
     os.environ["PYTHONSAFEPATH"] = "1"  # Or it would import from the working directory.
-    with suppress(OSError):
-        forkserver.ensure_running()
+    timer = threading.Timer(1, forkserver.ensure_running)
+    timer.daemon = True
+    timer.start()
 
 
 def run(
@@ -87,7 +88,8 @@ def _main(
     lifeline: Connection,
     *files: Connection,
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for fatal in (signal.SIGINT, signal.SIGIO):
+        signal.signal(fatal, signal.SIG_DFL)
     # When the parent's end closes, the kernel sends SIGIO, which kills even a busy Rust or C++.
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
