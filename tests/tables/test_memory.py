@@ -1,7 +1,9 @@
 """Small files that unfold to far more than they weigh."""
 
+import gzip
 import io
 import re
+import sys
 from zipfile import ZipFile
 
 import pyarrow as pa
@@ -12,13 +14,18 @@ from python_calamine import CalamineWorkbook
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import TooLarge
-from rowcall.tables.formats import source, workbook
+from rowcall.tables.formats import parquet, source, workbook
+from rowcall.tables.kinds import profile_columns
+from rowcall.tables.loading import load_table
 from rowcall.tables.reader import open_table
 from tests.tables import test_workbook
 from tests.tables.reading import read
 
 LONG = "x" * 30_000
 TEXT = pa.string()
+MB = 2**20
+WATCHED = pa.proxy_memory_pool(pa.default_memory_pool())  # It must outlive what it allocates.
+capped = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the cap")
 
 
 def sheet_of(rows):
@@ -68,53 +75,129 @@ def test_a_preview_that_needs_more_rows_does_not_load_them_all(monkeypatch, load
     assert min(loaded) < 512 < max(loaded) < 1500
 
 
-def test_a_text_that_parquet_stores_once_is_unfolded_a_few_rows_at_a_time():
-    texts = pa.DictionaryArray.from_arrays([0] + [1] * 50_000, ["short", "x" * 500_000])
+def parquet_of(column):
     file = io.BytesIO()
-    pq.write_table(pa.table({"text": texts}), file, store_schema=False)
-    before = pa.total_allocated_bytes()
-    with open_table(file, ReadOptions(), preview=True) as reader:
-        batches = reader.batches()
-        assert next(batches).to_pylist() == [{"text": "short"}]
-        assert pa.total_allocated_bytes() - before < 100e6
+    pq.write_table(pa.table({"tags": column}), file, store_schema=False)
+    return file
 
 
 def lists_of(ends, items):
-    file = io.BytesIO()
-    column = pa.ListArray.from_arrays([0, *ends], items)
-    pq.write_table(pa.table({"tags": column}), file, store_schema=False)
-    return file
+    return parquet_of(pa.ListArray.from_arrays([0, *ends], items))
 
 
 def repeated(count):
     return pa.DictionaryArray.from_arrays([0] + [1] * count, ["short", "x" * 400_000])
 
 
-def test_a_text_repeated_inside_lists_is_unfolded_a_few_rows_at_a_time():
-    file = lists_of(range(1, 2002, 2), repeated(2000))
-    before = pa.total_allocated_bytes()
-    with open_table(file, ReadOptions(), preview=True) as reader:
-        batches = reader.batches()
-        assert next(batches).to_pylist() == [{"tags": '["short"]'}]
-        assert pa.total_allocated_bytes() - before < 100e6
-
-
+@capped
 @pytest.mark.parametrize(
-    ("ends", "items", "place"),
+    ("file", "first"),
     [
-        ([1, 2, 500], repeated(499), "Row 3"),
-        ([1, 2, 500], pa.StructArray.from_arrays([repeated(499)], ["text"]), "Row 3"),
-        ([1, 2, 500_000], pa.repeat(7, 500_000), "Row 3"),
-        ([500_000], pa.repeat(7, 500_000), "A row"),
+        (parquet_of(repeated(50_000)), "short"),
+        (lists_of(range(1, 2002, 2), repeated(2000)), '["short"]'),
+    ],
+    ids=["flat", "lists"],
+)
+def test_a_text_that_parquet_stores_once_is_unfolded_a_few_rows_at_a_time(monkeypatch, file, first):
+    monkeypatch.setattr(limits, "READER_BYTES", 100 * MB)
+    head, findings = load_table(file, ReadOptions(), preview=True)
+    assert (head["tags"][0].as_py(), findings.is_whole_file) == (first, False)
+
+
+@capped
+@pytest.mark.parametrize("cap", [24, 40, 64, 100])
+def test_rows_that_meet_the_cap_are_read_again_with_none_lost_or_doubled(monkeypatch, cap):
+    monkeypatch.setattr(limits, "READER_BYTES", cap * MB)
+    texts = [*map(str, range(700)), "x" * 300_000, "last"]
+    places = [*range(700), *[700] * 300, 701]
+    before = pa.total_allocated_bytes()
+    table, _ = load_table(parquet_of(pa.DictionaryArray.from_arrays(places, texts)), ReadOptions())
+    assert pa.total_allocated_bytes() - before < MB
+    assert [cell.as_py()[:9] for cell in table["tags"]] == [texts[at][:9] for at in places]
+
+
+@capped
+@pytest.mark.parametrize("preview", [False, True])
+@pytest.mark.parametrize(
+    ("ends", "items", "cause"),
+    [
+        ([1, 2, 500], repeated(499), "needs more memory"),
+        ([1, 2, 500], pa.StructArray.from_arrays([repeated(499)], ["text"]), "needs more memory"),
+        ([1, 2, 9], repeated(8), "Row 3 has a cell"),
+        ([1, 2, 500_000], pa.repeat(7, 500_000), "Row 3 has a cell"),
+        ([500_000], pa.repeat(7, 500_000), "Row 1 has a cell"),
     ],
 )
-def test_a_list_too_long_for_a_cell_is_refused_before_it_is_text(monkeypatch, ends, items, place):
-    monkeypatch.delattr("rowcall.tables.formats.parquet._as_text")
-    with pytest.raises(TooLarge, match=f"{place} has a cell"):
-        read(lists_of(ends, items).getvalue())
+def test_a_list_too_long_for_a_cell_is_refused(monkeypatch, ends, items, cause, preview):
+    monkeypatch.setattr(limits, "READER_BYTES", 100 * MB)
+    with pytest.raises(TooLarge, match=cause):
+        load_table(lists_of(ends, items), ReadOptions(), preview=preview)
 
 
-def test_measuring_repeats_leaves_every_kind_of_parquet_text_as_it_is(monkeypatch):
+def many_row_groups():
+    file = io.BytesIO()
+    pq.write_table(pa.table({f"c{at}": range(500) for at in range(100)}), file, row_group_size=1)
+    return file.getvalue()
+
+
+def far_corner(book):
+    sheet = test_workbook.add_sheet(book, [[f"c{at}" for at in range(50)], ["x"] * 50, ["y"] * 50])
+    sheet.write(40_000, 0, "z")
+
+
+@capped
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        (lambda: parquet_of([f"{at}" + "y" * 500_000 for at in range(100)]).getvalue(), 100),
+        (lambda: gzip.compress(("a,b\n😀,1\n" + f"{LONG},é\n" * 1500).encode(), 1), 1501),
+        (lambda: b"[" + b",".join([b'{"a":1}'] * 200_000) + b"]", 200_000),
+        (lambda: sheet_of([["text", "n"], *([LONG, at] for at in range(2000))]), 2000),
+        (lambda: test_workbook.workbook(far_corner), 3),
+        (many_row_groups, 500),
+    ],
+    ids=[
+        "a long page",
+        "an encoding",
+        "a JSON array",
+        "shared texts",
+        "a sparse sheet",
+        "a footer",
+    ],
+)
+def test_the_cap_makes_room_for_what_a_format_holds_at_once(monkeypatch, content, rows):
+    monkeypatch.setattr(limits, "READER_BYTES", 24 * MB)
+    assert len(load_table(io.BytesIO(content()), ReadOptions())[0]) == rows
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_blank_cells_count_towards_the_size(monkeypatch, format):
+    names, file = [f"c{at}" for at in range(100)], io.BytesIO()
+    if format == "csv":
+        file.write(f"{','.join(names)}\n{'a,' * 99}a\n".encode() + b"a,b\n" * 5000)
+    else:
+        pq.write_table(pa.table(dict.fromkeys(names, pa.nulls(5001, TEXT))), file)
+    assert len(read(file.getvalue())[0]) == 5002
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100_000)
+    with pytest.raises(TooLarge, match="unpacked"):
+        read(file.getvalue())
+
+
+def test_kinds_are_judged_without_copying_long_cells():
+    prose = pa.array(["a few words " * 40_000])
+    keys = [f"{'k' * 100_000}{at}" for at in range(300)]
+    table = pa.table({"text": pa.chunked_array([prose] * 300), "id": keys, "n": ["1.5"] * 300})
+    usual = pa.default_memory_pool()
+    pa.set_memory_pool(WATCHED)
+    try:
+        columns = profile_columns(table)
+    finally:
+        pa.set_memory_pool(usual)
+    assert [column.kind for column in columns] == ["text", "key", "number"]
+    assert 0 < WATCHED.max_memory() < 50 * MB
+
+
+def test_reading_in_steps_leaves_every_kind_of_parquet_text_as_it_is(monkeypatch):
     words = ["a", None, "bc"] * 4
     kinds = (pa.string(), pa.large_string(), pa.string_view(), pa.binary())
     columns = [pa.array(words, kind) for kind in kinds]
@@ -128,7 +211,7 @@ def test_measuring_repeats_leaves_every_kind_of_parquet_text_as_it_is(monkeypatc
     file = io.BytesIO()
     pq.write_table(pa.table(columns, ["a", "a", "a.b", *"cdefghij"]), file, row_group_size=5)
     expected = read(file.getvalue())[0]
-    monkeypatch.setattr("rowcall.tables.formats.parquet._READ_BYTES", 300)
+    monkeypatch.setattr(parquet, "_READ_BYTES", 300)
     assert read(file.getvalue())[0] == expected
     assert expected[3][:8] == [*["bc"] * 5, '["bc"]', "", '{"b": "bc"}']
 
