@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
+from rowcall.learning.arrays import Ints
 from rowcall.learning.audit.betting import Draws, pooled, threshold
 from rowcall.learning.audit.target import target_for
-from rowcall.learning.method import Ints
-from rowcall.learning.pool import Pool
-from rowcall.learning.training import margins
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.models.training import margins
 from rowcall.simulation.labeled_file import read_labeled
 from rowcall.simulation.plan import Plan
 from rowcall.simulation.run import FIRST_BATCH, next_batch, simulate

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rowcall.learning.consensus import Votes, combine
+from rowcall.learning.annotators.consensus import Votes, combine
 
 
 def accuracies(answers: pd.DataFrame, truth: pd.DataFrame) -> tuple[float, float]:

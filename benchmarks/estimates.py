@@ -12,24 +12,27 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.label_cost import sampled_task
+from benchmarks.label_cost import sampled_table
 from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.loop import Loop, LoopState
-from rowcall.learning.method import Answers, Ints, Task, no_rows
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.task import Task
 from rowcall.simulation.run import FIRST_BATCH, next_batch
+from tests.support.labels import known_labels
 
 COUNTS = (100, 300, 700)
 
 
 def estimate_errors(task: Task, truth: Ints, method: str) -> Iterator[float]:
     """The estimate less the truth, after each count of answers."""
-    loop = Loop(task, method, PROJECT_METHODS[method](starting_labels=FIRST_BATCH))
+    loop = Loop(task, METHODS[method], PROJECT_METHODS[method](starting_labels=FIRST_BATCH))
     rows: Ints = no_rows()
-    state: LoopState = {}
+    state = LoopState()
     for count in COUNTS:
         while True:
             batch = next_batch(len(rows))
-            outcome = loop.advance(Answers(rows, truth[rows]), state, max(batch, FIRST_BATCH))
+            outcome = loop.advance(known_labels(rows, truth[rows]), state, max(batch, FIRST_BATCH))
             if len(rows) == count or not len(outcome.ask):
                 break
             rows = np.append(rows, outcome.ask[: min(batch, count - len(rows))])
@@ -50,7 +53,9 @@ def main() -> None:
     print("Table", *(f"{count} answers" for count in COUNTS), sep="\t")
     for path in options.files:
         with threadpool_limits(1):
-            task, truth = sampled_task(path, options.seed, options.method, embeds=False)
+            frame, truth = sampled_table(path, options.seed)
+            pool = METHODS[options.method].pool(frame, options.seed)
+            task = Task(pool, int(truth.max()) + 1, options.seed)
             found.append(list(estimate_errors(task, truth, options.method)))
         print(
             path.name.split(".")[0], *(f"{each:+.1f}" for each in found[-1]), sep="\t", flush=True

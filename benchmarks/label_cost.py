@@ -2,9 +2,9 @@
 
     python -m benchmarks.label_cost DATA [--tables adult magic] [--peers PEERS.csv] [--jobs 2]
 
-DATA holds NAME.csv.gz files whose `label` column answers the questions. A run takes up to 10,000
-rows and no labels, then asks for 20 answers, and from there for a tenth more (10 at least) at a
-time. PEERS.csv has the columns table, learner, target and labels, with a row for each seed.
+DATA holds NAME.csv.gz files whose `label` column answers the questions. A run is `rowcall
+simulate` on up to 10,000 rows: 20 answers, and from there a tenth more (10 at least) at a time.
+PEERS.csv has the columns table, learner, target and labels, with a row for each seed.
 """
 
 import argparse
@@ -21,12 +21,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from rowcall.domain.method_settings import PROJECT_METHODS
-from rowcall.learning.embeddings import can_embed
-from rowcall.learning.method import Answers, Brief, Ints, SavedState, Task, no_rows
-from rowcall.learning.method_pools import embedded_pool, pool_for
-from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.arrays import Ints
 from rowcall.simulation.labeled_file import read_labeled
+from rowcall.simulation.plan import Plan
+from rowcall.simulation.run import simulate
 
 ROWS = 10_000
 TARGETS = (0.95, 0.99)
@@ -45,50 +43,33 @@ class Run:
     cpu_seconds: float
 
 
-def sampled_task(path: Path, seed: int, method: str, embeds: bool) -> tuple[Task, Ints]:
+def sampled_table(path: Path, seed: int) -> tuple[pd.DataFrame, Ints]:
     whole = pd.read_csv(path)
     with tempfile.TemporaryDirectory() as folder:
         upload = Path(folder, "table.csv")
         whole.sample(min(ROWS, len(whole)), random_state=seed).to_csv(upload, index=False)
-        frame, truth = read_labeled(upload, "label")
-    pool = (embedded_pool if embeds else pool_for)(method, frame, seed)
-    return Task(pool, int(truth.max()) + 1, seed), truth
+        return read_labeled(upload, "label")
 
 
-def errors_by_answers(task: Task, truth: Ints, name: str) -> dict[int, int]:
-    """How many rows are wrong after each round, until the last target is met."""
-    method, errors = METHODS[name](task, PROJECT_METHODS[name]()), {}
-    rows: Ints = no_rows()
-    state: SavedState = {}
-    while True:
-        others = np.setdiff1d(np.arange(len(truth)), rows)
-        queue_size = max(20, -(-len(rows) // 10))
-        step = method.step(Brief(Answers(rows, truth[rows]), others, queue_size, state))
-        if step.scorer:
-            guesses = step.scorer(task.pool.features(others)).argmax(axis=1)
-            errors[len(rows)] = int((guesses != truth[others]).sum())
-            if errors[len(rows)] <= len(truth) * (1 - TARGETS[-1]):
-                return errors
-        batch = max(10, len(rows) // 10) if len(rows) else 20
-        rows, state = np.append(rows, step.ask[:batch]), step.state
-
-
-def answers_needed(errors: dict[int, int], allowed: float) -> int:
+def answers_needed(curve: list[tuple[int, float]], target: float) -> int:
     """Read off the line between the first round that is good enough and the round before it."""
-    counts = list(errors)
-    last = next(index for index, count in enumerate(counts) if errors[count] <= allowed)
-    pair = [counts[last], counts[max(last - 1, 0)]]
-    return round(np.interp(allowed, [errors[count] for count in pair], pair))
+    last = next(index for index, (_, accuracy) in enumerate(curve) if accuracy >= target)
+    counts, accuracies = zip(*curve[max(last - 1, 0) : last + 1], strict=True)
+    return round(np.interp(target, accuracies, counts))
 
 
-def measure(folder: Path, method: str, embeds: bool, table: str, seed: int) -> Run:
+def measure(folder: Path, method: str, table: str, seed: int) -> Run:
     started = time.process_time()
+    plan = Plan(method=method, seed=seed, target_accuracy=TARGETS[-1])
     with threadpool_limits(1):
-        task, truth = sampled_task(folder / f"{table}.csv.gz", seed, method, embeds)
-        errors = errors_by_answers(task, truth, method)
-    labels = [answers_needed(errors, len(truth) * (1 - target)) for target in TARGETS]
+        result = simulate(*sampled_table(folder / f"{table}.csv.gz", seed), plan)
+    labels = [answers_needed(result.curve, target) for target in TARGETS]
     run = Run(table, seed, labels, time.process_time() - started)
-    print(f"{table} seed {seed}: {labels} in {run.cpu_seconds:.0f} CPU s", flush=True)
+    print(
+        f"{table} seed {seed}: {labels} in {run.cpu_seconds:.0f} CPU s",
+        result.note or "",
+        flush=True,
+    )
     return run
 
 
@@ -119,13 +100,11 @@ def main() -> None:
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--no-embeddings", action="store_true")
     options = parser.parse_args()
     files = [path.name.removesuffix(".csv.gz") for path in sorted(options.data.glob("*.csv.gz"))]
     listed = list(pd.read_csv(options.peers)["table"].unique()) if options.peers else files
     jobs = [(table, seed) for table in options.tables or listed for seed in options.seeds]
-    embeds = can_embed() and not options.no_embeddings
-    run = partial(measure, options.data, options.method, embeds)
+    run = partial(measure, options.data, options.method)
     with ProcessPoolExecutor(options.jobs) as processes:
         costs = median_costs(list(processes.map(run, *zip(*jobs, strict=True))))
     print(f"\nMedian answers\n{pd.Series(costs).unstack().to_string()}")

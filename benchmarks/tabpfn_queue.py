@@ -18,7 +18,7 @@ import torch
 from sklearn.datasets import make_classification
 from tabpfn.architectures.tabpfn_v2 import TabPFNV2Config, get_architecture
 
-from rowcall.learning.lead import TABPFN
+from rowcall.learning.models.lead import TABPFN
 from tests.support.project import Project
 from tests.support.server import Server, wait_for
 

@@ -20,13 +20,17 @@ from threadpoolctl import threadpool_limits
 from benchmarks.autoasl.snuba import snuba_labels
 from benchmarks.autoasl.vime import vime_predictions
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
-from rowcall.learning.ensemble import Ensemble
-from rowcall.learning.method import Answers, Brief, Ints, SavedState, Scorer, Step, Task
+from rowcall.learning.arrays import Ints, SavedState
+from rowcall.learning.features.table import Features, Pool
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.autoasl.sets import least_sure_first
-from rowcall.learning.pool import Features, Pool
-from rowcall.learning.training import gather_examples
+from rowcall.learning.methods.base import Step, StepInput
+from rowcall.learning.models.ensemble import Ensemble
+from rowcall.learning.models.model import Scorer
+from rowcall.learning.models.training import gather_examples
+from rowcall.learning.task import Task
 from rowcall.simulation.labeled_file import read_labeled
+from tests.support.labels import known_labels
 
 POOL_ROWS, TEST_ROWS, STARTING, BATCH = 2_000, 2_000, 25, 5
 COUNTS = (50, 100)
@@ -53,7 +57,11 @@ class Trial:
         )
         pool = Pool(frame.iloc[rows].reset_index(drop=True), seed)
         return cls(
-            Task(pool, 2, seed), truth[rows], start, pool.encode(frame.iloc[test]), truth[test]
+            Task(pool, 2, seed),
+            truth[rows],
+            start,
+            pool.encoder.encode(frame.iloc[test]),
+            truth[test],
         )
 
     def others(self, rows: Ints) -> Ints:
@@ -71,8 +79,8 @@ def autoasl_steps(trial: Trial, strict: bool) -> Iterator[tuple[int, Step]]:
     rows = trial.start
     state: SavedState = {}
     while len(rows) <= max(COUNTS):
-        answers = Answers(rows, trial.truth[rows], imported=STARTING)
-        step = method.step(Brief(answers, trial.others(rows), BATCH, state))
+        answers = known_labels(rows, trial.truth[rows], imported=STARTING)
+        step = method.step(StepInput(answers, trial.others(rows), BATCH, state))
         yield len(rows), step
         if step.ended:
             return

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
-from rowcall.learning.method import Floats, Ints
-from rowcall.learning.training import Examples
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.models.training import Examples
 
 MOST_HEURISTICS = 20
 MOST_PAIRS = 200

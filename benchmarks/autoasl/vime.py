@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 
-from rowcall.learning.method import Floats, Ints
-from rowcall.learning.training import Examples
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.models.training import Examples
 
 CORRUPTED_SHARE = 0.3
 VALUE_WEIGHT = 2.0

@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.sls2.runs import Run
 from benchmarks.sls2.tables import BUDGET, Split
 from rowcall.domain.method_settings.base import budget_count
-from rowcall.learning.method import Floats
+from rowcall.learning.arrays import Floats
 from rowcall.learning.methods.sls2 import rules
 from rowcall.learning.methods.sls2.network import HIDDEN
 from rowcall.learning.methods.sls2.stream import stream_order

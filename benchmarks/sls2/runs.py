@@ -10,11 +10,13 @@ import numpy as np
 
 from benchmarks.sls2.tables import BUDGET, STARTING_LABELS, TABLES, Split, split_table
 from rowcall.domain.method_settings import SIMULATED_METHODS
-from rowcall.learning.method import Answers, Brief, no_rows
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.methods.base import StepInput
 from rowcall.learning.methods.registry import METHODS
-from rowcall.learning.methods.sls2.ledger import Ledger
 from rowcall.learning.methods.sls2.network import Networks
+from rowcall.learning.methods.sls2.state import StreamState
 from rowcall.learning.methods.sls2.training import Trainer
+from tests.support.labels import known_labels
 
 LARGE_TABLE_INTERVAL = 100
 LARGE_TABLE_WINDOW = 10
@@ -39,14 +41,14 @@ class TracingTrainer(Trainer):
     split: Split
     trace: list[tuple[float, float, int, int]]
 
-    def update_if_due(self, networks: Networks, ledger: Ledger) -> None:
-        super().update_if_due(networks, ledger)
-        read = ledger.position / len(self.split.truth)
+    def update_if_due(self, networks: Networks, state: StreamState) -> None:
+        super().update_if_due(networks, state)
+        read = state.position / len(self.split.truth)
         if not self.trace or int(read * TRACE_POINTS) > int(self.trace[-1][0] * TRACE_POINTS):
             supports = networks.supports(self.split.test.dense).mean(axis=0)
-            wrong = int((ledger.self_labels != self.split.truth[ledger.self_rows]).sum())
+            wrong = int((state.self_labels != self.split.truth[state.self_rows]).sum())
             accuracy = self.split.balanced_accuracy(supports)
-            self.trace.append((read, accuracy, len(ledger.self_rows), wrong))
+            self.trace.append((read, accuracy, len(state.self_rows), wrong))
 
 
 def published_settings(table: str, method: str = "sls2") -> dict[str, Any]:
@@ -60,13 +62,15 @@ def published_settings(table: str, method: str = "sls2") -> dict[str, Any]:
 
 def run_stream(split: Split, name: str, settings: dict[str, Any], traced: bool = False) -> Run:
     began, trace = time.process_time(), []
-    method = METHODS[name](split.task, SIMULATED_METHODS[name](**settings))
+    method = METHODS[name].build(split.task, SIMULATED_METHODS[name](**settings))
     if traced:
         method.trainer = TracingTrainer(**vars(method.trainer), split=split, trace=trace)
     window = LARGE_TABLE_WINDOW if "update_every" in settings else 1
     rows, state = split.starting, {}
     while True:
-        step = method.step(Brief(Answers(rows, split.truth[rows]), no_rows(), window, state))
+        step = method.step(
+            StepInput(known_labels(rows, split.truth[rows]), no_rows(), window, state)
+        )
         if step.ended:
             break
         rows, state = np.append(rows, step.ask), step.state

@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 
-from rowcall.learning.method import Floats, Ints, Task
-from rowcall.learning.pool import Features, Pool
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.features.table import Features, Pool
+from rowcall.learning.task import Task
 
 STARTING_LABELS = 1_000
 BUDGET = 0.3
@@ -75,7 +76,7 @@ def split_table(data: Path, name: str, seed: int, starting_labels: int = STARTIN
     )
     pool = Pool(frame.iloc[kept].reset_index(drop=True), seed)
     task = Task(pool, int(truth.max()) + 1, seed)
-    return Split(task, truth[kept], starting, pool.encode(frame.iloc[test]), truth[test])
+    return Split(task, truth[kept], starting, pool.encoder.encode(frame.iloc[test]), truth[test])
 
 
 @cache

@@ -151,3 +151,12 @@ def test_answers_of_the_first_release_count_as_given_if_they_were_asked(tmp_path
             ok(former_owner.request("DELETE", f"/answers/{rows[reason]}"))
 
             assert (rows[reason] in former_owner.lease(3)) == (reason != "unasked")
+
+
+def test_an_imports_report_quotes_no_cell_to_an_annotator(server, learned):
+    changed = {"tag": "A-00007", "weight": "0", "height": "0", "coat": "red"}
+    ok(learned.post("/rows", rows=[changed]))
+    annotator = learned.join(server, "unseen-report")
+
+    assert "A-00007" in learned.settle()["last_import"]["detail"]
+    assert "A-00007" not in ok(annotator.request("GET")).text

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
-from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.features.pool import Pool
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.autoasl.candidates import all_candidates
-from rowcall.learning.pool import Pool
-from rowcall.learning.training import Examples
+from rowcall.learning.methods.base import StepInput
+from rowcall.learning.models.training import Examples
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 TRUTH = np.arange(200) % 2
 POINTS = np.random.default_rng(0).normal(size=(200, 3)) + 4.0 * TRUTH[:, None]
@@ -26,9 +28,9 @@ def leaves_no_files(monkeypatch, tmp_path):
 
 def step(seconds, answered=25, state=None):
     task = Task(Pool(pd.DataFrame(POINTS), 0), 2, 0)
-    answers = Answers(np.arange(answered), TRUTH[:answered])
-    brief = Brief(answers, np.arange(answered, 200), 10, state or {})
-    return AutoAsl(task, AutoAslSettings(autogluon_seconds=seconds)).step(brief)
+    answers = known_labels(np.arange(answered), TRUTH[:answered])
+    inputs = StepInput(answers, np.arange(answered, 200), 10, state or {})
+    return AutoAsl(task, AutoAslSettings(autogluon_seconds=seconds)).step(inputs)
 
 
 def assert_failure_is_shown(result):

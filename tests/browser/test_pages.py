@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rowcall.domain.columns import Column
-from rowcall.services import progress
-from rowcall.services.access import lock_project
+from rowcall.domain.nouns import Lane
+from rowcall.services.stores import jobs
 from rowcall.web.pages.row_cards import Cell
 from tests.browser.screens import choose_file, fits_the_window, shown_row, sign_in
 from tests.support.project import Project, ok
@@ -86,8 +86,11 @@ def test_a_failure_is_explained_and_can_be_retried(page, api, server):
     project = Project.create(api, animals(30)[0], classes=CLASSES)
     page.goto(project.path)
     with server.database.write() as session:
-        for _ in range(progress.MAX_FAILURES):
-            progress.record_failure(lock_project(session, project.id), "The disk is full.")
+        jobs.request(session, project.id, Lane.LEARN)
+        for _ in range(jobs.MAX_FAILURES):
+            jobs.record_failure(
+                session, jobs.of(session, project.id)[Lane.LEARN], "The disk is full."
+            )
     expect(page.locator("h1")).to_contain_text("The disk is full.")
     page.get_by_role("button", name="Retry").click()
     expect(page.locator(".badge")).to_have_text("Labeling")

@@ -1,16 +1,17 @@
 """A project around the real loop, whose method has set opinions, and ways to mislead its audit."""
 
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 
-from rowcall.domain.audit import Goal
+from rowcall.domain.audit import AuditRequest, Goal
 from rowcall.domain.method_settings.base import MethodSettings
 from rowcall.domain.rounds import RoundReport
-from rowcall.learning.loop import Loop
-from rowcall.learning.method import Answers, Step, Task
-from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.loop import Loop, LoopState
+from rowcall.learning.methods.base import Step
+from rowcall.learning.methods.registry import MethodSpec
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 
 class RowNumbers:
@@ -29,22 +30,34 @@ class RowNumbers:
 class Project:
     """The model says `said` with `doubt`, whatever it is taught. It ends at `budget` answers."""
 
-    def __init__(self, truth, said, doubt, classes=2, seed=0, budget=np.inf, queue=20, **goal):
+    def __init__(
+        self,
+        truth,
+        said,
+        doubt,
+        classes=2,
+        seed=0,
+        budget=np.inf,
+        queue=20,
+        requested=False,
+        **goal,
+    ):
         self.truth, self.said, self.doubt = truth, said, np.broadcast_to(doubt, len(truth))
         self.classes, self.seed, self.budget, self.queue = classes, seed, budget, queue
         self.goal, self.size = Goal(**goal), len(truth)
-        self.answers, self.skipped, self.state = {}, set(), {}
+        self.answers, self.skipped, self.state = {}, set(), LoopState()
+        if requested:
+            self.ask_for_audit()
         self.steps = self.rows_scored = 0
         self.restart()
 
     def restart(self):
         task = Task(RowNumbers(self.size), self.classes, self.seed)
-        with patch.dict(METHODS, fixed=lambda *_: self):
-            self.loop = Loop(task, "fixed", MethodSettings())
+        self.loop = Loop(task, MethodSpec(lambda *_: self), MethodSettings())
 
-    def step(self, brief):
+    def step(self, inputs):
         self.steps += 1
-        said, given = self.said.copy(), len(brief.answers.rows)
+        said, given = self.said.copy(), len(inputs.known.rows)
 
         def scorer(rows):
             self.rows_scored += len(rows)
@@ -54,24 +67,32 @@ class Project:
             return probabilities
 
         ended = "The budget is spent." if given >= self.budget else None
-        ask = brief.candidates[np.argsort(-self.doubt[brief.candidates], kind="stable")]
-        ask = ask[: 0 if ended else brief.queue_size]
+        ask = inputs.candidates[np.argsort(-self.doubt[inputs.candidates], kind="stable")]
+        ask = ask[: 0 if ended else inputs.queue_size]
         report = RoundReport(summary="Learning.")
         return Step(ask, scorer if given else None, {}, report, ended=ended)
 
     def advance(self, **goal):
         self.goal = replace(self.goal, **goal)
-        answers = Answers(
+        answers = known_labels(
             np.array(list(self.answers), dtype=np.int64),
             np.array(list(self.answers.values()), dtype=np.int64),
-            passed=np.array(list(self.skipped - set(self.answers)), dtype=np.int64),
+            skipped=np.array(list(self.skipped - set(self.answers)), dtype=np.int64),
         )
         self.outcome = self.loop.advance(answers, self.state, self.queue, self.goal)
         self.state = self.outcome.state
         return self.outcome
 
+    def ask_for_audit(self):
+        self.state = replace(self.state, audit=replace(self.state.audit, request=AuditRequest.NOW))
+
+    def void_audit(self):
+        """As a change of the rows or the classes does."""
+        self.state = replace(self.state, audit=replace(self.state.audit, is_running=False))
+
     def request(self, **goal):
-        return self.advance(requests=self.goal.requests + 1, **goal)
+        self.ask_for_audit()
+        return self.advance(**goal)
 
     def answer(self, rows):
         self.answers.update({int(row): self.truth[row] for row in rows})
@@ -138,8 +159,8 @@ def undoing_corrections(project, rng):
 
 def restarting_when_behind(project, rng):
     if len(_split(project)[1]) > 0.15 * project.queue:
-        goal = project.goal
-        project.goal = replace(goal, generation=goal.generation + 1, requests=goal.requests + 1)
+        project.void_audit()
+        project.ask_for_audit()
     in_order(project, rng)
 
 
@@ -149,7 +170,7 @@ def raising_the_target_when_behind(project, rng):
     in_order(project, rng)
     if is_behind:
         project.advance(target_accuracy=0.9)
-        project.goal = replace(project.goal, requests=project.goal.requests + 1)
+        project.ask_for_audit()
 
 
 SCENARIOS = {
@@ -174,7 +195,7 @@ def is_fooled(scenario: str, seed: int, rounds: int = 8) -> bool:
     """
     act, options = SCENARIOS[scenario]
     rng = np.random.default_rng([seed, list(SCENARIOS).index(scenario)])
-    project = project_with(rng, **{"budget": 1, "queue": 40, "requests": 1} | options)
+    project = project_with(rng, **{"budget": 1, "queue": 40, "requested": True} | options)
     project.answer(rng.choice(project.size, project.size // 20))
     if act is skipping_errors:
         project.skipped.update(project.wrong_rows()[:30].tolist())

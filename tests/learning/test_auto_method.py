@@ -3,10 +3,13 @@ import pandas as pd
 import pytest
 
 from rowcall.domain.method_settings.auto import AutoSettings
-from rowcall.learning.method import Answers, Brief, Task, no_rows
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.features.pool import Pool
 from rowcall.learning.methods.auto import Auto
-from rowcall.learning.pool import Pool
+from rowcall.learning.methods.base import StepInput
+from rowcall.learning.task import Task
 from tests.learning.tiny_tabpfn import tiny_checkpoint
+from tests.support.labels import known_labels
 
 
 class Project:
@@ -20,8 +23,8 @@ class Project:
 
     def step(self, queue=20):
         others = np.setdiff1d(np.arange(len(self.task.pool)), self.rows)
-        answers = Answers(self.rows, self.truth[self.rows])
-        step = self.method.step(Brief(answers, others, queue, self.state))
+        answers = known_labels(self.rows, self.truth[self.rows])
+        step = self.method.step(StepInput(answers, others, queue, self.state))
         self.state = step.state
         return step
 

@@ -1,16 +1,20 @@
 """AutoASL from round to round."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
 from rowcall.domain.nouns import AskReason
-from rowcall.learning.method import Answers, Brief, Task
-from rowcall.learning.methods.autoasl import AutoAsl
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.methods.autoasl import AutoAsl, candidates
 from rowcall.learning.methods.autoasl.progress import Progress
-from rowcall.learning.pool import Pool
-from rowcall.learning.training import margins
+from rowcall.learning.methods.base import StepInput
+from rowcall.learning.models.training import margins
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 SIZE = 400
 TRUTH = np.arange(SIZE) % 2
@@ -45,15 +49,35 @@ class Project:
         for place, row in enumerate(rows):
             self.answers[row] = self.truth[row] if labels is None else labels[place]
         rows = np.array(list(self.answers), dtype=np.int64)
-        answers = Answers(rows, np.array(list(self.answers.values()), np.int64), self.imported)
-        brief = Brief(answers, np.setdiff1d(np.arange(SIZE), rows), 10, self.state)
-        self.step = AutoAsl(self.task, self.settings).step(brief)
+        answers = known_labels(rows, np.array(list(self.answers.values()), np.int64), self.imported)
+        inputs = StepInput(answers, np.setdiff1d(np.arange(SIZE), rows), 10, self.state)
+        self.step = AutoAsl(self.task, self.settings).step(inputs)
         self.state = self.step.state
         self.progress = Progress.load(self.state)
         return self.step
 
     def probabilities(self):
         return self.step.scorer(self.task.pool.features(np.arange(SIZE)))
+
+
+@pytest.mark.parametrize("broken", [1, len(candidates.CANDIDATES)])
+@pytest.mark.parametrize("error", [ValueError, np.linalg.LinAlgError, ZeroDivisionError])
+def test_a_candidate_that_raises_is_named_and_does_not_vote(monkeypatch, error, broken):
+    def build(*_):
+        raise error
+
+    usual = candidates.CANDIDATES
+    failing = [replace(each, build=build) for each in usual[:broken]]
+    monkeypatch.setattr(candidates, "CANDIDATES", (*failing, *usual[broken:]))
+    # Naming the larger class for every row would pass this tau.
+    report = Project(tau=0.3, autogluon_seconds=0).step.report
+
+    assert [(each.score, each.selected) for each in report.models[:broken]] == [
+        (None, False)
+    ] * broken
+    assert all(each.selected for each in report.models[broken:])
+    assert all(f"{each.name} failed ({error.__name__})" in report.summary for each in failing)
+    assert "nan" not in (report.abstention or "")
 
 
 def test_it_asks_for_covering_rows_and_scores_from_the_first_label():

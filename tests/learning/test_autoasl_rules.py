@@ -7,7 +7,7 @@ from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import parse_method_settings
 from rowcall.learning.methods.autoasl import selection, sets
 from rowcall.learning.methods.autoasl.candidates import CANDIDATES
-from rowcall.learning.training import Examples, folds
+from rowcall.learning.models.training import Examples, folds
 
 
 @pytest.mark.parametrize(

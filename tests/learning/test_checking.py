@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rowcall.learning.checking import check_answers
-from rowcall.learning.consensus import Votes, combine
-from rowcall.learning.method import Answers, Task, no_rows
-from rowcall.learning.pool import Pool
+from rowcall.learning.annotators.checking import check_answers
+from rowcall.learning.annotators.consensus import Votes, combine
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 NO_VOTES = Votes(no_rows(), no_rows(), no_rows())
 
@@ -43,7 +45,7 @@ def test_slips_are_doubted_and_a_rare_class_is_not():
     labels = truth.copy()
     labels[[10, 51]], labels[80] = [1, 0], 2
 
-    findings = check_answers(task, Answers(np.arange(200), labels), NO_VOTES)
+    findings = check_answers(task, known_labels(np.arange(200), labels), NO_VOTES)
 
     suggested = dict(zip(findings.doubted_rows.tolist(), findings.suggested.tolist(), strict=True))
     assert (suggested.pop(10), suggested.pop(51)) == (0, 1)
@@ -54,4 +56,4 @@ def test_slips_are_doubted_and_a_rare_class_is_not():
 def test_no_answers_is_no_crash():
     task = Task(Pool(pd.DataFrame({"x": [1.0, 2.0]}), 0), 2, 0)
 
-    assert not len(check_answers(task, Answers(no_rows(), no_rows()), NO_VOTES).doubted_rows)
+    assert not len(check_answers(task, known_labels(), NO_VOTES).doubted_rows)

@@ -1,6 +1,7 @@
 """What the worker and the simulator rely on, checked for every registered method."""
 
 import io
+import pickle
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -11,15 +12,19 @@ import pytest
 
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import SIMULATED_METHODS, parse_method_settings
-from rowcall.learning.loop import Loop
-from rowcall.learning.method import Answers, Task, no_rows
-from rowcall.learning.methods.registry import METHODS, STREAM_METHODS
-from rowcall.learning.pool import Pool
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.loop import Loop, LoopState
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.models.model import Model
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 QUEUE, BATCH, STARTING = 12, 10, 20
 QUICK = {
     name: {"starting_labels": STARTING, "fit_steps": 25, "replay_rows": 100}
-    for name in STREAM_METHODS
+    for name in METHODS
+    if METHODS[name].is_stream
 }
 # Where AutoGluon is installed, a slow machine must not cut a fit short and change the result.
 QUICK["autoasl"] = {"autogluon_seconds": 60}
@@ -42,14 +47,14 @@ def table(rows=240, classes=3):
 
 def new_loop(method, frame, classes=3, **settings):
     settings = SIMULATED_METHODS[method](**QUICK.get(method, {}), **settings)
-    return Loop(Task(Pool(frame, 7), classes, 7), method, settings)
+    return Loop(Task(Pool(frame, 7), classes, 7), METHODS[method], settings)
 
 
 def play(loop, truth, rounds):
     """Each round's answers, its step, and what that step showed at the time."""
-    rows, state, history = no_rows(), {}, []
+    rows, state, history = no_rows(), LoopState(), []
     for _ in range(rounds):
-        answers = Answers(rows, truth[rows])
+        answers = known_labels(rows, truth[rows])
         step = loop.advance(answers, state, QUEUE)
         history.append((answers, step, outcome(loop, step)))
         if step.source.ended:
@@ -72,7 +77,7 @@ def outcome(loop, step):
         "probabilities": [scores.probabilities.tolist() for scores in loop.score(step)],
         "state": {
             (group, name): array.tobytes()
-            for group, arrays in step.state.items()
+            for group, arrays in step.state.arrays.items()
             for name, array in arrays.items()
         },
         "ended": step.source.ended,
@@ -80,7 +85,7 @@ def outcome(loop, step):
 
 
 def through_disk(state):
-    return {group: stored(arrays) for group, arrays in state.items()}
+    return replace(state, arrays={name: stored(group) for name, group in state.arrays.items()})
 
 
 def stored(arrays):
@@ -132,10 +137,31 @@ def test_later_rounds_change_neither_an_earlier_scorer_nor_its_state(method):
         assert outcome(loop, step) == shown
 
 
+def test_a_restored_fit_has_the_same_labels(method):
+    for answers, step, shown in usual_run(method)[1][-3:]:
+        fresh = new_loop(method, table()[0])
+        fit = fresh.restore(answers, through_disk(step.state), QUEUE)
+        assert [each.probabilities.tolist() for each in fresh.score(fit)] == shown["probabilities"]
+
+
+def test_a_model_holds_all_that_it_needs_and_not_its_table(method):
+    frame, truth = table()
+    frame["note"] = pd.array(
+        [f"{'abc'[label]} case {n}" for n, label in enumerate(truth)], "string"
+    )
+    loop = new_loop(method, frame)
+    model = Model(loop.task.pool.encoder, play(loop, truth, rounds=5)[-1][1].scorer, [4, 5, 6])
+
+    saved = pickle.dumps(model)  # It refuses a closure, of which the pool has several.
+
+    assert (pickle.loads(saved).predict_proba(frame) == model.predict_proba(frame)).all()
+    assert (model.predict_proba(frame).argmax(axis=1) == truth).mean() > 0.9
+
+
 def test_a_passed_row_is_not_asked_again(method):
     loop, history = usual_run(method)
     answers, step, _ = next(each for each in reversed(history) if len(each[1].ask))
-    later = loop.advance(replace(answers, passed=step.ask), step.state, QUEUE)
+    later = loop.advance(replace(answers, skipped=step.ask), step.state, QUEUE)
     assert not set(later.ask) & set(step.ask)
 
 

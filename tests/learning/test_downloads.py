@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from rowcall.learning.tabpfn_weights import FILE_NAME, REPOSITORY
+from rowcall.learning.models.tabpfn_weights import FILE_NAME, REPOSITORY
 
-FETCH = "from app.learning.tabpfn_weights import fetch_weights; print(fetch_weights())"
+FETCH = "from rowcall.learning.models.tabpfn_weights import fetch_weights; print(fetch_weights())"
 EMBED = """
-from rowcall.learning.embeddings import Unavailable, embed
+from rowcall.learning.features.embeddings import Unavailable, embed
 try:
     embed(["a private text"])
 except Unavailable as error:

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from rowcall.domain.errors import Unavailable
-from rowcall.learning.embeddings import Embeddings, embed, text_keys
-from rowcall.learning.pool import Pool
+from rowcall.learning.features.embeddings import Embeddings, embed, text_keys
+from rowcall.learning.features.pool import Pool
 
 TEXTS = ["lost card", "new card", "lost card", None]
 FRAME = pd.DataFrame({"text": pd.array(TEXTS, dtype="string")})
@@ -37,7 +37,7 @@ def test_a_column_is_embedded_only_once_the_store_holds_all_its_texts():
 
 def test_nothing_is_missing_without_a_store_or_past_the_cap(monkeypatch):
     assert Pool(FRAME, 0).missing_texts == []
-    monkeypatch.setattr("rowcall.learning.pool.MOST_TEXTS", 2)
+    monkeypatch.setattr("rowcall.learning.features.pool.MOST_TEXTS", 2)
     assert Pool(FRAME, 0, Embeddings()).missing_texts == []
 
 
@@ -45,7 +45,7 @@ def test_a_model_from_a_folder_embeds_the_table_and_unseen_texts(tiny_model):
     store = Embeddings()
     store.add(*embed(Pool(FRAME, 0, store).missing_texts))
     unseen = pd.DataFrame({"text": pd.array(["lost", "new card"], dtype="string")})
-    (vectors,) = Pool(FRAME, 0, store).encode(unseen).texts
+    (vectors,) = Pool(FRAME, 0, store).encoder.encode(unseen).texts
     assert vectors == pytest.approx(np.array([[1, 0, 0], [0, 0.707, 0.707]]), abs=1e-3)
 
 

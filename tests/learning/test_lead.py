@@ -12,15 +12,17 @@ from sklearn.neighbors import KNeighborsClassifier
 from rowcall.cli.tabpfn import tabpfn
 from rowcall.domain.errors import Unavailable
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
-from rowcall.learning.ensemble import Ensemble, calibrated_temperature
-from rowcall.learning.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
+from rowcall.learning.features.pool import Pool
 from rowcall.learning.mapping import lay_out
-from rowcall.learning.method import Answers, Brief, Task
 from rowcall.learning.methods.autoasl import AutoAsl
-from rowcall.learning.pool import Pool
-from rowcall.learning.tabpfn_weights import FILE_NAME, TabPfnUnavailable, fetch_weights
-from rowcall.learning.training import gather_examples
+from rowcall.learning.methods.base import StepInput
+from rowcall.learning.models.ensemble import Ensemble, calibrated_temperature
+from rowcall.learning.models.lead import ENSEMBLE, TABPFN, Leads, tabpfn_embeddings
+from rowcall.learning.models.tabpfn_weights import FILE_NAME, TabPfnUnavailable, fetch_weights
+from rowcall.learning.models.training import gather_examples
+from rowcall.learning.task import Task
 from tests.learning.tiny_tabpfn import tiny_checkpoint
+from tests.support.labels import known_labels
 
 
 @pytest.fixture(autouse=True)
@@ -64,8 +66,8 @@ def accuracy(scorer, task, truth):
 
 
 def first_iteration(method, truth):
-    answers = Answers(np.arange(25), truth[:25])
-    return method.step(Brief(answers, np.arange(25, len(truth)), 10, {}))
+    answers = known_labels(np.arange(25), truth[:25])
+    return method.step(StepInput(answers, np.arange(25, len(truth)), 10, {}))
 
 
 def test_tabpfn_leads_an_iteration_and_labels_a_small_table(weights):
@@ -175,7 +177,7 @@ def test_embeddings_put_rows_of_one_class_together(weights):
 
 
 def map_of(task, truth):
-    return lay_out(task, Answers(np.arange(40), truth[:40]), [], tabpfn_leads=True)
+    return lay_out(task, known_labels(np.arange(40), truth[:40]), [], tabpfn_leads=True)
 
 
 @pytest.mark.parametrize(("columns", "rows"), [(3, 260), (100, 240)])

@@ -7,14 +7,16 @@ import pytest
 from rowcall.domain.audit import Goal
 from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.domain.nouns import AskReason, State
-from rowcall.learning.audit.calibration import Record
-from rowcall.learning.audit.ledger import Ledger
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.audit.calibration import ErrorCounts
 from rowcall.learning.audit.scores import LOG_ODDS
-from rowcall.learning.loop import Loop
-from rowcall.learning.method import Answers, Task, no_rows
-from rowcall.learning.pool import Pool
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.loop import Loop, LoopState
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.task import Task
 from tests.learning.audit_rig import Project, project_with
 from tests.learning.test_contract import through_disk
+from tests.support.labels import known_labels
 
 
 def started(seed=0, rows=3_000, errors=0.01, **options):
@@ -24,17 +26,17 @@ def started(seed=0, rows=3_000, errors=0.01, **options):
 
 
 def certified(**options):
-    project = started(requests=1, **options)
+    project = started(requested=True, **options)
     assert project.finish().phase == State.CERTIFIED
     return project
 
 
 def audits(project):
-    return Ledger.load(project.state["audit"]).audits
+    return project.state.audit.number
 
 
 def order(project):
-    return project.state["frozen"]["order"].tolist()
+    return project.state.arrays["frozen"]["order"].tolist()
 
 
 def test_a_good_model_is_certified_by_itself_and_the_certificate_adds_up():
@@ -69,13 +71,13 @@ def test_it_does_not_start_unasked_and_a_request_starts_it_at_once():
 
 
 def test_a_request_without_labels_waits_for_a_model():
-    project = project_with(np.random.default_rng(0), errors=0.01, requests=1)
+    project = project_with(np.random.default_rng(0), errors=0.01, requested=True)
     assert (project.advance().phase, project.outcome.scorer) == (State.LABELING, None)
     assert project.finish().phase == State.CERTIFIED
 
 
 def test_the_queue_is_the_next_unanswered_rows_and_only_a_prefix_counts():
-    project = started(requests=1)
+    project = started(requested=True)
     ask = project.advance().ask.tolist()
     project.answer([ask[0], *ask[2:5], *order(project)[20:400]])
     outcome = project.advance()
@@ -84,13 +86,13 @@ def test_the_queue_is_the_next_unanswered_rows_and_only_a_prefix_counts():
 
 
 def test_an_audit_round_needs_no_model_and_keeps_the_frozen_labels_after_a_restart():
-    project = started(requests=1)
+    project = started(requested=True)
     project.answer(project.advance().ask)
-    frozen, labels = project.state["frozen"], project.said.copy()
+    frozen, labels = project.state.arrays["frozen"], project.said.copy()
     project.said, project.steps = 1 - project.said, 0
     project.restart()
     outcome = project.advance()
-    assert outcome.state["frozen"] is frozen
+    assert outcome.state.arrays["frozen"] is frozen
     assert (project.steps, outcome.relabeled) == (0, False)
     assert (project.model_labels() == labels).all()
     assert outcome.scorer(np.arange(5)).shape == (5, 2)
@@ -115,7 +117,8 @@ def test_whatever_happens_a_repeat_changes_nothing_and_a_certificate_meets_the_t
         for name in ("phase", "detail", "outlook", "certificate", "report"):
             assert getattr(again, name) == getattr(first, name)
         assert again.ask.tolist() == first.ask.tolist()
-        np.testing.assert_equal(dict(again.state), dict(first.state))
+        np.testing.assert_equal(again.state.arrays, first.state.arrays)
+        assert again.state.audit == first.state.audit
         assert not set(first.ask) & {*project.answers, *project.skipped}
         if first.certificate:
             assert first.certificate.accuracy_at_least >= first.outlook.target_accuracy
@@ -125,29 +128,29 @@ def test_whatever_happens_a_repeat_changes_nothing_and_a_certificate_meets_the_t
             del project.answers[rng.choice(list(project.answers))]
 
 
-def test_a_change_of_classes_withdraws_and_the_spent_risk_stays_spent():
+def test_the_risk_of_a_voided_audit_stays_spent():
     project = certified()
     first = order(project)
-    project.state = {name: group for name, group in project.state.items() if name != "method"}
-    outcome = project.advance(generation=1)
+    project.void_audit()
+    outcome = project.advance()
     assert (outcome.phase, outcome.certificate) == (State.LABELING, None)
-    assert "classes changed" in outcome.outlook.withdrawn
+    assert "frozen" not in outcome.state.arrays
     project.request()
     assert audits(project) == 2
     assert order(project)[:20] != [row for row in first if row not in project.answers][:20]
     assert project.finish().certificate.audited_rows > 110
-    assert project.outcome.outlook.withdrawn is None
+    assert project.outcome.shortfall is None
 
 
-def test_appended_rows_withdraw_and_the_next_certificate_covers_them():
-    project = started(requests=1)
+def test_the_certificate_after_an_append_covers_the_new_rows():
+    project = started(requested=True)
     project.size = 2_000
     project.restart()
     assert project.finish().certificate.rows == 2_000
     project.size = 3_000
     project.restart()
-    assert "Rows were added" in project.advance().outlook.withdrawn
-    assert project.outcome.certificate is None
+    project.void_audit()
+    assert project.advance().certificate is None
     project.request()
     assert (project.finish().certificate.rows, audits(project)) == (3_000, 2)
 
@@ -164,7 +167,7 @@ def test_a_changed_audit_answer_withdraws_until_a_further_draw(is_undone):
     project.answers[row] = 1 - project.truth[row]
     outcome = project.advance()
     assert (outcome.phase, outcome.certificate) == (State.AUDITING, None)
-    assert "changed or undone" in outcome.outlook.withdrawn
+    assert "changed or undone" in outcome.shortfall
     project.answer(outcome.ask[:1])
     assert project.advance().certificate.audited_rows == 501
 
@@ -173,7 +176,7 @@ def test_raising_the_target_goes_on_with_the_audit_and_lowering_it_certifies_at_
     project = certified(errors=0.003)
     before = project.outcome.certificate
     assert project.advance(target_accuracy=0.98).phase == State.AUDITING
-    assert "raised" in project.outcome.outlook.withdrawn
+    assert "raised" in project.outcome.shortfall
     assert project.advance(target_accuracy=0.9).certificate == before
     project.advance(target_accuracy=0.98)
     assert project.finish().certificate.accuracy_at_least >= 0.98
@@ -181,7 +184,7 @@ def test_raising_the_target_goes_on_with_the_audit_and_lowering_it_certifies_at_
 
 
 def test_a_hopeless_audit_is_dropped_and_teaches_the_estimate():
-    project = started(errors=0.3, hidden=True, requests=1)
+    project = started(errors=0.3, hidden=True, requested=True)
     project.doubt = project.doubt / 100
     assert project.advance().outlook.estimated_accuracy > 0.99
     while project.advance().phase == State.AUDITING:
@@ -192,7 +195,7 @@ def test_a_hopeless_audit_is_dropped_and_teaches_the_estimate():
 
 
 def test_an_audit_that_goes_well_is_kept_however_unsure_the_model_is():
-    project = started(errors=0, requests=1)
+    project = started(errors=0, requested=True)
     project.doubt = np.full(3_000, 0.45)
     assert (project.finish().phase, audits(project)) == (State.CERTIFIED, 1)
     assert len(project.answers) < 120
@@ -217,7 +220,7 @@ def test_a_tiny_table_ends_by_counting(rows, left):
 
 
 def test_skipped_and_undone_rows_count_as_wrong():
-    plain, project = certified(errors=0), started(errors=0, requests=1)
+    plain, project = certified(errors=0), started(errors=0, requested=True)
     project.skipped.update(range(100, 175))
     certificate = project.finish().certificate
     assert certificate.audited_rows >= 1.7 * plain.outcome.certificate.audited_rows
@@ -231,7 +234,7 @@ def test_skipped_and_undone_rows_count_as_wrong():
 
 
 def test_too_many_skips_end_the_audit_and_start_no_other():
-    project = started(rows=400, automatic=True, requests=1)
+    project = started(rows=400, automatic=True, requested=True)
     project.skipped.update(project.advance().ask.tolist())
     project.skipped.update(project.advance().ask[:1].tolist())
     assert project.request().phase == State.LABELING
@@ -266,7 +269,7 @@ def test_a_class_without_an_example_is_searched_for_and_named():
 def test_error_rates_follow_the_record_rather_than_the_models_word():
     checked = np.full(len(LOG_ODDS), 200.0)
     true_rates = 1 / (1 + np.exp(-0.4 * LOG_ODDS))
-    assert Record(checked, checked * true_rates).error_rates() == pytest.approx(
+    assert ErrorCounts(checked, checked * true_rates).error_rates() == pytest.approx(
         true_rates, abs=0.02
     )
 
@@ -276,12 +279,17 @@ def test_every_method_reaches_a_certificate_and_a_fresh_loop_has_its_labels(meth
     truth = np.arange(500) % 2
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)) + 4 * truth[:, None])
     task, settings = Task(Pool(frame, 0), 2, 0), PROJECT_METHODS[method](starting_labels=20)
-    loop, rows, state, goal = Loop(task, method, settings), no_rows(), {}, Goal(automatic=True)
-    while len((outcome := loop.advance(Answers(rows, truth[rows]), state, 20, goal)).ask):
+    loop, rows, state, goal = (
+        Loop(task, METHODS[method], settings),
+        no_rows(),
+        LoopState(),
+        Goal(automatic=True),
+    )
+    while len((outcome := loop.advance(known_labels(rows, truth[rows]), state, 20, goal)).ask):
         rows, state = np.append(rows, outcome.ask), outcome.state
     assert outcome.certificate.model_labeled_rows > 250
-    fresh = Loop(task, method, settings)
-    again = fresh.advance(Answers(rows, truth[rows]), through_disk(outcome.state), 20, goal)
+    fresh = Loop(task, METHODS[method], settings)
+    again = fresh.advance(known_labels(rows, truth[rows]), through_disk(outcome.state), 20, goal)
     (scores,) = fresh.score(again)
     assert (scores.labels == truth).mean() > 0.95
     everything = task.pool.features(np.arange(500))

@@ -4,8 +4,9 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from rowcall.learning import mapping
-from rowcall.learning.method import Answers, Task, no_rows
-from rowcall.learning.pool import Pool
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 
 def test_classes_lie_apart_and_every_answer_is_in_the_sample(monkeypatch):
@@ -15,7 +16,7 @@ def test_classes_lie_apart_and_every_answer_is_in_the_sample(monkeypatch):
     answered = np.arange(1970, 2000)
 
     layout = mapping.lay_out(
-        Task(Pool(frame, 0), 3, 0), Answers(answered, truth[answered]), [], tabpfn_leads=False
+        Task(Pool(frame, 0), 3, 0), known_labels(answered, truth[answered]), [], tabpfn_leads=False
     )
 
     assert len(layout.rows) == 120
@@ -28,7 +29,7 @@ def test_classes_lie_apart_and_every_answer_is_in_the_sample(monkeypatch):
 def test_a_tiny_constant_table_gets_a_map(rows):
     task = Task(Pool(pd.DataFrame({"x": np.ones(rows)}), 0), 2, 0)
 
-    layout = mapping.lay_out(task, Answers(no_rows(), no_rows()), [], tabpfn_leads=False)
+    layout = mapping.lay_out(task, known_labels(), [], tabpfn_leads=False)
 
     assert layout.places.shape == (rows, 2)
     assert np.isfinite(layout.places).all()

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rowcall.learning.method import Task
-from rowcall.learning.pool import Pool
-from rowcall.learning.start import covering_rows
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.methods.start import covering_rows
+from rowcall.learning.task import Task
 
 
 def dense(**columns):
@@ -29,16 +29,19 @@ def test_any_table_gives_finite_features_and_so_do_unseen_rows(seed):
     rng = np.random.default_rng(seed)
     frame = mixed_table(rng, rng.choice([1, 2, 400]))
     pool = Pool(frame, seed)
-    features, unseen = pool.features(np.arange(len(frame))), pool.encode(mixed_table(rng, 9))
+    features, unseen = (
+        pool.features(np.arange(len(frame))),
+        pool.encoder.encode(mixed_table(rng, 9)),
+    )
     assert features.dense.dtype == unseen.dense.dtype == np.float32
     assert np.isfinite(np.vstack([features.dense, unseen.dense])).all()
-    assert pool.encode(frame).dense == pytest.approx(features.dense, abs=1e-5)
+    assert pool.encoder.encode(frame).dense == pytest.approx(features.dense, abs=1e-5)
 
 
 def test_a_large_table_read_on_demand_gives_the_same_features(monkeypatch):
     frame, rows = mixed_table(np.random.default_rng(1), 300), np.array([7, 299, 7, 0])
     whole = Pool(frame, 0).features(np.arange(300))
-    monkeypatch.setattr("rowcall.learning.pool.PRECOMPUTED_CELLS", 0)
+    monkeypatch.setattr("rowcall.learning.features.pool.PRECOMPUTED_CELLS", 0)
     assert Pool(frame, 0).features(rows).dense == pytest.approx(whole[rows].dense)
 
 
@@ -54,7 +57,7 @@ def test_one_huge_value_does_not_flatten_the_others():
 def test_categories_are_matched_by_value_and_capped():
     pool = Pool(pd.DataFrame({"c": pd.Categorical(["a", "a", "b"])}), 0)
     unseen = pd.DataFrame({"c": pd.Categorical(["b", "new", "a"], ["new", "b", "a"])})
-    assert pool.encode(unseen).dense.tolist() == [[0, 1], [0, 0], [1, 0]]
+    assert pool.encoder.encode(unseen).dense.tolist() == [[0, 1], [0, 0], [1, 0]]
     assert dense(c=pd.Categorical(np.arange(500).astype(str))).shape == (500, 129)
 
 

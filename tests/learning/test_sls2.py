@@ -6,9 +6,11 @@ import pytest
 
 from rowcall.domain.method_settings.sls2 import Sls2Settings
 from rowcall.domain.nouns import AskReason
-from rowcall.learning.method import Answers, Brief, Task
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.methods.base import StepInput
 from rowcall.learning.methods.sls2 import Sls2, self_labeling
-from rowcall.learning.pool import Pool
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 
 class Project:
@@ -29,9 +31,11 @@ class Project:
 
     def step(self, window=5):
         rows, labels = np.array(list(self.answers.items()), dtype=np.int64).reshape(-1, 2).T
-        answers = Answers(rows, labels, self.imported, np.array(self.passed, dtype=np.int64))
+        answers = known_labels(rows, labels, self.imported, np.array(self.passed, dtype=np.int64))
         candidates = np.setdiff1d(np.arange(len(self.task.pool)), [*rows, *self.passed])
-        step = Sls2(self.task, self.settings).step(Brief(answers, candidates, window, self.state))
+        step = Sls2(self.task, self.settings).step(
+            StepInput(answers, candidates, window, self.state)
+        )
         self.state = step.state
         return step
 
@@ -41,7 +45,7 @@ class Project:
         return step
 
     def supports(self, step):
-        return step.scorer(self.task.pool.encode(self.frame))
+        return step.scorer(self.task.pool.encoder.encode(self.frame))
 
 
 def started(**options):

@@ -4,12 +4,15 @@ import pytest
 
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import SIMULATED_METHODS, parse_method_settings
-from rowcall.learning.method import Answers, Brief, Task, no_rows
+from rowcall.learning.arrays import no_rows
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.methods.base import StepInput
 from rowcall.learning.methods.registry import METHODS
 from rowcall.learning.methods.sls2 import BASELINES, baselines
-from rowcall.learning.methods.sls2.ledger import Ledger
+from rowcall.learning.methods.sls2.state import StreamState
 from rowcall.learning.methods.sls2.stream import stream_order
-from rowcall.learning.pool import Pool
+from rowcall.learning.task import Task
+from tests.support.labels import known_labels
 
 # One row. The votes are 2 to 1, the mean is (0.6, 0.3, 0.1), and the margins 0.7, 0.5 and 0.3.
 THREE_MEMBERS = np.array([[[0.8, 0.1, 0.1]], [[0.7, 0.2, 0.1]], [[0.3, 0.6, 0.1]]])
@@ -36,11 +39,11 @@ def test_a_rule_turns_at_its_worked_out_value(rule, supports, value, asks_below)
 
 
 def test_the_variable_threshold_falls_after_asking_and_rises_otherwise():
-    ledger = Ledger(2)
+    state = StreamState(2)
     # The thresholds are 0.8, 0.792, 0.79992 and 0.80792.
-    decisions = baselines.below_moving_threshold([0.795, 0.795, 0.8, 0.8, 0.1], 0.8, ledger)
+    decisions = baselines.below_moving_threshold([0.795, 0.795, 0.8, 0.8, 0.1], 0.8, state)
     assert [next(decisions) for _ in range(4)] == [True, False, False, True]
-    assert ledger.threshold_factor == pytest.approx(0.99**2 * 1.01**2)
+    assert state.threshold_factor == pytest.approx(0.99**2 * 1.01**2)
 
 
 def first_step(name, window=2000, **settings):
@@ -48,8 +51,8 @@ def first_step(name, window=2000, **settings):
     x = np.random.default_rng(0).normal(size=2000)
     task, rows = Task(Pool(pd.DataFrame({"x": x}), 0), 2, 0), np.arange(40)
     settings = SIMULATED_METHODS[name](**{"starting_labels": 40, "fit_steps": 60, **settings})
-    brief = Brief(Answers(rows, (x[rows] > 0).astype(int)), no_rows(), window, {})
-    return METHODS[name](task, settings).step(brief), x
+    inputs = StepInput(known_labels(rows, (x[rows] > 0).astype(int)), no_rows(), window, {})
+    return METHODS[name].build(task, settings).step(inputs), x
 
 
 @pytest.mark.parametrize("budget", [0.2, 392])

@@ -1,6 +1,6 @@
-"""Each VERSION.db.gz is a backup made by that release. Never regenerate one.
+"""Each VERSION*.db.gz is a backup made by that release. Never regenerate one.
 
-Beside it, VERSION.json.gz holds what that release replied to some requests, and the true labels.
+The .json.gz beside it holds what that release replied to some requests, and the true labels.
 The tables are generated, and a script gave the answers.
 """
 
@@ -9,7 +9,15 @@ import json
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config as AlembicConfig
+from sqlalchemy import JSON, MetaData, create_engine
 
+from rowcall.config import Config
+from rowcall.db.database import Database
+from rowcall.db.migrate import stored_version
+from rowcall.db.moving import copy_table
+from rowcall.paths import MIGRATIONS
 from rowcall.services.people import accounts
 from tests.support.project import Project, ok
 from tests.support.server import Server
@@ -30,13 +38,36 @@ def test_there_is_a_release_to_open():
     assert RELEASES
 
 
+def load_into_postgres(file, url):
+    """The same records in the same format, as that release keeps them on PostgreSQL."""
+    source, target = create_engine(f"sqlite:///{file}"), Database(Config(database_url=url)).engine
+    with source.connect() as reading, target.begin() as writing:
+        settings = AlembicConfig(attributes={"connection": writing})
+        settings.set_main_option("script_location", str(MIGRATIONS))
+        command.upgrade(settings, stored_version(reading))
+        schema = MetaData()
+        schema.reflect(writing)
+        for table in schema.sorted_tables:
+            if table.name not in ("alembic_version", "workers"):
+                for column in table.columns:
+                    if isinstance(column.type, JSON):
+                        column.type = JSON(none_as_null=True)
+                copy_table(reading, writing, table)
+    target.dispose()
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
 @pytest.mark.parametrize("backup", RELEASES, ids=lambda path: path.name)
-def test_a_released_database_opens_whole_and_goes_on(tmp_path, backup):
+def test_a_released_database_opens_whole_and_goes_on(tmp_path, request, backup, database):
     record = backup.with_name(backup.name.replace(".db.", ".json."))
     then = json.loads(gzip.decompress(record.read_bytes()))
     (tmp_path / "old.db").write_bytes(gzip.decompress(backup.read_bytes()))
-    server = Server(tmp_path)
-    assert server.run("restore", "old.db").returncode == 0
+    url = request.getfixturevalue("new_postgres")() if database == "postgres" else None
+    server = Server(tmp_path, "--no-worker", database_url=url)
+    if url:
+        load_into_postgres(tmp_path / "old.db", url)
+    else:
+        assert server.run("restore", "old.db").returncode == 0
 
     with server:
         api = server.client("owner")
@@ -44,9 +75,22 @@ def test_a_released_database_opens_whole_and_goes_on(tmp_path, backup):
             reply = ok(api.get(path))
             assert holds(reply.text if isinstance(old, str) else reply.json(), old), path
         assert accounts.sign_in(server.database, "owner", then["password"], "here")
+        server.kill()
+        server.options = ()
+        server.start()
         for project_id, truth in then["truth"].items():
-            project = Project(api, project_id)
-            ok(project.request("PATCH", json={"audit": True}))
+            project, old = Project(api, project_id), then["replies"][f"/projects/{project_id}"]
+            # Any change brings a round.
+            ok(project.request("PATCH", json={"audit": True, "reask": not old["reask"]}))
+            ok(project.request("PATCH", json={"reask": old["reask"]}))
+            now = project.settle()
+            if old["up_to_date"] and old["state"] in ("auditing", "certified"):
+                assert holds(
+                    now, {name: old[name] for name in ("state", "certificate", "withdrawn")}
+                )
+                assert now["outlook"]["audited_rows"] == old["outlook"]["audited_rows"]
+            elif old["withdrawn"] and not old["audit"]:
+                assert (now["certificate"], now["withdrawn"]) == (None, old["withdrawn"])
             while project.settle()["state"] != "certified":
                 assert project.work(40, truth)
             assert project.accuracy(truth) >= project.get("/certificate")["accuracy_at_least"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from threadpoolctl import ThreadpoolController
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.learning.loop import Loop
+from rowcall.learning.methods.registry import METHODS
 from rowcall.simulation.plan import Plan
 from rowcall.simulation.run import simulate
 
@@ -78,7 +81,7 @@ def test_a_stream_gets_its_starting_labels_in_batches_and_then_one_answer_at_a_t
 
 
 def test_batches_are_20_and_then_a_tenth_of_the_labels_but_at_least_10(rounds, monkeypatch):
-    monkeypatch.setattr("rowcall.simulation.run.STREAM_METHODS", set())
+    monkeypatch.setitem(METHODS, "sls2", replace(METHODS["sls2"], is_stream=False))
     run(gap=0, budget=130, settings={"starting_labels": 10})
     given = [len(answers.rows) for answers, _ in rounds]
     assert given == [0, *range(20, 111, 10), 121, 133, 140]
@@ -120,7 +123,7 @@ def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
 
 
 def test_text_without_its_model_is_read_with_tf_idf_and_the_result_says_so(monkeypatch):
-    monkeypatch.setattr("rowcall.learning.embeddings.can_embed", lambda: False)
+    monkeypatch.setattr("rowcall.learning.features.embeddings.can_embed", lambda: False)
     labels = np.arange(60) % 2
     texts = [f"{['lost card', 'late refund'][label]} case {n}" for n, label in enumerate(labels)]
     result = simulate(pd.DataFrame({"text": texts}), labels, Plan(method="auto", budget=0))

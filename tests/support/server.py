@@ -1,6 +1,7 @@
 """The real `rowcall serve`, on a free loopback port."""
 
 import os
+import random
 import re
 import signal
 import socket
@@ -28,8 +29,11 @@ def wait_for(condition, what, seconds=120):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, or a connection could take it before its server."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 32_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Server:

@@ -1,16 +1,20 @@
 """The test is the worker here, so it can break a job, or act in the middle of one."""
 
-import pytest
-from sqlalchemy import select, update
+from concurrent.futures import ThreadPoolExecutor
 
-from rowcall.db.models import PredictionSet, Round
+import pytest
+from sqlalchemy import select
+
+from rowcall.db.models import CertificateRecord, Job, PredictionSet, Round, Withdrawal
 from rowcall.db.models import Project as ProjectRecord
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.nouns import Lane
 from rowcall.learning.loop import Loop
-from rowcall.services.progress import MAX_FAILURES
-from rowcall.worker import importing, jobs, lanes, mapping, rounds
-from rowcall.worker.learners import Learners
+from rowcall.services.stores import jobs
+from rowcall.services.stores.jobs import MAX_FAILURES
+from rowcall.worker import embedding, importing, learners, mapping, rounds, running
 from tests.support.project import Project, ok, upload
-from tests.support.server import Server
+from tests.support.server import Server, wait_for
 from tests.support.tables import CLASSES, animals
 
 CONTENT, TRUTH = animals(600, labeled=60, spread=0.4)
@@ -18,23 +22,8 @@ CONTENT, TRUTH = animals(600, labeled=60, spread=0.4)
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("jobs"), "--no-worker") as running:
-        yield running
-
-
-@pytest.fixture
-def work(server, monkeypatch):
-    """Runs every due job, with no pause after a failure."""
-    monkeypatch.setattr(lanes, "_learners", Learners())
-
-    def run():
-        while due := jobs.due_jobs(server.database):
-            jobs.run_job(server.database, *due[-1])
-            with server.database.write() as session:
-                paused = update(ProjectRecord).where(ProjectRecord.retry_at > 0)
-                session.execute(paused.values(retry_at=0))
-
-    return run
+    with Server(tmp_path_factory.mktemp("jobs"), "--no-worker") as started:
+        yield started
 
 
 def start(api, content=CONTENT, **settings):
@@ -101,15 +90,118 @@ def test_a_change_before_the_import_is_done_is_harmless(owner, work):
     assert (project.get()["state"], project.get()["up_to_date"]) == ("labeling", True)
 
 
-def test_a_round_run_for_its_models_is_scored_too(owner, work, monkeypatch):
+@pytest.mark.parametrize("method", PROJECT_METHODS)
+@pytest.mark.parametrize("is_auditing", [False, True])
+def test_after_a_restart_only_an_answer_runs_a_round(server, owner, work, method, is_auditing):
+    def predict():
+        rows = [{"weight": n, "height": -n, "coat": "grey"} for n in range(7)]
+        with ThreadPoolExecutor(1) as pool:
+            reply = pool.submit(project.post, "/predict", rows=rows)
+            wait_for(lambda: work() or reply.done(), "the prediction")
+        return ok(reply.result()).json()
+
+    project = start(owner, audit=False, method=method, method_settings={"starting_labels": 20})
+    work()
+    if is_auditing:
+        ok(project.post("/audit"))
+        work()
+    before = (predict(), project.get(), project.labels())
+
+    for job in ("/map", "/review"):
+        learners.forget(project.id)
+        ok(project.post(job))
+        work()
+    learners.forget(project.id)
+
+    assert (predict(), project.get(), project.labels()) == before
+    assert project.get("/map")["points"]
+
+
+def test_a_table_is_scored_by_a_worker_that_did_not_run_its_round(server, owner, work, monkeypatch):
+    monkeypatch.setattr(running, "_DUE", running._OPEN.where(Job.lane != Lane.SCORE))
     project = start(owner, audit=False)
     work()
-    monkeypatch.setattr(lanes, "_learners", Learners())  # As after a restart.
+    assert (project.get()["up_to_date"], project.labels()[-1]["label"]) == (False, None)
+    monkeypatch.undo()
+    learners.forget(project.id)
 
-    ok(project.post("/review"))
     work()
 
-    assert project.get()["round"] == project.get("/labels")["round"] > 1
+    assert project.get()["round"] == project.get("/labels")["round"] == 1
+    assert project.accuracy(TRUTH) > 0.95
+
+
+def test_one_lanes_success_does_not_hide_anothers_crashes(server, owner, work):
+    project = start(owner, audit=False)
+    work()
+    with server.database.write() as session:
+        jobs.request(session, project.id, Lane.EMBED)
+
+    for row in range(101, 101 + MAX_FAILURES):
+        assert project.get()["embedding_failure"] is None
+        assert row == 101 or "embedding the text" in project.get()["failure"]
+        running.record_failure(server.database, Lane.EMBED, project.id, "It was killed.")
+        embedding.try_again(server.database)  # As the next worker does.
+        project.answer({row: TRUTH[row - 1]})
+        running.run_due(server.database, Lane.LEARN, project.id)
+
+    status = project.get()
+    assert (status["state"], status["up_to_date"], status["failure"]) == ("labeling", True, None)
+    assert "It was killed." in status["embedding_failure"]
+    assert ok(project.post("/retry")).json()["embedding_failure"] is None
+    work()
+
+
+@pytest.mark.parametrize("is_purged", [False, True])
+@pytest.mark.parametrize(
+    ("place", "step"), [(Loop, "advance"), (Loop, "score"), (importing, "plan_import")]
+)
+def test_deleting_a_project_during_a_job_is_no_fault(
+    server, owner, work, monkeypatch, caplog, place, step, is_purged
+):
+    def delete_first(*arguments):
+        monkeypatch.setattr(place, step, real)
+        ok(project.request("DELETE", params={"confirm": "table"}))
+        if is_purged:
+            running.run_due(server.database, Lane.PURGE, project.id)
+        return real(*arguments)
+
+    project, real = start(owner, audit=False), getattr(place, step)
+    monkeypatch.setattr(place, step, delete_first)
+
+    work()
+
+    assert [record for record in caplog.records if record.exc_info] == []
+    with server.database.read() as session:
+        assert session.get(ProjectRecord, project.id) is None
+
+
+def test_a_certificate_is_never_edited_and_one_at_most_stands(server, owner, work):
+    def records():
+        query = select(CertificateRecord.statement, Withdrawal.reason).outerjoin(Withdrawal)
+        mine = query.where(CertificateRecord.project_id == project.id)
+        with server.database.read() as session:
+            return session.execute(mine.order_by(CertificateRecord.id)).all()
+
+    project = start(owner)
+    work()
+    while project.get()["state"] != "certified":
+        project.answer({row: TRUTH[row - 1] for row in project.lease(20)})
+        work()
+    ((first, _),) = records()
+    ok(project.request("PATCH", json={"reask": True}))
+    work()
+    assert records() == [(first, None)]
+
+    row = project.labels(source="predicted")[0]["row"]
+    project.answer({row: TRUTH[row - 1]})
+    work()
+    ok(project.post("/classes", name="owl"))
+
+    (kept, replaced), (second, withdrawn) = records()
+    assert (kept, second["model_labeled_rows"]) == (first, first["model_labeled_rows"] - 1)
+    assert "replaced" in replaced
+    assert withdrawn == project.get()["withdrawn"] == 'The class "owl" was added.'
 
 
 def test_a_round_under_way_cannot_bring_a_withdrawn_certificate_back(
@@ -130,7 +222,7 @@ def test_a_round_under_way_cannot_bring_a_withdrawn_certificate_back(
     project.answer({1: TRUTH[0], 2: CLASSES[CLASSES.index(TRUTH[1]) - 1]})
     monkeypatch.setattr(Loop, "advance", advance)
 
-    jobs.run_job(server.database, "learn", project.id)
+    running.run_due(server.database, Lane.LEARN, project.id)
 
     assert project.get()["certificate"] is None
 
@@ -152,7 +244,7 @@ def test_a_check_is_not_put_off_by_a_steady_flow_of_answers(server, owner, work)
     ok(project.post("/review"))
     project.answer({101: TRUTH[100]})
 
-    jobs.run_job(server.database, "review", project.id)
+    running.run_due(server.database, Lane.REVIEW, project.id)
 
     assert not project.get("/review")["checking"]
 

@@ -2,10 +2,11 @@
 
 import random
 
+import pytest
 from sqlalchemy import func, select
 
 from rowcall.db.models import EmbeddingChunk
-from tests.support.project import Project
+from tests.support.project import Project, ok
 from tests.support.server import Server
 from tests.support.tables import to_csv
 
@@ -52,3 +53,31 @@ def test_a_project_goes_on_without_the_model_and_takes_it_up_after_a_restart(tmp
         assert project.get()["embedding_failure"] is None
         with server.database.read() as session:
             assert session.scalar(select(func.count(EmbeddingChunk.id))) == 1
+
+
+@pytest.mark.parametrize("extra_words", [[], ["unused"]], ids=["same width", "wider"])
+def test_another_model_embeds_every_text_again(tmp_path, extra_words):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import BoW
+
+    def save_model(words):
+        SentenceTransformer(modules=[BoW(words)]).save(str(tmp_path / "model"))
+
+    def predicted():
+        rows = [{"note": f"A new {words.split()[0]}"} for words in WORDS.values()]
+        return [item["label"] for item in ok(project.post("/predict", rows=rows)).json()["items"]]
+
+    save_model(" ".join(WORDS.values()).split())
+    with Server(tmp_path, text_model=str(tmp_path / "model")) as server:
+        project = create(server)
+        assert predicted() == list(WORDS)
+        server.kill()
+        save_model(" ".join(reversed(WORDS.values())).split() + extra_words)
+        server.start()
+
+        assert predicted() == list(WORDS)
+        assert project.settle()["embedding_failure"] is None
+        assert predicted() == list(WORDS)
+        with server.database.read() as session:
+            (chunk,) = session.scalars(select(EmbeddingChunk))
+        assert len(chunk.vectors) // 2 == len(chunk.keys) // 8 * (24 + len(extra_words))

@@ -9,7 +9,7 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rowcall.learning.method import Ints
+    from rowcall.learning.arrays import Ints
     from rowcall.simulation.plan import Plan, Result
 
 

@@ -16,8 +16,12 @@ def tabpfn(data_dir: Path | None) -> None:
     """Download TabPFN's weights if they are missing, and check that they run."""
     os.environ["ROWCALL_DATA_DIR"] = str(load_config(data_dir=data_dir).data_dir)
 
-    from rowcall.learning import lead
-    from rowcall.learning.tabpfn_weights import TabPfnUnavailable, fetch_weights, find_weights
+    from rowcall.learning.models import lead
+    from rowcall.learning.models.tabpfn_weights import (
+        TabPfnUnavailable,
+        fetch_weights,
+        find_weights,
+    )
 
     fetch_weights()
     try:

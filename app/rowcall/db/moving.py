@@ -24,11 +24,11 @@ def move_to_postgres(config: Config, url: str) -> dict[str, int]:
         if any(_count(writing, table) for table in tables):
             raise Conflict("That database holds Rowcall data already. Choose an empty one.")
         for table in tables:
-            _copy(reading, writing, table)
+            copy_table(reading, writing, table)
         return {table.name: _count(writing, table) for table in tables}
 
 
-def _copy(reading: Connection, writing: Connection, table: Table) -> None:
+def copy_table(reading: Connection, writing: Connection, table: Table) -> None:
     has_blobs = any(isinstance(column.type, LargeBinary) for column in table.columns)
     found = reading.execute(select(table)).mappings()
     for records in found.partitions(_BLOBS_A_WRITE if has_blobs else _RECORDS_A_WRITE):

@@ -1,9 +1,12 @@
 """What an owner wants proved, how far off that is, and the proof."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from pydantic import BaseModel, Field
+
+from rowcall.domain.rounds import RoundReport
 
 
 @dataclass(frozen=True)
@@ -12,10 +15,42 @@ class Goal:
     """None is the default target, which is stricter when one class dominates."""
     automatic: bool = False
     """Whether the audit starts by itself."""
-    requests: int = 0
-    """How many times an owner has asked for an audit."""
-    generation: int = 0
-    """Rises with each change that voids frozen labels, such as merging classes."""
+
+
+class AuditRequest(StrEnum):
+    """What an owner has asked for, beyond the goal."""
+
+    NONE = "none"
+    NOW = "now"
+    UNTIL_CERTIFIED = "until_certified"
+    """They asked and have no certificate yet, so audits start by themselves."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What a certificate rests on."""
+
+    draws: list[int]
+    """The answer to each draw."""
+    allowance: int
+    """The wrong labels that the target allowed."""
+
+
+@dataclass(frozen=True)
+class AuditProgress:
+    """A project's latest audit."""
+
+    number: int = 0
+    """How many have begun. Each has spent its share of the risk for good."""
+    is_running: bool = False
+    """Its labels are frozen, as they stay once they are certified."""
+    report: RoundReport = field(default_factory=lambda: RoundReport(summary=""))
+    """Of the round whose labels it froze."""
+    fewest_draws: int = 0
+    """Set when an audited answer changes, so that the next certificate takes a further draw."""
+    proof: Proof | None = None
+    """Of its last certificate, whether or not that stands."""
+    request: AuditRequest = AuditRequest.NONE
 
 
 class Outlook(BaseModel):

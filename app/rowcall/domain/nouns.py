@@ -25,6 +25,20 @@ class Role(StrEnum):
     READER = "reader"
 
 
+class Lane(StrEnum):
+    """A kind of background job. A project has at most one running in each."""
+
+    IMPORT = "import"
+    RECOUNT = "recount"
+    LEARN = "learn"
+    SCORE = "score"
+    EMBED = "embed"
+    REVIEW = "review"
+    PREDICT = "predict"
+    MAP = "map"
+    PURGE = "purge"
+
+
 class AskReason(StrEnum):
     """Why a row was put to a person."""
 

@@ -8,47 +8,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.domain.method_settings.base import MethodSettings
+from rowcall.learning.arrays import Floats, Ints, SavedState, no_rows
 from rowcall.learning.audit.scores import Scores, grades
-from rowcall.learning.method import (
-    Answers,
-    Brief,
-    Floats,
-    Ints,
-    Method,
-    SavedState,
-    Scorer,
-    Step,
-    Task,
-    no_rows,
-)
-from rowcall.learning.methods.registry import METHODS, STREAM_METHODS
+from rowcall.learning.methods.base import Method, Step, StepInput
+from rowcall.learning.methods.registry import MethodSpec
+from rowcall.learning.task import KnownLabels, Task
 
 SHORTLIST_ROWS = 12_000
 SCORING_BLOCK = 16_384
 
 
-def open_rows(size: int, answers: Answers) -> NDArray[np.bool_]:
+def open_rows(size: int, known: KnownLabels) -> NDArray[np.bool_]:
     is_open = np.ones(size, dtype=bool)
-    is_open[answers.rows] = is_open[answers.passed] = False
+    is_open[known.rows] = is_open[known.skipped] = False
     return is_open
 
 
 class Labeler:
-    def __init__(self, task: Task, method: str, settings: MethodSettings) -> None:
+    def __init__(self, task: Task, spec: MethodSpec, settings: MethodSettings) -> None:
         self._task = task
-        self._new_method = partial(METHODS[method], task, settings)
+        self._new_method = partial(spec.build, task, settings)
         self._method = self._new_method()
-        self._ranks_rows = method not in STREAM_METHODS
+        self._ranks_rows = not spec.is_stream
         self._confidence: Floats | None = None
 
-    def step(self, answers: Answers, state: SavedState, queue_size: int) -> Step:
-        return self._step(self._method, answers, state, queue_size)
+    def step(self, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
+        return self._step(self._method, known, state, queue_size)
 
-    def refit(self, answers: Answers, state: SavedState, queue_size: int) -> Scorer:
-        """An earlier step's model again. It may run in any thread, so it has its own method."""
-        scorer = self._step(self._new_method(), answers, state, queue_size).scorer
-        assert scorer is not None  # There are labels.
-        return scorer
+    def repeat(self, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
+        """An earlier step again. It may run in any thread, so it has a method of its own."""
+        return self._step(self._new_method(), known, state, queue_size)
 
     def score(self, step: Step) -> Iterator[Scores]:
         if step.scorer is None:
@@ -77,11 +66,11 @@ class Labeler:
         is_own = own[rows] >= 0
         return np.where(is_own, own[rows], probabilities.argmax(axis=1)), probabilities, is_own
 
-    def _step(self, method: Method, answers: Answers, state: SavedState, queue_size: int) -> Step:
-        is_open, candidates = open_rows(len(self._task.pool), answers), no_rows()
+    def _step(self, method: Method, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
+        is_open, candidates = open_rows(len(self._task.pool), known), no_rows()
         if self._ranks_rows:
-            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(answers.rows))
-        step = method.step(Brief(answers, candidates, queue_size, state))
+            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(known.rows))
+        step = method.step(StepInput(known, candidates, queue_size, state))
         return step if is_open.any() else replace(step, ended="No row is left to ask about.")
 
     def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.manifold import TSNE
 
-from rowcall.learning.lead import most_embedded_rows, tabpfn_embeddings
-from rowcall.learning.method import Answers, Floats, Ints, Task
-from rowcall.learning.tabpfn_weights import TabPfnUnavailable
-from rowcall.learning.training import gather_examples
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.models.lead import most_embedded_rows, tabpfn_embeddings
+from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
+from rowcall.learning.models.training import gather_examples
+from rowcall.learning.task import KnownLabels, Task
 
 SAMPLE_ROWS = 1_200
 _FEWEST_ROWS = 200
@@ -25,19 +26,19 @@ class Layout:
     """What the distances are measured in, in words."""
 
 
-def lay_out(task: Task, answers: Answers, notable: list[Ints], *, tabpfn_leads: bool) -> Layout:
+def lay_out(task: Task, known: KnownLabels, notable: list[Ints], *, tabpfn_leads: bool) -> Layout:
     """`notable` are further groups of rows that a random sample would show too few of."""
-    groups = [answers.rows, *notable]
+    groups = [known.rows, *notable]
     if tabpfn_leads:
         with suppress(TabPfnUnavailable):
-            return _by_tabpfn(task, answers, groups)
+            return _by_tabpfn(task, known, groups)
     rows = _sample(task, groups, SAMPLE_ROWS)
     places = _tsne(task.pool.features(rows).dense, task.seed)
     return Layout(rows, places, "the features that the model learns from")
 
 
-def _by_tabpfn(task: Task, answers: Answers, groups: list[Ints]) -> Layout:
-    examples = gather_examples(task, (answers.rows, answers.labels))
+def _by_tabpfn(task: Task, known: KnownLabels, groups: list[Ints]) -> Layout:
+    examples = gather_examples(task, (known.rows, known.labels))
     most = most_embedded_rows(examples)
     if most < min(_FEWEST_ROWS, len(task.pool)):
         raise TabPfnUnavailable("TabPFN is too slow to embed enough rows of this width.")

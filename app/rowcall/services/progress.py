@@ -1,64 +1,62 @@
-"""How the web process and the worker tell each other that there is work, and how it went."""
+"""The work that each kind of change asks of the workers, and how far they are."""
 
-import time
+from collections.abc import Mapping
+
+from sqlalchemy.orm import Session
 
 from rowcall.db.models import Project
-from rowcall.domain.nouns import State
+from rowcall.domain.nouns import Lane, State
+from rowcall.services.stores import audits, jobs
+from rowcall.services.stores.jobs import MAX_FAILURES, JobStatus
 
-MAX_FAILURES = 8
+Jobs = Mapping[Lane, JobStatus]
 
-
-def mark_changed(project: Project) -> None:
-    """Workers sweep for this, so no message can get lost. It also earns a failed job a new try."""
-    project.revision += 1
-    if project.retry_at is None:
-        project.retry_at = 0
+_ON_DEMAND = (Lane.PREDICT, Lane.MAP)
 
 
-def withdraw_certificate(project: Project, cause: str) -> None:
-    """At once, without waiting for the worker, which decides what comes next."""
-    if project.state == State.CERTIFIED:
-        project.state, project.certificate = State.AUDITING, None
-        project.withdrawn = cause
-        project.detail = f"The certificate is withdrawn. {cause}"
+def mark_changed(session: Session, project: Project) -> None:
+    jobs.request(session, project.id, Lane.LEARN)
 
 
-def void_audit(project: Project, cause: str) -> None:
-    """After a change that frozen labels do not survive."""
-    withdraw_certificate(project, cause)
-    project.generation += 1
-    mark_changed(project)
+def revision(session: Session, project: Project) -> int:
+    """Rises with every change that a round must see."""
+    return jobs.of(session, project.id)[Lane.LEARN].wanted
 
 
-def mark_relabeled(project: Project) -> None:
+def void_audit(session: Session, project: Project, cause: str) -> None:
+    audits.void(session, project, cause)
+    mark_changed(session, project)
+
+
+def mark_relabeled(session: Session, project: Project) -> None:
     """After a change to labels that the log does not show, for clients that pull only news."""
     project.recounted_round = project.round
-    mark_changed(project)
+    mark_changed(session, project)
 
 
-def recount(project: Project, cause: str) -> None:
+def recount(session: Session, project: Project, cause: str) -> None:
     """After a change to which answers count, or to what they mean."""
-    project.recounts_due += 1
-    void_audit(project, cause)
-    mark_relabeled(project)
+    jobs.request(session, project.id, Lane.RECOUNT)
+    audits.void(session, project, cause)
+    mark_relabeled(session, project)
 
 
-def record_failure(project: Project, cause: str) -> None:
-    project.failure = cause
-    project.failure_count += 1
-    gives_up = project.failure_count >= MAX_FAILURES
-    project.retry_at = None if gives_up else time.time() + 0.1 * 2**project.failure_count
+def is_up_to_date(work: Jobs) -> bool:
+    return not any(job.is_open for job in work.values() if job.lane not in _ON_DEMAND)
 
 
-def clear_failure(project: Project) -> None:
-    project.failure, project.failure_count, project.retry_at = None, 0, 0
+def failure(work: Jobs) -> str | None:
+    """The map, predictions and embeddings each tell in their own place why they were abandoned."""
+    shown = (job for job in work.values() if job.is_open or job.lane == Lane.REVIEW)
+    return next((job.failure for job in shown if job.failure), None)
 
 
-def standing(project: Project) -> tuple[State, str]:
+def standing(project: Project, work: Jobs) -> tuple[State, str]:
     """The state and its reason, as users see them."""
-    if project.retry_at is None:
-        return State.FAILED, (
-            f"{project.failure} The worker gave up after {MAX_FAILURES} tries. Every answer and "
-            "the last round's labels are kept. The next answer, or Retry, starts it again."
-        )
+    for job in work.values():
+        if job.is_given_up:
+            return State.FAILED, (
+                f"{job.failure} The worker gave up after {MAX_FAILURES} tries. Every answer and "
+                "the last round's labels are kept. The next answer, or Retry, starts it again."
+            )
     return project.state, project.detail

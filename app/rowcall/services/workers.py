@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 import psutil
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Worker
@@ -36,16 +36,15 @@ def list_workers(session: Session, caller: Caller) -> list[WorkerInfo]:
     return [WorkerInfo(each.host, each.pid, each.seen_at, _is_alive(each)) for each in found]
 
 
-def any_alive(session: Session) -> bool:
-    return any(map(_is_alive, session.scalars(select(Worker))))
+def alive(session: Session) -> list[str]:
+    return [worker.id for worker in session.scalars(select(Worker)) if _is_alive(worker)]
 
 
-def dead(session: Session) -> list[str]:
-    return [worker.id for worker in session.scalars(select(Worker)) if not _is_alive(worker)]
-
-
-def forget(session: Session, worker_id: str) -> None:
-    session.execute(delete(Worker).filter_by(id=worker_id))
+def forget_dead(session: Session) -> None:
+    """One that was only silent is back with its next beat."""
+    for worker in session.scalars(select(Worker).with_for_update(skip_locked=True)):
+        if not _is_alive(worker):
+            session.delete(worker)
 
 
 def _is_alive(worker: Worker) -> bool:

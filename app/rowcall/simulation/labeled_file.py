@@ -8,7 +8,7 @@ import pandas as pd
 from rowcall.domain.classes import class_key
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.learning.method import Ints
+from rowcall.learning.arrays import Ints
 from rowcall.tables.frame import typed_frame
 from rowcall.tables.kinds import profile_columns
 from rowcall.tables.reader import open_table

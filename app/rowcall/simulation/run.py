@@ -15,12 +15,12 @@ from rowcall.domain.audit import Goal
 from rowcall.domain.classes import MAX_CLASSES
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.domain.nouns import State
-from rowcall.learning.budget import BUDGET_SPENT
+from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
-from rowcall.learning.method import Ints, Task, no_rows
-from rowcall.learning.method_pools import embedded_pool, pool_for
-from rowcall.learning.methods.registry import STREAM_METHODS
-from rowcall.learning.pool import Pool
+from rowcall.learning.methods.budget import BUDGET_SPENT
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.task import Task
 from rowcall.simulation.annotators import Annotators
 from rowcall.simulation.plan import Plan, Result
 
@@ -46,7 +46,7 @@ def simulate(
         outcome, stopped = replay.run(progress or (lambda *_: None))
     balanced_accuracy = None
     if len(held_out) and outcome.scorer is not None:
-        predicted = outcome.scorer(pool.encode(frame.iloc[held_out])).argmax(axis=1)
+        predicted = outcome.scorer(pool.encoder.encode(frame.iloc[held_out])).argmax(axis=1)
         tested = np.unique(truth[held_out])
         balanced_accuracy = recall_score(truth[held_out], predicted, labels=tested, average="macro")
     human_labels, table_accuracy = replay.curve[-1]
@@ -73,16 +73,17 @@ def next_batch(given: int) -> int:
 
 def _pool(frame: pd.DataFrame, plan: Plan) -> tuple[Pool, str | None]:
     try:
-        return embedded_pool(plan.method, frame, plan.seed), None
+        return METHODS[plan.method].embedded_pool(frame, plan.seed), None
     except Unavailable as error:
         note = f"Texts were read with TF-IDF, which tends to need more labels. {error}"
-        return pool_for(plan.method, frame, plan.seed), note
+        return METHODS[plan.method].pool(frame, plan.seed), note
 
 
 class _Replay:
     def __init__(self, task: Task, truth: Ints, plan: Plan) -> None:
         settings = plan.method_settings()
-        self._loop = Loop(task, plan.method, settings, estimates=False)
+        self._method = METHODS[plan.method]
+        self._loop = Loop(task, self._method, settings, estimates=False)
         self._truth, self._plan = truth, plan
         self._goal = Goal(plan.target_accuracy, automatic=plan.audit)
         imported = _stratified(truth, plan.initial or 0, plan.seed)
@@ -96,7 +97,7 @@ class _Replay:
 
     def run(self, progress: Progress) -> tuple[Outcome, str]:
         """Answer until there is a reason to stop. Return the last outcome and that reason."""
-        state: LoopState = {}
+        state = LoopState()
         accuracy, is_auditing = 0.0, False
         while True:
             given = self._people.total
@@ -104,7 +105,7 @@ class _Replay:
             if is_measured := given >= self._next_measure:
                 self._next_measure = given + next_batch(given)
             batch, queue_size = self._batch_and_queue(given, is_auditing)
-            outcome = self._loop.advance(self._people.answers, state, queue_size, self._goal)
+            outcome = self._loop.advance(self._people.known, state, queue_size, self._goal)
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
             stopped = self._reason_to_stop(outcome, given)
             if stopped or is_measured:
@@ -127,7 +128,7 @@ class _Replay:
         batch = self._next_measure - given
         if is_auditing:
             return min(batch, AUDIT_BATCH), SMALLEST_QUEUE
-        if self._plan.method in STREAM_METHODS:  # Published with an answer after every question.
+        if self._method.is_stream:  # Published with an answer after every question.
             window = min(batch, max(self._starting - given, 1))
             return window, window
         return batch, max(batch, SMALLEST_QUEUE)
@@ -143,14 +144,14 @@ class _Replay:
         """Count the self-labels, and return the table accuracy."""
         # Scoring every row at each point of the curve would outgrow the stream's own time. The
         # table is shuffled, so its first block is a fair sample.
-        is_sampled = self._plan.method in STREAM_METHODS and not self._plan.target_accuracy
+        is_sampled = self._method.is_stream and not self._plan.target_accuracy
         blocks = islice(self._loop.score(outcome), 1 if is_sampled and not is_last else None)
         is_right, is_own = np.zeros((2, len(self._truth)), dtype=bool)
         rows = slice(None)
         for scores in blocks:
             rows = slice(scores.first_row, scores.first_row + len(scores.labels))
             is_right[rows], is_own[rows] = scores.labels == self._truth[rows], scores.self_labeled
-        given = self._people.answers
+        given = self._people.known
         is_right[given.rows], is_own[given.rows] = given.labels == self._truth[given.rows], False
         self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
         return float(is_right[: rows.stop].mean())

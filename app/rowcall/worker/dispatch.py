@@ -1,5 +1,6 @@
 """Runs jobs on DBOS: one at a time for each project and lane, on whichever worker is free."""
 
+import logging
 import sqlite3
 import time
 from contextlib import closing
@@ -9,20 +10,28 @@ from dbos import error as dbos_errors
 
 from rowcall.db.database import Database
 from rowcall.db.sqlite_files import JOBS_FILE
-from rowcall.services.progress import MAX_FAILURES
-from rowcall.worker import jobs
+from rowcall.domain.nouns import Lane
+from rowcall.services import workers
+from rowcall.worker import running
 from rowcall.worker.lanes import LANES
 
+log = logging.getLogger(__name__)
+
 _RECHECK_SECONDS, _RETRY_SECONDS = 1.0, 0.1
+# A job that kills its worker takes the others with it. Those that keep failing therefore run one
+# at a time, so that only the culprit uses up its tries.
+_SUSPECTS, _SUSPECT_AFTER = "suspects", 2
+
+_Key = tuple[Lane, int]
 
 
 class Dispatcher:
     def __init__(self, database: Database, worker_id: str) -> None:
         self._database = database
         self._worker_id = worker_id
-        self._running: set[tuple[str, int]] = set()
+        self._running: set[_Key] = set()
         self._idle_but_pending: set[str] = set()
-        self._held_until: dict[tuple[str, int], float] = {}
+        self._held_until: dict[_Key, float] = {}
         DBOS(
             config={
                 "name": "rowcall",
@@ -36,52 +45,63 @@ class Dispatcher:
         )
 
         # A job is safe to repeat and keeps its progress in our own tables, so it needs no steps.
-        @DBOS.workflow(name="job", max_recovery_attempts=MAX_FAILURES)
+        @DBOS.workflow(name="job")
         def job(lane: str, project_id: int) -> None:
-            self._running.add((lane, project_id))
+            key = (Lane(lane), project_id)
+            self._running.add(key)
             try:
-                jobs.run_job(database, lane, project_id)
+                running.run_due(database, *key)
             finally:
-                self._running.discard((lane, project_id))
-                self._held_until.pop((lane, project_id), None)
+                self._running.discard(key)
+                self._held_until.pop(key, None)
 
         self._job = job
         DBOS.launch()
+        at_once = {lane.value: spec.at_once for lane, spec in LANES.items()} | {_SUSPECTS: 1}
         self._queues = {
-            name: DBOS.register_queue(
-                name, worker_concurrency=lane.at_once, polling_interval_sec=0.5
-            )
-            for name, lane in LANES.items()
+            name: DBOS.register_queue(name, worker_concurrency=count, polling_interval_sec=0.5)
+            for name, count in at_once.items()
         }
 
     def enqueue_due(self) -> None:
-        for lane, project_id in jobs.due_jobs(self._database):
-            key, now = (lane, project_id), time.monotonic()
-            if key in self._running or now < self._held_until.get(key, 0):
+        for due in running.due_jobs(self._database):
+            lane, project_id, now = due.job.lane, due.job.project_id, time.monotonic()
+            key = (lane, project_id)
+            if self._running & {key, (due.runs_in, project_id)} or now < self._held_until.get(
+                key, 0
+            ):
                 continue
+            queue = _SUSPECTS if due.job.failure_count >= _SUSPECT_AFTER else due.runs_in.value
             self._held_until[key] = now + _RECHECK_SECONDS
             try:
-                with SetEnqueueOptions(deduplication_id=str(project_id)):
-                    self._queues[lane].enqueue(self._job, lane, project_id)
+                with SetEnqueueOptions(deduplication_id=f"{due.runs_in} {project_id}"):
+                    self._queues[queue].enqueue(self._job, lane.value, project_id)
             except dbos_errors.DBOSQueueDeduplicatedError:
                 self._held_until[key] = now + _RETRY_SECONDS
             else:
-                DBOS.wake_queue(lane)
+                DBOS.wake_queue(queue)
 
-    def take_over(self, dead_worker: str) -> None:
-        for job in DBOS.list_workflows(executor_id=dead_worker, status="PENDING"):
-            if key := _key(job):
-                cause = "Its process was stopped, crashed or ran out of memory."
-                jobs.record_failure(self._database, *key, cause)
-        DBOS.recover_workflows([dead_worker])
+    def drop_orphans(self) -> None:
+        """A pending job that nobody runs would block its lane. If it is due, it is enqueued anew.
 
-    def drop_stuck(self) -> None:
-        """If DBOS could not record a job's end, as on a full disk, the job would block its lane."""
-        pending = DBOS.list_workflows(executor_id=self._worker_id, status="PENDING")
-        idle = {job.workflow_id for job in pending if _key(job) not in self._running}
-        if stuck := idle & self._idle_but_pending:
-            DBOS.delete_workflows(list(stuck))
+        Its worker may be dead or unknown, or DBOS could not record its end, as on a full disk.
+        """
+        pending = DBOS.list_workflows(status="PENDING", load_output=False)
+        with (
+            self._database.read() as session
+        ):  # Second, since a worker beats before it takes a job.
+            alive = {*workers.alive(session), self._worker_id}
+        cut_off = [job for job in pending if job.executor_id not in alive]
+        for key in filter(None, map(_key, cut_off)):
+            log.warning("Project %d: the worker for %s is gone", key[1], key[0])
+            cause = "Its process was stopped, crashed or ran out of memory."
+            running.record_failure(self._database, *key, cause)
+        own = (job for job in pending if job.executor_id == self._worker_id)
+        idle = {job.workflow_id for job in own if _key(job) not in self._running}
+        orphans = [*(job.workflow_id for job in cut_off), *(idle & self._idle_but_pending)]
         self._idle_but_pending = idle
+        if orphans:
+            DBOS.delete_workflows(orphans)
 
     def prune_history(self) -> None:
         ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -90,8 +110,8 @@ class Dispatcher:
             DBOS.delete_workflows([job.workflow_id for job in old])
 
 
-def _key(job: WorkflowStatus) -> tuple[str, int] | None:
-    return None if job.input is None else (job.input["args"][0], job.input["args"][1])
+def _key(job: WorkflowStatus) -> _Key | None:
+    return None if job.input is None else (Lane(job.input["args"][0]), job.input["args"][1])
 
 
 def _system_database_url(database: Database) -> str:

@@ -1,58 +1,47 @@
 """Embeds each distinct text of a project once. Until then its rounds use TF-IDF."""
 
-from collections.abc import Sequence
-
-import numpy as np
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
-
 from rowcall.db.database import Database
-from rowcall.db.models import EmbeddingChunk, Project
+from rowcall.db.models import Job
 from rowcall.domain.errors import Unavailable
-from rowcall.learning.embeddings import Embeddings, embed
+from rowcall.domain.nouns import Lane
+from rowcall.learning.features.embeddings import embed
 from rowcall.services import progress
 from rowcall.services.access import lock_project
+from rowcall.services.stores import jobs
+from rowcall.services.stores.jobs import MAX_FAILURES, JobStatus
+from rowcall.worker import stored_embeddings
+from rowcall.worker.learners import learner_for
 
 _TEXTS_A_WRITE = 1024
 
 
-def load(database: Database, project_id: int) -> Embeddings:
-    found = Embeddings()
-    with database.read() as session:
-        query = select(EmbeddingChunk).filter_by(project_id=project_id)
-        for chunk in session.scalars(query.order_by(EmbeddingChunk.id)):
-            keys = np.frombuffer(chunk.keys, dtype="<u8")
-            found.add(keys, np.frombuffer(chunk.vectors, dtype="<f2").reshape(len(keys), -1))
-    return found
-
-
-def store(database: Database, project_id: int, texts: Sequence[str]) -> None:
+def embed_missing(database: Database, job: JobStatus) -> None:
     """A restart goes on from the last chunk, because a new pool lacks only the rest."""
-    failure = None
+    texts = learner_for(job.project_id).inputs(database).loop.task.pool.missing_texts
     try:
         for start in range(0, len(texts), _TEXTS_A_WRITE):
-            keys, vectors = embed(list(texts[start : start + _TEXTS_A_WRITE]))
-            packed = {
-                "keys": keys.astype("<u8").tobytes(),
-                "vectors": vectors.astype("<f2").tobytes(),
-            }
-            with database.write() as session:
-                session.add(EmbeddingChunk(project_id=project_id, **packed))
+            found = embed(texts[start : start + _TEXTS_A_WRITE])
+            stored_embeddings.add(database, job.project_id, *found)
     except Unavailable as error:
-        failure = str(error)
+        with database.write() as session:
+            jobs.abandon(session, job, str(error))
+        return
+    stored_embeddings.drop_other_models(database, job.project_id)
     with database.write() as session:
-        project = lock_project(session, project_id)
-        project.awaits_embeddings, project.embedding_failure = False, failure
-        project.embedding_runs += 1
-        progress.mark_changed(project)
+        progress.mark_changed(session, lock_project(session, job.project_id))
+        jobs.finish(session, job)
 
 
 def try_again(database: Database) -> None:
-    """A worker that starts may have the model that the last one lacked."""
+    """A worker that starts may have the model that the last one lacked.
+
+    Not where embedding killed its workers: their restarts would keep that going for ever.
+    """
+    lacked_model = jobs.STATUSES.where(
+        Job.lane == Lane.EMBED,
+        Job.done == Job.wanted,
+        Job.failure_count.between(1, MAX_FAILURES - 1),
+    )
     with database.write() as session:
-        failed = Project.embedding_failure.is_not(None)
-        session.execute(update(Project).where(failed).values(embedding_failure=None))
-
-
-def drop(_: Session, project: Project, cause: str) -> None:
-    project.awaits_embeddings, project.embedding_failure = False, cause
+        for found in session.execute(lacked_model).all():
+            jobs.forget_failure(session, JobStatus(*found))

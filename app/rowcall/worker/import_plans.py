@@ -20,7 +20,7 @@ from rowcall.services.stores import cells
 from rowcall.services.stores.columns import features
 from rowcall.tables.kinds import profile_columns
 
-_NAMED_IDS = 1000
+NAMED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _append(database: Database, project: Project, table: pa.Table) -> ImportPlan
         changed = known[_differs(table.take(known), stored.take(rows[known] - 1), project)]
         rows[changed] = 0  # A label for other cells says nothing about the stored ones.
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
-        counts.changed_ids = table[name].take(changed[:_NAMED_IDS]).to_pylist()
+        counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
     counts.added_rows = int(is_new.sum())
     if project.row_count + counts.added_rows > MAX_ROWS:
         raise TooLarge(f"A project holds at most {MAX_ROWS:,} rows. Start another for these.")

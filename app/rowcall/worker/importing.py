@@ -1,128 +1,152 @@
-"""Reads a staged file into a project. Its rows become visible at the end, all at once."""
+"""Reads a staged file into a project. All that it brings becomes visible in one transaction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 
 import pyarrow as pa
-from sqlalchemy import insert, select
+from sqlalchemy import ColumnElement, Select, insert, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
 from rowcall.db.deletion import delete_gently
-from rowcall.db.models import (
-    Answer,
-    AnswerKind,
-    Import,
-    ImportState,
-    Project,
-    RowChunk,
-    RowLabel,
-    SearchChunk,
-)
-from rowcall.domain.classes import class_key
+from rowcall.db.models import Answer, Import, ImportState, Project, RowChunk, RowLabel, SearchChunk
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.domain.nouns import State
+from rowcall.domain.nouns import Lane, State
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.intake import label_column, uploads
 from rowcall.services.managing.projects import ImportCounts
 from rowcall.services.results import search
-from rowcall.services.stores import cells
-from rowcall.services.stores.answer_log import Entry, Log
+from rowcall.services.stores import cells, imported_labels, jobs
 from rowcall.services.stores.classes import Classes, append_classes
+from rowcall.services.stores.imported_labels import Pairs
+from rowcall.services.stores.jobs import JobStatus
 from rowcall.tables.loading import load_table
-from rowcall.worker.import_plans import ImportPlan, plan_import
+from rowcall.worker.import_labels import LabelChanges, find_changes
+from rowcall.worker.import_plans import NAMED_ROWS, ImportPlan, plan_import
 
 _READING_SHARE = 0.6
 _CHUNKS_A_WRITE = 16
-_LABELS_A_WRITE = 1000
+_LABELS_A_WRITE = 2000
 
 
 class Superseded(Exception):
-    """Another worker has taken this import over, or the project is gone."""
+    """Another worker has taken this import over."""
 
 
-def import_next(database: Database, project_id: int) -> None:
+def import_next(database: Database, job: JobStatus) -> None:
     with database.write() as session:
-        project = lock_project(session, project_id)
+        project = lock_project(session, job.project_id)
         session.refresh(project, ["columns"])
-        pending = select(Import).filter_by(project_id=project_id, state=ImportState.PENDING)
-        job = session.scalars(pending.order_by(Import.id)).first()
-        if job is None:
-            return
-        job.attempt += 1
-    with suppress(Superseded):
-        _Importer(database, project, job).run()
+        if pending := session.scalar(_pending(project.id)):
+            pending.attempt += 1
+    if pending:
+        with suppress(Superseded):
+            _Importer(database, project, pending, job).run()
+        return
+    _remove_leftovers(database, project.id, ~_pending(project.id).exists())
+    with database.write() as session:
+        jobs.finish(session, job)
+
+
+def give_up(session: Session, job: JobStatus, cause: str) -> None:
+    """Or the file would hold up the project's later imports for good."""
+    if pending := session.scalar(_pending(job.project_id)):
+        pending.attempt, pending.is_given_up = pending.attempt + 1, True
+        _fail(lock_project(session, job.project_id), pending, f"{cause} The file was given up.")
+    jobs.finish(session, job)
+    if pending:
+        jobs.request(session, job.project_id, Lane.IMPORT)  # To remove what it left.
+
+
+def _pending(project_id: int) -> Select[Import]:
+    waiting = select(Import).filter_by(project_id=project_id, state=ImportState.PENDING)
+    return waiting.order_by(Import.id).limit(1)
+
+
+def _fail(project: Project, record: Import, cause: str) -> None:
+    record.state, record.detail = ImportState.FAILED, cause
+    if not project.row_count:
+        project.state, project.detail = State.FAILED, cause
+
+
+def _remove_leftovers(database: Database, project_id: int, is_turn: ColumnElement[bool]) -> None:
+    """Of attempts that failed or were killed. `is_turn` stops a worker that was taken for dead."""
+    rows = select(Project.row_count).filter_by(id=project_id).scalar_subquery()
+    undone = (
+        select(Import.id).filter_by(project_id=project_id).where(Import.state != ImportState.DONE)
+    )
+    for model, leftover, at_a_time in (
+        (RowChunk, RowChunk.first_row > rows, _CHUNKS_A_WRITE),
+        (SearchChunk, SearchChunk.first_row > rows, _CHUNKS_A_WRITE),
+        (RowLabel, RowLabel.row > rows, _LABELS_A_WRITE),
+        (Answer, Answer.row > rows, _LABELS_A_WRITE),
+    ):
+        mine = model.project_id == project_id
+        delete_gently(database, model, mine, leftover, is_turn, at_a_time=at_a_time)
+    delete_gently(
+        database, Answer, Answer.import_id.in_(undone), is_turn, at_a_time=_LABELS_A_WRITE
+    )
 
 
 class _Importer:
-    def __init__(self, database: Database, project: Project, job: Import) -> None:
-        self.database, self.project, self.job = database, project, job
+    def __init__(
+        self, database: Database, project: Project, record: Import, job: JobStatus
+    ) -> None:
+        self.database, self.project, self.record, self.job = database, project, record, job
         self.first_row = project.row_count + 1
         self.notes: list[str] = []
 
     def run(self) -> None:
-        self._remove_leftovers()
+        mine = select(Import.id).filter_by(id=self.record.id, attempt=self.record.attempt)
+        _remove_leftovers(self.database, self.project.id, mine.exists())
         try:
-            if self.job.attempt >= progress.MAX_FAILURES:  # Or it would block the project for good.
-                raise InvalidInput(f"{self.project.failure} The file was given up.")
-            self._import()
+            plan = plan_import(self.database, self.project, self.record, self._read())
+            labels = self._label_changes(plan, plan.label_column) if plan.label_column else None
         except InvalidInput as error:
-            self._remove_leftovers()
-            with self._write() as (_, project, job):
-                job.state, job.detail = ImportState.FAILED, str(error)
-                progress.clear_failure(project)
-                if not project.row_count:
-                    project.state, project.detail = State.FAILED, str(error)
-
-    def _import(self) -> None:
-        plan = plan_import(self.database, self.project, self.job, self._read())
-        labels = self._labels(plan, plan.label_column) if plan.label_column else iter(())
+            with self._write() as (session, project, record):
+                _fail(project, record, str(error))
+                self._finish(session)
+            return
         if plan.counts.added_rows:
             self._store_cells(plan)
-        plan.counts.labels = self._store_labels(labels)
-        with self._write() as (_, project, job):
-            job.state, job.progress = ImportState.DONE, 1
-            job.counts = plan.counts.model_dump()
-            job.detail = " ".join(_told(plan.counts) + self.notes)
-            if plan.columns is not None:
-                project.column_names = plan.table.column_names
-                project.columns = [column.model_dump() for column in plan.columns]
-                project.state, project.detail = State.LABELING, "The first rows are being chosen."
-            # An attempt that was cut off may have stored the labels without announcing them.
-            if plan.counts.added_rows or plan.counts.labels or job.attempt > 1:
-                project.row_count += plan.counts.added_rows
-                what = "Rows were appended." if plan.counts.added_rows else "Labels were imported."
-                progress.void_audit(project, what)
+        if labels:
+            self._stage_labels(labels.news)
+        self._commit(plan, labels)
 
     def _read(self) -> pa.Table:
         def tell(share: float) -> None:
-            with self._write() as (_, _, job):
-                job.progress = _READING_SHARE * share
+            with self._write() as (_, _, record):
+                record.progress = _READING_SHARE * share
 
-        assert self.job.upload_id is not None
-        options = ReadOptions.model_validate(self.job.read_options)
-        with uploads.opened(self.database, self.job.upload_id) as file:
+        assert self.record.upload_id is not None
+        options = ReadOptions.model_validate(self.record.read_options)
+        with uploads.opened(self.database, self.record.upload_id) as file:
             table, findings = load_table(file, options, on_progress=tell)
         self.notes += findings.notes
         return table
 
-    def _labels(self, plan: ImportPlan, name: str) -> Iterator[tuple[int, int]]:
-        """Row and class id. The classes are checked and added before this returns."""
+    def _label_changes(self, plan: ImportPlan, name: str) -> LabelChanges:
         column = plan.table[name]
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
-        new = label_column.new_classes(column, name, known, may_add=self.job.adds_classes)
-        label_column.require_two_classes(len(known) + len(new))
-        with self._write() as (session, _, _):
-            append_classes(session, self.project.id, new)
-            ids = Classes(session, self.project.id).ids
-        self.notes += label_column.notes_on_blanks(column, ids)
-        id_of = {text: ids.get(class_key(text), 0) for text in column.unique().to_pylist()}
-        pairs = zip(plan.rows.tolist(), map(id_of.__getitem__, column.to_pylist()), strict=True)
-        return (pair for pair in pairs if all(pair))
+        new = label_column.new_classes(column, name, known, may_add=self.record.adds_classes)
+        label_column.require_two_classes(len(set(known.values())) + len(new))
+        if new:
+            with self._write() as (session, _, _):
+                append_classes(session, self.project.id, new)
+        with self.database.read() as session:
+            self.notes += label_column.notes_on_blanks(
+                column, Classes(session, self.project.id).ids
+            )
+            changes = find_changes(session, self.project, self.record, plan.rows, column)
+        counts = plan.counts
+        counts.labels, counts.replaced_labels = len(changes.news), len(changes.replaced_rows)
+        counts.replaced_rows = changes.replaced_rows[:NAMED_ROWS].tolist()
+        counts.outdated_labels = changes.outdated
+        return changes
 
     def _store_cells(self, plan: ImportPlan) -> None:
         is_new = plan.rows >= self.first_row
@@ -135,49 +159,70 @@ class _Importer:
                 row += len(batch)
                 chunks.append(place | {"cells": cells.pack(batch)})
                 words.append(place | {"last_row": row - 1} | search.index_of(batch))
-            with self._write() as (session, _, job):
+            with self._write() as (session, _, record):
                 session.connection().execute(insert(RowChunk), chunks)
                 session.connection().execute(insert(SearchChunk), words)
                 stored = (row - self.first_row) / len(table)
-                job.progress = _READING_SHARE + (0.95 - _READING_SHARE) * stored
+                record.progress = _READING_SHARE + (0.95 - _READING_SHARE) * stored
 
-    def _store_labels(self, labels: Iterator[tuple[int, int]]) -> int:
-        """Return how many were news."""
-        count = 0
-        while some := dict(islice(labels, _LABELS_A_WRITE)):
-            with self._write() as (session, project, _):
-                log = Log(session, project, some)
-                for row, class_id in some.items():
-                    if log.of[row].imported != class_id:
-                        log.add(Entry(row, AnswerKind.IMPORTED, None, class_id))
-                        count += 1
-                log.save(announce=False)
-        return count
+    def _stage_labels(self, pairs: Pairs) -> None:
+        """Nobody reads the new rows yet, so theirs can be put in place as they come."""
+        for start in range(0, len(pairs), _LABELS_A_WRITE):
+            some = pairs[start : start + _LABELS_A_WRITE]
+            first, last = some[[0, -1], 0].tolist()
+            with self._write() as (session, project, record):
+                imported_labels.stage(session, project, record, some)
+                imported_labels.publish(session, record, max(first, self.first_row), last)
 
-    def _remove_leftovers(self) -> None:
-        """Of an attempt that failed or was killed."""
-        mine = select(Import.id).filter_by(id=self.job.id, attempt=self.job.attempt).exists()
-        for model, row, at_a_time in (
-            (RowChunk, RowChunk.first_row, _CHUNKS_A_WRITE),
-            (SearchChunk, SearchChunk.first_row, _CHUNKS_A_WRITE),
-            (RowLabel, RowLabel.row, _LABELS_A_WRITE),
-            (Answer, Answer.row, _LABELS_A_WRITE),
-        ):
-            leftover = (model.project_id == self.project.id, row >= self.first_row, mine)
-            delete_gently(self.database, model, *leftover, at_a_time=at_a_time)
+    def _commit(self, plan: ImportPlan, labels: LabelChanges | None) -> None:
+        counts = plan.counts
+        with self._write() as (session, project, record):
+            imported_labels.publish(session, record, 1, project.row_count)
+            record.state, record.progress, record.round = ImportState.DONE, 1, project.round
+            record.counts, record.digest = counts.model_dump(), labels.digest if labels else None
+            record.first_row = self.first_row if counts.added_rows else None
+            record.detail = " ".join(_told(counts, record) + self.notes)
+            if plan.columns is not None:
+                project.column_names = plan.table.column_names
+                project.columns = [column.model_dump() for column in plan.columns]
+                project.state, project.detail = State.LABELING, "The first rows are being chosen."
+            project.row_count += counts.added_rows
+            cause = "Rows were appended." if counts.added_rows else "Labels were imported."
+            if counts.labels and project.generation != self.project.generation:
+                progress.recount(session, project, cause)  # Their classes may have changed.
+            elif counts.added_rows or counts.labels:
+                progress.void_audit(session, project, cause)
+            self._finish(session)
+
+    def _finish(self, session: Session) -> None:
+        jobs.finish(session, self.job)
+        if session.scalar(_pending(self.project.id)):
+            jobs.request(session, self.project.id, Lane.IMPORT)
 
     @contextmanager
     def _write(self) -> Iterator[tuple[Session, Project, Import]]:
         with self.database.write() as session:
             project = lock_project(session, self.project.id)
-            job = session.get(Import, self.job.id)
-            if job is None or job.attempt != self.job.attempt:
+            record = session.get(Import, self.record.id)
+            if record is None or record.attempt != self.record.attempt:
                 raise Superseded
-            yield session, project, job
+            yield session, project, record
 
 
-def _told(counts: ImportCounts) -> list[str]:
+def _told(counts: ImportCounts, record: Import) -> list[str]:
     sentences = [f"Rows added: {counts.added_rows:,}.", f"Labels imported: {counts.labels:,}."]
+    if counts.replaced_labels:
+        sentences.append(
+            f"Of those, in place of labels imported earlier: {counts.replaced_labels:,} "
+            f"(the first in row {counts.replaced_rows[0]})."
+        )
+    if counts.outdated_labels:
+        how = "import the file again" if record.labels_only else "import them as labels"
+        sentences.append(
+            "Labels that came before and have been replaced since were left out: "
+            f"{counts.outdated_labels:,}. To go back to them, {how}"
+            + (" and choose to repeat it." if record.labels_only else ".")
+        )
     if counts.known_rows:
         sentences.append(f"Rows that were there already: {counts.known_rows:,}.")
     if counts.changed_rows:

@@ -1,135 +1,56 @@
-"""The kinds of job: when each is due, judged from the data, and what it does."""
+"""What each kind of job does, and what follows when it fails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
-from rowcall.db.models import Import, ImportState, PredictionRequest, Project, TableMap
+from rowcall.domain.nouns import Lane
+from rowcall.services.stores import jobs
+from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker import (
     embedding,
     importing,
     mapping,
     predicting,
     purging,
+    recounting,
     reviewing,
     rounds,
     scoring,
 )
-from rowcall.worker.learners import LearnedRound, Learners
-
-# Up to here, scoring every row takes less time than handing it to another job.
-SMALL_TABLE_ROWS = 20_000
-
-_learners = Learners()
 
 
 @dataclass(frozen=True)
-class Lane:
+class LaneSpec:
     doing: str
-    is_due: ColumnElement[bool]
-    run: Callable[[Database, int], None]
+    run: Callable[[Database, JobStatus], None]
+    """It calls `jobs.finish` as it stores its result. Otherwise the job is run again."""
     at_once: int = 2
     """Projects that one worker serves at a time, so that a large one cannot block the others."""
-    drop: Callable[[Session, Project, str], None] | None = None
-    """For work that labeling can do without: after a failure, ends the request with the cause."""
+    give_up: Callable[[Session, JobStatus, str], None] = jobs.record_failure
+    """After the last try. The default leaves the job open, and the project failed."""
+    retries_errors: bool = True
+    """Otherwise it is tried again only if it was cut off."""
 
-
-def _learn(database: Database, project_id: int) -> None:
-    learned = rounds.run_round(database, _learners.get(project_id), project_id)
-    if learned is not None and learned.project.row_count <= SMALL_TABLE_ROWS:
-        scoring.store_predictions(database, learned)
-
-
-def _with_models(
-    work: Callable[[Database, LearnedRound], None],
-    database: Database,
-    project_id: int,
-    revision: int = 0,
-) -> None:
-    """Those of the latest round, which must have seen `revision`.
-
-    If it has not, or another process fitted them, that takes a round here.
-    """
-    learner = _learners.get(project_id)
-    with learner.lock, database.read() as session:
-        learned, project = learner.last_round, session.get_one(Project, project_id)
-    is_here = learned is not None and learned.project.round == project.round
-    if not is_here or project.learned_revision < revision:
-        learned = rounds.run_round(database, learner, project_id)
-    if learned is not None:
-        work(database, learned)
-
-
-def _review(database: Database, project_id: int) -> None:
-    """Of the answers up to now, however many more come meanwhile."""
-    with database.read() as session:
-        now = session.get_one(Project, project_id)
-    work = partial(reviewing.review, request=now.review_requests)
-    _with_models(work, database, project_id, now.revision)
-
-
-def _embed(database: Database, learned: LearnedRound) -> None:
-    embedding.store(database, learned.project.id, learned.loop.task.pool.missing_texts)
-
-
-def _purge(database: Database, project_id: int) -> None:
-    purging.purge(database, project_id)
-    _learners.forget(project_id)
-
-
-_is_small = Project.row_count <= SMALL_TABLE_ROWS
-_needs_learning = Project.learned_revision < Project.revision
-_needs_scoring = (Project.scored_revision < Project.learned_revision) | (
-    Project.scored_round < Project.relabeled_round
-)
 
 LANES = {
-    "import": Lane(
-        "reading the file",
-        select(Import.id).filter_by(project_id=Project.id, state=ImportState.PENDING).exists(),
-        importing.import_next,
+    Lane.IMPORT: LaneSpec("reading the file", importing.import_next, give_up=importing.give_up),
+    Lane.RECOUNT: LaneSpec("recounting the answers", recounting.recount),
+    Lane.LEARN: LaneSpec("learning from the answers", rounds.run_round, at_once=3),
+    Lane.SCORE: LaneSpec("labeling the table", scoring.store_predictions),
+    Lane.EMBED: LaneSpec(
+        "embedding the text", embedding.embed_missing, give_up=jobs.abandon, retries_errors=False
     ),
-    "learn": Lane(
-        "learning from the answers",
-        (Project.row_count > 0) & (_needs_learning | (_is_small & _needs_scoring)),
-        _learn,
-        at_once=3,
+    Lane.REVIEW: LaneSpec(
+        "checking the answers", reviewing.review, give_up=jobs.abandon, retries_errors=False
     ),
-    "score": Lane(
-        "labeling the table",
-        ~_is_small & _needs_scoring,
-        partial(_with_models, scoring.store_predictions),
+    Lane.PREDICT: LaneSpec(
+        "predicting", predicting.answer_waiting, give_up=predicting.give_up, retries_errors=False
     ),
-    "embed": Lane(
-        "embedding the text",
-        Project.awaits_embeddings.is_(True),
-        partial(_with_models, _embed),
-        drop=embedding.drop,
+    Lane.MAP: LaneSpec(
+        "drawing the map", mapping.draw, at_once=1, give_up=jobs.abandon, retries_errors=False
     ),
-    "review": Lane(
-        "checking the answers",
-        Project.reviews_done < Project.review_requests,
-        _review,
-        drop=reviewing.drop,
-    ),
-    "predict": Lane(
-        "predicting",
-        select(PredictionRequest.id)
-        .where(PredictionRequest.project_id == Project.id, predicting.IS_WAITING)
-        .exists(),
-        partial(_with_models, predicting.answer_waiting),
-        drop=predicting.drop,
-    ),
-    "map": Lane(
-        "drawing the map",
-        select(TableMap.project_id).filter_by(project_id=Project.id, requested=True).exists(),
-        partial(_with_models, mapping.draw),
-        at_once=1,
-        drop=mapping.drop,
-    ),
-    "purge": Lane("deleting the project", Project.deleted.is_(True), _purge, at_once=1),
+    Lane.PURGE: LaneSpec("deleting the project", purging.purge, at_once=1),
 }

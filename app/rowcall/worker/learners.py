@@ -1,20 +1,28 @@
-"""Each project's table and fitted models, kept in memory between rounds. All of it is a cache."""
+"""Each project's table and fitted models, kept in memory between jobs. All of it is a cache."""
 
 import threading
 from dataclasses import dataclass, field
 
+import numpy as np
+from sqlalchemy.orm import Session
+
 from rowcall.db.database import Database
 from rowcall.db.models import Project
-from rowcall.domain.columns import Column
 from rowcall.domain.method_settings import parse_method_settings
-from rowcall.learning.embeddings import can_embed
-from rowcall.learning.loop import Loop, LoopState, Outcome
-from rowcall.learning.method import Answers, Task
-from rowcall.learning.method_pools import pool_for, wants_rich_features
-from rowcall.learning.pool import Pool
-from rowcall.services.stores import cells
+from rowcall.domain.nouns import Lane, Source
+from rowcall.learning.features.embeddings import can_embed
+from rowcall.learning.loop import Fit, Loop, LoopState
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.models.model import Model
+from rowcall.learning.task import KnownLabels, LabeledRows, Task
+from rowcall.services.labeling import skips
+from rowcall.services.progress import Jobs
+from rowcall.services.stores import audits, cells, jobs, labels
+from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import features
 from rowcall.tables.frame import typed_frame
-from rowcall.worker import embedding
+from rowcall.worker import saved_state, stored_embeddings
+from rowcall.worker.numbering import NO_CLASS, ClassIndex, row_positions
 from rowcall.worker.saved_state import Recipe
 
 _MOST_PROJECTS = 8
@@ -22,74 +30,131 @@ _MOST_CELLS = 30_000_000
 
 
 @dataclass(frozen=True)
-class LearnedRound:
-    """A stored round, with the models that it fitted."""
+class Inputs:
+    """A project at one moment, as `learning` takes it."""
 
     project: Project
-    """As the round left it."""
-    answers: Answers
-    outcome: Outcome
-    state: LoopState
+    jobs: Jobs
+    recipe: Recipe
+    classes: ClassIndex
+    known: KnownLabels
+    stored: LoopState
     loop: Loop
-    class_ids: list[int]
-    columns: list[Column]
+
+    @property
+    def state(self) -> LoopState:
+        return saved_state.for_recipe(self.stored, self.recipe)
+
+
+@dataclass(frozen=True)
+class FittedRound:
+    number: int
+    inputs: Inputs
+    fit: Fit
+    state: LoopState
+    """As the round left it in the database."""
+
+    def model(self) -> Model | None:
+        scorer, encoder = self.fit.scorer, self.inputs.loop.task.pool.encoder
+        return None if scorer is None else Model(encoder, scorer, self.inputs.classes.ids)
 
 
 @dataclass
 class Learner:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    last_round: LearnedRound | None = None
+    project_id: int
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    latest: FittedRound | None = None
     cells: int = 0
     _built_from: object = None
     _loop: Loop | None = None
 
-    def loop_for(self, database: Database, project: Project, recipe: Recipe) -> Loop:
-        """Call with the lock held."""
-        parts = (project.row_count, project.embedding_runs, recipe.as_text())
+    def inputs(self, database: Database) -> Inputs:
+        with self.lock:
+            with database.read() as session:
+                project = session.get_one(Project, self.project_id)
+                work, classes = (
+                    jobs.of(session, project.id),
+                    ClassIndex(Classes(session, project.id)),
+                )
+                recipe = Recipe(
+                    features(project), classes.ids, project.method, project.method_settings
+                )
+                known = _known_labels(session, project, classes)
+                if self.latest and self.latest.number == project.round:
+                    arrays = self.latest.state.arrays
+                else:
+                    arrays = saved_state.load(session, project.id)
+                stored = LoopState(arrays, audits.progress(session, project))
+            loop = self._loop_for(database, project, work, recipe)
+            return Inputs(project, work, recipe, classes, known, stored, loop)
+
+    def fitted(self, database: Database) -> FittedRound:
+        """The last stored round. If another process ran it, it is fitted again, and not stored."""
+        with self.lock:
+            with database.read() as session:
+                number = session.get_one(Project, self.project_id).round
+            if self.latest is None or self.latest.number != number:
+                given = self.inputs(database)
+                fit = given.loop.restore(given.known, given.state, given.project.queue_size)
+                self.latest = FittedRound(given.project.round, given, fit, given.stored)
+            return self.latest
+
+    def is_busy(self) -> bool:
+        if is_free := self.lock.acquire(blocking=False):
+            self.lock.release()
+        return not is_free
+
+    def _loop_for(self, database: Database, project: Project, work: Jobs, recipe: Recipe) -> Loop:
+        embedding = work[Lane.EMBED]
+        parts = (project.row_count, embedding.done, recipe.as_text())
         if self._loop is None or parts != self._built_from:
-            self._loop = self.last_round = None  # Free the old table before loading the new one.
-            pool = _load_pool(database, project, recipe.columns)
-            task = Task(pool, len(recipe.class_ids), project.seed)
-            settings = parse_method_settings(recipe.method, recipe.settings)
-            self._loop, self._built_from = Loop(task, recipe.method, settings), parts
+            self._loop = self.latest = None  # Free the old table before loading the new one.
+            loop = _new_loop(database, project, recipe)
+            if loop.task.pool.missing_texts and not (embedding.is_open or embedding.failure):
+                with database.write() as session:
+                    jobs.request(session, project.id, Lane.EMBED)
+            self._loop, self._built_from = loop, parts
             self.cells = project.row_count * len(project.column_names)
         return self._loop
 
-    def lacks_embeddings(self, project: Project) -> bool:
-        is_wanted = _uses_embeddings(project) and project.embedding_failure is None
-        return is_wanted and self._loop is not None and bool(self._loop.task.pool.missing_texts)
+
+def _new_loop(database: Database, project: Project, recipe: Recipe) -> Loop:
+    method, settings = METHODS[recipe.method], parse_method_settings(recipe.method, recipe.settings)
+    frame = typed_frame(cells.read_all(database, project), recipe.columns)
+    embeds = method.embeds_text and can_embed()
+    pool = method.pool(
+        frame, project.seed, stored_embeddings.load(database, project.id) if embeds else None
+    )
+    return Loop(Task(pool, len(recipe.class_ids), project.seed), method, settings)
 
 
-def _load_pool(database: Database, project: Project, columns: list[Column]) -> Pool:
-    frame = typed_frame(cells.read_all(database, project), columns)
-    stored = embedding.load(database, project.id) if _uses_embeddings(project) else None
-    return pool_for(project.method, frame, project.seed, stored)
+def _known_labels(session: Session, project: Project, classes: ClassIndex) -> KnownLabels:
+    numbers, class_ids, is_human = labels.given_labels(session, project.id, 1, project.row_count).T
+    rows, given = row_positions(numbers), classes.positions(class_ids)
+    answers, imported = (
+        LabeledRows(rows[chosen], given[chosen])
+        for chosen in ((is_human == each) & (given != NO_CLASS) for each in (True, False))
+    )
+    skipped = np.setdiff1d(row_positions(skips.passed_rows(session, project.id)), rows)
+    return KnownLabels(answers, {Source.IMPORTED: imported}, skipped)
 
 
-def _uses_embeddings(project: Project) -> bool:
-    return wants_rich_features(project.method) and can_embed()
+_lock = threading.Lock()
+_learners: dict[int, Learner] = {}
 
 
-class Learners:
-    """The most recently used learners, as many as fit."""
+def learner_for(project_id: int) -> Learner:
+    """The most recently used learners are kept, as many as fit."""
+    with _lock:
+        learner = _learners.pop(project_id, None) or Learner(project_id)
+        for other in [each for each in _learners.values() if not each.is_busy()]:
+            held = sum(each.cells for each in _learners.values())
+            if len(_learners) >= _MOST_PROJECTS or held > _MOST_CELLS:
+                del _learners[other.project_id]
+        _learners[project_id] = learner
+        return learner
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._by_project: dict[int, Learner] = {}
 
-    def forget(self, project_id: int) -> None:
-        with self._lock:
-            self._by_project.pop(project_id, None)
-
-    def get(self, project_id: int) -> Learner:
-        with self._lock:
-            learner = self._by_project.pop(project_id, None) or Learner()
-            others = self._by_project
-            for other_id in [each for each in others if not others[each].lock.locked()]:
-                if (
-                    len(others) >= _MOST_PROJECTS
-                    or sum(e.cells for e in others.values()) > _MOST_CELLS
-                ):
-                    del others[other_id]
-            self._by_project[project_id] = learner
-            return learner
+def forget(project_id: int) -> None:
+    with _lock:
+        _learners.pop(project_id, None)

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from rowcall.config import Config
 from rowcall.db.database import Database
 from rowcall.db.models import PredictionSet
-from rowcall.learning.tabpfn_weights import fetch_weights
+from rowcall.learning.models.tabpfn_weights import fetch_weights
 from rowcall.services import workers
 from rowcall.services.intake import uploads
 from rowcall.services.labeling import skips
@@ -35,26 +35,17 @@ def run(config: Config, database: Database) -> NoReturn:
     def beat() -> None:
         with database.write() as session:
             workers.beat(session, worker_id)
+            workers.forget_dead(session)
 
-    beat()  # Before it takes a job, or nobody would know whose jobs to recover.
+    beat()  # Before it takes a job, or the others would take that job for an orphan.
     embedding.try_again(database)
     dispatcher = Dispatcher(database, worker_id)
     log.info("Worker %s is ready", worker_id)
     _in_background(_repeat, beat, _BEAT_SECONDS)
-    _in_background(_repeat, lambda: _bury_dead(database, dispatcher, worker_id), _BEAT_SECONDS)
+    _in_background(_repeat, dispatcher.drop_orphans, _BEAT_SECONDS)
     _in_background(_repeat, lambda: _tidy(config, database, dispatcher), _TIDY_SECONDS)
     _in_background(lambda: log.info("TabPFN: %s", fetch_weights()))
     _repeat(dispatcher.enqueue_due, _SWEEP_SECONDS)
-
-
-def _bury_dead(database: Database, dispatcher: Dispatcher, own_id: str) -> None:
-    with database.read() as session:
-        dead = set(workers.dead(session)) - {own_id}
-    for worker_id in dead:
-        log.warning("Worker %s is gone; its jobs go back on the queue", worker_id)
-        dispatcher.take_over(worker_id)
-        with database.write() as session:
-            workers.forget(session, worker_id)
 
 
 def _tidy(config: Config, database: Database, dispatcher: Dispatcher) -> None:
@@ -67,7 +58,6 @@ def _tidy(config: Config, database: Database, dispatcher: Dispatcher) -> None:
     for project_id in project_ids:
         predictions.prune(database, project_id)
     uploads.discard_unneeded(database)
-    dispatcher.drop_stuck()
     dispatcher.prune_history()
 
 

@@ -8,58 +8,51 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
 from rowcall.db.models import AnswerKind, Doubt, Project
-from rowcall.domain.nouns import AskReason, State
-from rowcall.learning.checking import Findings, check_answers, is_check_due
-from rowcall.learning.consensus import Votes
-from rowcall.learning.method import Answers
+from rowcall.domain.nouns import AskReason, Lane, State
+from rowcall.learning.annotators.checking import Findings, check_answers, is_check_due
+from rowcall.learning.annotators.consensus import Votes
 from rowcall.services.access import lock_project
 from rowcall.services.labeling import second_opinions, team
+from rowcall.services.stores import jobs
 from rowcall.services.stores.answer_log import Entry, Log, RowHistory
-from rowcall.worker.learners import LearnedRound
+from rowcall.services.stores.jobs import JobStatus
+from rowcall.worker.learners import Inputs, learner_for
+from rowcall.worker.numbering import ClassIndex, row_numbers, row_positions
 
 _MOST_DOUBTS = 1000
 
 
-def request_if_due(project: Project, answers: Answers) -> None:
-    human = len(answers.rows) - answers.imported
-    is_idle = project.reviews_done == project.review_requests
-    if (
-        project.reask
-        and is_idle
-        and is_check_due(human, project.reviewed_labels - answers.imported)
-    ):
-        project.review_requests += 1
+def request_if_due(session: Session, project: Project, given: Inputs) -> None:
+    reviewed = project.reviewed_labels - given.known.external_count
+    is_due = project.reask and is_check_due(len(given.known.answers), reviewed)
+    if is_due and not jobs.of(session, project.id)[Lane.REVIEW].is_open:
+        jobs.request(session, project.id, Lane.REVIEW)
 
 
-def review(database: Database, learned: LearnedRound, request: int) -> None:
-    project_id, class_ids = learned.project.id, learned.class_ids
+def review(database: Database, job: JobStatus) -> None:
+    """Of the answers up to now, however many more come meanwhile."""
+    given = learner_for(job.project_id).inputs(database)
     with database.read() as session:
-        before = session.get_one(Project, project_id)
-        shared = team.shared_rows(session, before)
-    if before.generation != learned.project.generation or before.recounts_due:
-        return  # The classes have changed. It is due again after the next round.
-    findings = check_answers(learned.loop.task, learned.answers, _votes(shared, class_ids))
+        project = session.get_one(Project, job.project_id)
+        shared = team.shared_rows(session, project)
+    if project.generation != given.project.generation:
+        return  # The classes have changed, so it starts again.
+    findings = check_answers(given.loop.task, given.known, _votes(shared, given.classes))
     with database.write() as session:
-        project = lock_project(session, project_id)
-        if project.generation != before.generation:
+        project = lock_project(session, job.project_id)
+        if project.generation != given.project.generation:
             return
-        _store_combined(session, project, shared, findings, class_ids)
-        _store_doubts(session, project, learned, findings)
-        project.reviews_done = request
-        project.reviewed_labels = len(learned.answers.rows)
+        if not given.jobs[Lane.RECOUNT].is_open:  # That ends by asking for another review.
+            _store_combined(session, project, shared, findings, given.classes)
+            _store_doubts(session, project, given, findings)
+            project.reviewed_labels = len(given.known.rows)
+        jobs.finish(session, job)
 
 
-def drop(_: Session, project: Project, cause: str) -> None:
-    project.reviews_done, project.failure = project.review_requests, cause
-
-
-def _votes(shared: dict[int, RowHistory], class_ids: list[int]) -> Votes:
-    votes = [
-        (row - 1, user_id, class_ids.index(class_id))
-        for row, history in shared.items()
-        for user_id, class_id in history.votes.items()
-    ]
-    return Votes(*np.array(votes, dtype=np.int64).reshape(-1, 3).T)
+def _votes(shared: dict[int, RowHistory], classes: ClassIndex) -> Votes:
+    votes = [(row, *vote) for row, history in shared.items() for vote in history.votes.items()]
+    rows, users, class_ids = np.array(votes, dtype=np.int64).reshape(-1, 3).T
+    return Votes(row_positions(rows), users, classes.positions(class_ids))
 
 
 def _store_combined(
@@ -67,15 +60,15 @@ def _store_combined(
     project: Project,
     seen: dict[int, RowHistory],
     findings: Findings,
-    class_ids: list[int],
+    classes: ClassIndex,
 ) -> None:
-    combined = zip((findings.combined_rows + 1).tolist(), findings.combined_labels, strict=True)
+    class_ids = classes.ids_at(findings.combined_labels).tolist()
     news = {
-        row: class_ids[label]
-        for row, label in combined
+        row: class_id
+        for row, class_id in zip(row_numbers(findings.combined_rows), class_ids, strict=True)
         # The model must have no say in the answers that it is audited against.
         if seen[row].disputed and seen[row].reason != AskReason.AUDIT
-        if (now := seen[row].label()) and now.class_id != class_ids[label]
+        if (now := seen[row].label()) and now.class_id != class_id
     }
     log = Log(session, project, news)
     for row, class_id in news.items():
@@ -84,23 +77,23 @@ def _store_combined(
     log.save()
 
 
-def _store_doubts(
-    session: Session, project: Project, learned: LearnedRound, findings: Findings
-) -> None:
-    answers, class_ids = learned.answers, learned.class_ids
-    given = dict(zip(answers.rows.tolist(), answers.labels.tolist(), strict=True))
+def _store_doubts(session: Session, project: Project, given: Inputs, findings: Findings) -> None:
     found = zip(
-        findings.doubted_rows.tolist(), findings.suggested, findings.confidence, strict=True
+        row_numbers(findings.doubted_rows),
+        given.classes.ids_at(findings.doubted_labels).tolist(),
+        given.classes.ids_at(findings.suggested).tolist(),
+        findings.confidence.tolist(),
+        strict=True,
     )
     doubts = [
         Doubt(
             project_id=project.id,
-            row=row + 1,
-            doubted_class_id=class_ids[given[row]],
-            suggested_class_id=class_ids[suggested],
-            confidence=float(confidence),
+            row=row,
+            doubted_class_id=doubted,
+            suggested_class_id=suggested,
+            confidence=confidence,
         )
-        for row, suggested, confidence in islice(found, _MOST_DOUBTS)
+        for row, doubted, suggested, confidence in islice(found, _MOST_DOUBTS)
     ]
     session.execute(delete(Doubt).filter_by(project_id=project.id))
     session.add_all(doubts)

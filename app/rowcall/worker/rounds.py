@@ -1,124 +1,96 @@
 """The fast lane: learn from the answers and refresh the queue."""
 
 import time
-from dataclasses import dataclass
 
-import numpy as np
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
 from rowcall.db.models import Project, Round
-from rowcall.learning.loop import LoopState, Outcome
-from rowcall.learning.method import Answers
+from rowcall.domain.audit import Goal
+from rowcall.domain.nouns import Lane
+from rowcall.learning.loop import Outcome
+from rowcall.services import progress
 from rowcall.services.access import lock_project
-from rowcall.services.labeling import queue, skips
-from rowcall.services.managing import audits
-from rowcall.services.stores import labels
-from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import features
+from rowcall.services.labeling import queue
+from rowcall.services.stores import audits, jobs
+from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker import reviewing, saved_state
-from rowcall.worker.learners import LearnedRound, Learner
-from rowcall.worker.recounting import recount_if_due
-from rowcall.worker.saved_state import Recipe
+from rowcall.worker.learners import FittedRound, Inputs, learner_for
+from rowcall.worker.numbering import row_numbers
 
 _RECENT_ROUNDS = 50
 _OLDER_ROUNDS = 100
 
 
-@dataclass(frozen=True)
-class _Inputs:
-    project: Project
-    recipe: Recipe
-    class_names: list[str]
-    answers: Answers
-    state: LoopState
-    queue_size: int
-
-
-def run_round(database: Database, learner: Learner, project_id: int) -> LearnedRound | None:
-    """None if the result was stale by the time it was ready."""
+def run_round(database: Database, job: JobStatus) -> None:
+    with database.read() as session:
+        has_rows = session.get_one(Project, job.project_id).row_count > 0
+        is_recounting = jobs.of(session, job.project_id)[Lane.RECOUNT].is_open
+    if is_recounting or not has_rows:  # A recount, or the first import, ends by asking for a round.
+        with database.write() as session:
+            _finish(session, job)
+        return
+    learner = learner_for(job.project_id)
     with learner.lock:
         began = time.perf_counter()
-        recount_if_due(database, project_id)
+        given = learner.inputs(database)
+        if given.jobs[Lane.RECOUNT].is_open:
+            return
+        job, before = given.jobs[Lane.LEARN], given.project
         with database.read() as session:
-            given = _load(session, project_id, learner.last_round)
-        before = given.project
-        if before.recounts_due:
-            return None
-        loop = learner.loop_for(database, before, given.recipe)
-        state = saved_state.for_recipe(given.state, given.recipe)
-        outcome = loop.advance(given.answers, state, given.queue_size, audits.goal(before))
-        state = saved_state.with_recipe(outcome.state, state)
-        changes = saved_state.pack_changes(state, given.state)
+            queue_size = queue.wanted_size(session, before)
+        goal = Goal(before.target_accuracy, before.audit)
+        outcome = given.loop.advance(given.known, given.state, queue_size, goal)
+        changes = saved_state.pack_changes(outcome.state, given.stored)
         with database.write() as session:
-            project = lock_project(session, project_id)
+            project = lock_project(session, before.id)
             if (project.round, project.generation) != (before.round, before.generation):
-                return None
-            if outcome.certificate and project.revision != before.revision:
-                return None  # An answer that it rests on may have changed.
-            saved_state.store(session, project_id, changes)
+                return
+            if outcome.certificate and progress.revision(session, project) != job.wanted:
+                return  # An answer that it rests on may have changed.
+            project.round, project.queue_size = project.round + 1, queue_size
+            saved_state.store(session, project.id, changes)
             _store_outcome(session, project, given, outcome)
             _add_to_history(session, project, given, outcome, time.perf_counter() - began)
-            reviewing.request_if_due(project, given.answers)
-            if project.embedding_runs == before.embedding_runs:
-                project.awaits_embeddings = learner.lacks_embeddings(project)
-        recipe = given.recipe
-        learner.last_round = LearnedRound(
-            project, given.answers, outcome, state, loop, recipe.class_ids, recipe.columns
+            reviewing.request_if_due(session, project, given)
+            _finish(session, job)
+        learner.latest = FittedRound(project.round, given, outcome, outcome.state)
+
+
+def _finish(session: Session, job: JobStatus) -> None:
+    """The answer that brought this round also earns the other given-up jobs another try."""
+    jobs.finish(session, job)
+    for other in jobs.of(session, job.project_id).values():
+        if other.is_given_up:
+            jobs.request(session, job.project_id, other.lane)
+
+
+def _store_outcome(session: Session, project: Project, given: Inputs, outcome: Outcome) -> None:
+    audits.save(session, project, given.stored.audit, outcome.state.audit)
+    if outcome.certificate:
+        audits.issue(
+            session, project, outcome.state.audit, outcome.certificate, given.classes.names
         )
-        return learner.last_round
-
-
-def _load(session: Session, project_id: int, last: LearnedRound | None) -> _Inputs:
-    project = session.get_one(Project, project_id)
-    classes = sorted(Classes(session, project_id).active, key=lambda each: each.id)
-    class_ids = [each.id for each in classes]
-    is_cached = last is not None and last.project.round == project.round
-    return _Inputs(
-        project,
-        Recipe(features(project), class_ids, project.method, project.method_settings),
-        [each.name for each in classes],
-        _answers(session, project, class_ids),
-        last.state if last and is_cached else saved_state.load(session, project_id),
-        queue.wanted_size(session, project),
-    )
-
-
-def _answers(session: Session, project: Project, class_ids: list[int]) -> Answers:
-    given = labels.given_labels(session, project.id, 1, project.row_count)
-    rows, given_ids, is_human = given[np.argsort(given[:, 2], kind="stable")].T  # Imported first.
-    passed = np.setdiff1d(np.array(skips.passed_rows(session, project.id), dtype=np.int64), rows)
-    return Answers(
-        rows=rows - 1,
-        labels=np.searchsorted(class_ids, given_ids),
-        imported=int((is_human == 0).sum()),
-        passed=passed - 1,
-    )
-
-
-def _store_outcome(session: Session, project: Project, given: _Inputs, outcome: Outcome) -> None:
-    project.round += 1
-    if outcome.relabeled:
-        project.relabeled_round = project.round
-    project.learned_revision, project.queue_size = given.project.revision, given.queue_size
+    elif outcome.shortfall:
+        audits.withdraw(session, project, outcome.shortfall)
     project.state, project.detail = outcome.phase, outcome.detail
-    # The change that withdrew a certificate has said why, and more exactly.
-    project.withdrawn = project.withdrawn or outcome.outlook.withdrawn
-    audits.issue(project, outcome.certificate, given.class_names)
-    queue.refill(session, project, (outcome.ask + 1).tolist(), outcome.reason)
+    if outcome.relabeled:
+        jobs.request(session, project.id, Lane.SCORE)
+    queue.refill(session, project, row_numbers(outcome.ask), outcome.reason)
 
 
 def _add_to_history(
-    session: Session, project: Project, given: _Inputs, outcome: Outcome, seconds: float
+    session: Session, project: Project, given: Inputs, outcome: Outcome, seconds: float
 ) -> None:
+    _, withdrawn = audits.latest_certificate(session, project)
     session.add(
         Round(
             project_id=project.id,
             number=project.round,
-            human_labels=len(given.answers.rows) - given.answers.imported,
+            human_labels=len(given.known.answers),
             report=outcome.report.model_dump(),
-            outlook=outcome.outlook.model_dump(),
+            outlook=outcome.outlook.model_dump() | {"withdrawn": withdrawn},
             seconds=seconds,
         )
     )

@@ -1,8 +1,9 @@
-"""The loop's state between rounds, in the database."""
+"""The loop's arrays between rounds, in the database."""
 
 import io
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import MethodState
 from rowcall.domain.columns import Column
+from rowcall.learning.arrays import SavedState
 from rowcall.learning.loop import LoopState
-from rowcall.learning.method import SavedState
 
 _RECIPE = "recipe"
 
@@ -31,7 +32,7 @@ class Recipe:
         return json.dumps((columns, self.class_ids, self.method, self.settings), sort_keys=True)
 
 
-def load(session: Session, project_id: int) -> LoopState:
+def load(session: Session, project_id: int) -> Mapping[str, SavedState]:
     groups = session.scalars(select(MethodState).filter_by(project_id=project_id))
     return {
         each.name: dict(np.load(io.BytesIO(each.arrays), allow_pickle=False)) for each in groups
@@ -41,22 +42,18 @@ def load(session: Session, project_id: int) -> LoopState:
 def for_recipe(state: LoopState, recipe: Recipe) -> LoopState:
     """The method starts afresh from the answers when its classes, columns or settings change."""
     text = recipe.as_text()
-    if _RECIPE in state and state[_RECIPE]["text"] == text:
+    if _RECIPE in state.arrays and state.arrays[_RECIPE]["text"] == text:
         return state
-    kept = {name: group for name, group in state.items() if name != "method"}
-    return kept | {_RECIPE: {"text": np.array(text)}}
-
-
-def with_recipe(new: LoopState, old: LoopState) -> LoopState:
-    return {**new, _RECIPE: old[_RECIPE]}
+    kept = {name: group for name, group in state.arrays.items() if name != "method"}
+    return replace(state, arrays=kept | {_RECIPE: {"text": np.array(text)}})
 
 
 def pack_changes(new: LoopState, stored: LoopState) -> dict[str, bytes | None]:
     """An audit's large arrays are the same objects from round to round, and are written once."""
     return {
-        name: _pack(new[name]) if name in new else None
-        for name in {*new, *stored}
-        if new.get(name) is not stored.get(name)
+        name: _pack(new.arrays[name]) if name in new.arrays else None
+        for name in {*new.arrays, *stored.arrays}
+        if new.arrays.get(name) is not stored.arrays.get(name)
     }
 
 

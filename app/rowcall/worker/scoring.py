@@ -8,50 +8,54 @@ from numpy.typing import NDArray
 from rowcall.db.database import Database
 from rowcall.db.models import PredictionSet, Project
 from rowcall.learning.loop import Scores
-from rowcall.services import progress
 from rowcall.services.access import lock_project
-from rowcall.services.stores import predictions
-from rowcall.worker.learners import LearnedRound
+from rowcall.services.stores import jobs, predictions
+from rowcall.services.stores.jobs import JobStatus
+from rowcall.worker.learners import FittedRound, learner_for
+from rowcall.worker.numbering import row_numbers
 
 
-def store_predictions(database: Database, learned: LearnedRound) -> None:
+def store_predictions(database: Database, job: JobStatus) -> None:
     """Write a new set beside the one in use, and switch to it in one short transaction."""
-    done = learned.project
+    fitted = learner_for(job.project_id).fitted(database)
     with database.read() as session:
-        now = session.get_one(Project, done.id)
-    set_id = now.prediction_set_id
-    if now.scored_round < done.relabeled_round:
-        set_id = _write_set(database, learned, now.prediction_set_id)
+        old_id = session.get_one(Project, job.project_id).prediction_set_id
+        is_outdated = old_id is None or session.get_one(PredictionSet, old_id).round < fitted.number
+    new_id = _write_set(database, fitted, old_id) if is_outdated else old_id
     with database.write() as session:
-        project = lock_project(session, done.id)
-        if project.prediction_set_id == now.prediction_set_id and done.round > project.scored_round:
-            project.prediction_set_id = set_id
-            project.scored_round, project.scored_revision = done.round, done.learned_revision
-            progress.clear_failure(project)
-    predictions.prune(database, done.id)
+        project = lock_project(session, job.project_id)
+        if project.prediction_set_id == old_id:
+            if predictions.has_labels(session, old_id) > predictions.has_labels(session, new_id):
+                # The last label was undone, and an empty set cannot say which rows it changed.
+                project.recounted_round = max(project.recounted_round, fitted.number - 1)
+            project.prediction_set_id = new_id
+            jobs.finish(session, job)
+    predictions.prune(database, job.project_id)
 
 
-def _write_set(database: Database, learned: LearnedRound, old_id: int | None) -> int:
-    project = learned.project
-    new = PredictionSet(project_id=project.id, round=project.round, class_ids=learned.class_ids)
+def _write_set(database: Database, fitted: FittedRound, old_id: int | None) -> int:
+    given = fitted.inputs
+    new = PredictionSet(
+        project_id=given.project.id, round=fitted.number, class_ids=given.classes.ids
+    )
     with database.write() as session:
         session.add(new)
-    for scores in learned.loop.score(learned.outcome):
-        first = scores.first_row + 1
+    for scores in given.loop.score(fitted.fit):
+        first, last = row_numbers([scores.first_row, scores.first_row + len(scores.labels) - 1])
         with database.read() as session:
-            old = predictions.read(session, old_id, first, first + len(scores.labels) - 1)
-        labels = _packed_labels(scores, learned, old)
+            old = predictions.read(session, old_id, first, last)
+        labels = _packed_labels(scores, fitted, old)
         chunk = predictions.pack_chunk(new.id, first, labels, scores.probabilities)
         with database.write() as session:
             session.add(chunk)
     return new.id
 
 
-def _packed_labels(scores: Scores, learned: LearnedRound, old: NDArray[Any]) -> NDArray[Any]:
+def _packed_labels(scores: Scores, fitted: FittedRound, old: NDArray[Any]) -> NDArray[Any]:
     new = np.empty(len(old), dtype=predictions.PREDICTION)
-    new["class_id"] = np.take(learned.class_ids, scores.labels)
+    new["class_id"] = fitted.inputs.classes.ids_at(scores.labels)
     new["confidence"] = scores.confidence
     new["self_labeled"] = scores.self_labeled
     same = (new["class_id"] == old["class_id"]) & (new["self_labeled"] == old["self_labeled"])
-    new["changed"] = np.where(same, old["changed"], learned.project.round)
+    new["changed"] = np.where(same, old["changed"], fitted.number)
     return new

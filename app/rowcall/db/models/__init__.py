@@ -1,8 +1,10 @@
 """The schema. `migrations/` must agree with it, which a test checks."""
 
 from rowcall.db.models.accounts import Credential, CredentialKind, LoginAttempts, Membership, User
+from rowcall.db.models.audits import Audit, CertificateRecord, Withdrawal
 from rowcall.db.models.base import Base
 from rowcall.db.models.imports import Import, ImportState, Upload, UploadChunk
+from rowcall.db.models.jobs import Job, Worker
 from rowcall.db.models.labeling import (
     Answer,
     AnswerKind,
@@ -22,14 +24,15 @@ from rowcall.db.models.learning import (
     PredictionSet,
     Round,
     TableMap,
-    Worker,
 )
 from rowcall.db.models.projects import LabelClass, Project, RowChunk, SearchChunk
 
 __all__ = [
     "Answer",
     "AnswerKind",
+    "Audit",
     "Base",
+    "CertificateRecord",
     "Credential",
     "CredentialKind",
     "Doubt",
@@ -37,6 +40,7 @@ __all__ = [
     "Handout",
     "Import",
     "ImportState",
+    "Job",
     "LabelClass",
     "Lease",
     "LoginAttempts",
@@ -57,5 +61,6 @@ __all__ = [
     "Upload",
     "UploadChunk",
     "User",
+    "Withdrawal",
     "Worker",
 ]

@@ -58,3 +58,16 @@ class Import(Base):
     progress: Mapped[float] = mapped_column(default=0)
     detail: Mapped[str] = mapped_column(default="")
     counts: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    is_given_up: Mapped[bool] = mapped_column(default=False)
+    """It failed through no fault that was found in the file."""
+
+    # Once it is done.
+    round: Mapped[int | None]
+    first_row: Mapped[int | None]
+    """Of those that it added."""
+    digest: Mapped[str | None]
+    """Of its labels, to know them if they come again."""
+
+    @property
+    def can_retry(self) -> bool:
+        return self.is_given_up and self.upload_id is not None

@@ -1,7 +1,7 @@
 import time
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from rowcall.db.models.base import (
@@ -25,6 +25,9 @@ class AnswerKind(StrEnum):
     """What the worker made of conflicting answers. It holds until the row's next answer."""
 
 
+_IMPORTED = text("import_id IS NOT NULL")
+
+
 class Answer(Base):
     """An entry of the append-only log. A person's last entry for a row is the one that stands."""
 
@@ -33,6 +36,7 @@ class Answer(Base):
         Index(None, "project_id", "row"),
         Index(None, "project_id", "user_id", "id"),
         UniqueConstraint("project_id", "user_id", "key"),
+        Index(None, "import_id", "row", sqlite_where=_IMPORTED, postgresql_where=_IMPORTED),
     )
 
     id: Mapped[BigId]
@@ -43,6 +47,8 @@ class Answer(Base):
     class_id: Mapped[int | None]
     reason: Mapped[AskReason] = mapped_column(default=AskReason.UNASKED)
     key: Mapped[str | None]
+    import_id: Mapped[int | None]
+    """Such an entry counts only once its import is done."""
     round: Mapped[int]
     created_at: Mapped[float] = mapped_column(default=time.time)
 

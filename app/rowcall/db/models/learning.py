@@ -37,6 +37,7 @@ class EmbeddingChunk(Base):
 
     id: Mapped[Id]
     project_id: Mapped[ProjectRef]
+    model: Mapped[str]
     keys: Mapped[bytes]
     vectors: Mapped[bytes]
 
@@ -87,17 +88,6 @@ class TableMap(Base):
     __tablename__ = "maps"
 
     project_id: Mapped[ProjectKey]
-    requested: Mapped[bool] = mapped_column(default=True)
-    failure: Mapped[str | None]
     round: Mapped[int | None]
     space: Mapped[str] = mapped_column(default="")
     points: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
-
-
-class Worker(Base):
-    __tablename__ = "workers"
-
-    id: Mapped[str] = mapped_column(primary_key=True)
-    host: Mapped[str]
-    pid: Mapped[int]
-    seen_at: Mapped[float]

@@ -5,6 +5,7 @@ from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from rowcall.db.models.base import NEVER_REUSE_IDS, Base, Id, ProjectKey, ProjectRef
+from rowcall.domain.audit import AuditRequest
 from rowcall.domain.nouns import State
 
 
@@ -42,41 +43,15 @@ class Project(Base):
     set_aside: Mapped[list[int]] = mapped_column(default=list)
     """Users whose answers do not count."""
 
-    revision: Mapped[int] = mapped_column(default=0)
-    """Grows with every change that the worker must see. The next two say how far it has got."""
-    learned_revision: Mapped[int] = mapped_column(default=0)
-    scored_revision: Mapped[int] = mapped_column(default=0)
-    recounts_due: Mapped[int] = mapped_column(default=0)
-    """Above 0 while `row_labels` lags behind a change to how the log is read, such as a merge."""
-    recounted_round: Mapped[int] = mapped_column(default=-1)
-    """The last round in which labels changed without an entry in the log."""
     round: Mapped[int] = mapped_column(default=0)
     queue_size: Mapped[int] = mapped_column(default=0)
     prediction_set_id: Mapped[int | None]
-
-    relabeled_round: Mapped[int] = mapped_column(default=0)
-    """The last round that changed the model's labels. An audit's rounds do not."""
-    scored_round: Mapped[int] = mapped_column(default=0)
-
-    audit_requests: Mapped[int] = mapped_column(default=0)
-    generation: Mapped[int] = mapped_column(default=0)
-    """Rises with each change that voids frozen labels."""
-    certificate: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
-    withdrawn: Mapped[str | None]
-
-    review_requests: Mapped[int] = mapped_column(default=0)
-    reviews_done: Mapped[int] = mapped_column(default=0)
-    """Up to this request, disputes are settled and doubts are found."""
+    recounted_round: Mapped[int] = mapped_column(default=-1)
+    """The last round in which labels changed without an entry in the log."""
     reviewed_labels: Mapped[int] = mapped_column(default=0)
-
-    awaits_embeddings: Mapped[bool] = mapped_column(default=False)
-    embedding_runs: Mapped[int] = mapped_column(default=0)
-    embedding_failure: Mapped[str | None]
-
-    failure: Mapped[str | None]
-    failure_count: Mapped[int] = mapped_column(default=0)
-    retry_at: Mapped[float | None] = mapped_column(default=0)
-    """When the worker may try again. Null once it has given up."""
+    audit_request: Mapped[AuditRequest] = mapped_column(default=AuditRequest.NONE)
+    generation: Mapped[int] = mapped_column(default=0)
+    """Rises with each change of the rows or of what labels mean. It voids a job under way."""
 
 
 class LabelClass(Base):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.learning.method import Floats
+from rowcall.learning.arrays import Floats
 
 RISK = 0.05
 """The chance of a false certificate, over all the audits of one project."""

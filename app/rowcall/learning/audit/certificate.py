@@ -3,9 +3,9 @@
 import numpy as np
 
 from rowcall.domain.audit import AuditedClass, Certificate
+from rowcall.learning.arrays import Ints
 from rowcall.learning.audit.betting import RISK
 from rowcall.learning.audit.evidence import SKIPPED, Evidence
-from rowcall.learning.method import Ints
 
 LIMITS = (
     "A label is right if it matches what your annotators would answer. Their answers and any "
@@ -59,13 +59,13 @@ def _limits(evidence: Evidence, classes: list[AuditedClass]) -> list[str]:
 
 
 def _classes(evidence: Evidence) -> list[AuditedClass]:
-    frozen, answers, answered = evidence.frozen, evidence.answers, evidence.given != SKIPPED
+    frozen, known, answered = evidence.frozen, evidence.known, evidence.given != SKIPPED
 
     def count(labels: np.ndarray) -> Ints:
         return np.bincount(labels, minlength=len(frozen.label_counts))
 
-    given = count(answers.labels)
-    sizes = frozen.label_counts - count(frozen.labels[answers.rows]) + given
+    given = count(known.labels)
+    sizes = frozen.label_counts - count(frozen.labels[known.rows]) + given
     audited = count(evidence.given[answered])
     wrong = count(evidence.given[answered & evidence.draws.wrong])
     return [

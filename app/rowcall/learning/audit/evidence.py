@@ -3,24 +3,26 @@
 from bisect import bisect_left
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.audit.betting import Draws, pooled, threshold
-from rowcall.learning.audit.calibration import Guesses, Record
-from rowcall.learning.audit.forecast import Lead, Unasked
+from rowcall.learning.audit.calibration import ErrorCounts
+from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.frozen import Frozen
 from rowcall.learning.audit.scores import per_grade
-from rowcall.learning.method import Answers, Floats, Ints
+from rowcall.learning.task import KnownLabels
 
 SKIPPED = -1
 
 
 class Evidence:
-    def __init__(self, frozen: Frozen, answers: Answers, audit: int) -> None:
-        self.frozen, self.answers, self.audit = frozen, answers, audit
-        inside = frozen.places[answers.rows] >= 0
-        rows, labels = answers.rows[inside], answers.labels[inside]
-        skipped = np.setdiff1d(answers.passed[frozen.places[answers.passed] >= 0], rows)
-        self.unanswered = len(frozen.places) - len(answers.rows)
+    def __init__(self, frozen: Frozen, known: KnownLabels, audit: int) -> None:
+        self.frozen, self.known, self.audit = frozen, known, audit
+        inside = frozen.places[known.rows] >= 0
+        rows, labels = known.rows[inside], known.labels[inside]
+        skipped = np.setdiff1d(known.skipped[frozen.places[known.skipped] >= 0], rows)
+        self.unanswered = len(frozen.places) - len(known.rows)
         self.corrected = int((labels != frozen.labels[rows]).sum())
         # No draw speaks for a row outside the order, so without an answer it counts as wrong.
         self._uncovered = len(frozen.places) - len(frozen.order) - int((~inside).sum())
@@ -62,14 +64,15 @@ class Evidence:
         places = np.arange(min(len(self._settled) + count, len(self.frozen.order)))
         return self.frozen.order[np.setdiff1d(places, self._settled)[:count]].astype(np.int64)
 
-    def guesses(self) -> Guesses:
+    def predictions(self) -> tuple[Ints, Ints, NDArray[np.uint8]]:
+        """The drawn rows, with their frozen labels and grades."""
         rows = self._drawn.astype(np.int64)
-        return Guesses(rows, self.frozen.labels[rows].astype(np.int64), self.frozen.grades[rows])
+        return rows, self.frozen.labels[rows].astype(np.int64), self.frozen.grades[rows]
 
-    def record(self) -> Record:
+    def error_counts(self) -> ErrorCounts:
         answered = self.given != SKIPPED
         graded = self.frozen.grades[self._drawn[answered]]
-        return Record(per_grade(graded), per_grade(graded[self.draws.wrong[answered]]))
+        return ErrorCounts(per_grade(graded), per_grade(graded[self.draws.wrong[answered]]))
 
     def unasked(self, error_rates: Floats, allowance: int) -> Unasked:
         settled = per_grade(self.frozen.grades[self.frozen.order[self._settled]])
@@ -77,8 +80,8 @@ class Evidence:
         return Unasked(counts, error_rates, allowance - self.written_off)
 
     def draws_left(self, unasked: Unasked) -> float:
-        lead = Lead(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
-        return unasked.draws_left(self.audit, self.frozen.grade_weights, lead)
+        capital = Capital(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
+        return unasked.draws_left(self.audit, self.frozen.grade_weights, capital)
 
     def draws_left_at_this_pace(self, unasked: Unasked) -> float:
         """From the draws alone, whatever the model's doubts say."""

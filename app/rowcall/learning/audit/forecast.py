@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rowcall.learning.arrays import Floats
 from rowcall.learning.audit.betting import STAKES, pooled, threshold
-from rowcall.learning.method import Floats
 
 LEARNING_RATE = 0.5
 """Errors among the unasked rows are taken to fall as the labels to this power."""
@@ -17,7 +17,7 @@ _TIMES = np.geomspace(1e-3, 300, 64)
 
 
 @dataclass(frozen=True)
-class Lead:
+class Capital:
     """What the draws so far have earned."""
 
     log_capitals: Floats = field(default_factory=lambda: np.zeros(len(STAKES)))
@@ -51,19 +51,19 @@ class Unasked:
         return np.asarray(np.maximum(weights / weights[quartile], 1))
 
     def audit_length(self, audit: int) -> float:
-        return self.draws_left(audit, self.weights(), Lead())
+        return self.draws_left(audit, self.weights(), Capital())
 
-    def draws_left(self, audit: int, weights: Floats, lead: Lead) -> float:
+    def draws_left(self, audit: int, weights: Floats, capital: Capital) -> float:
         """Follow the expected capital. By time t a row is drawn with chance 1 - exp(-weight t)."""
         times = _TIMES / (self.allowance + 1)
         drawn = -np.expm1(-np.outer(times, weights))
         errors = self.counts * self.error_rates
         found = drawn @ errors
         found_over_time = (times[:, None] - drawn / weights) @ errors
-        won = (self.allowance + 1 + found) * times - found_over_time + found * lead.elapsed
+        won = (self.allowance + 1 + found) * times - found_over_time + found * capital.elapsed
         lost = (drawn * errors) @ np.log1p(-STAKES / weights[:, None])
-        capital = np.maximum.accumulate(pooled(lead.log_capitals + np.outer(won, STAKES) + lost))
-        draws = np.interp(threshold(audit), capital, drawn @ self.counts, right=np.inf)
+        best = np.maximum.accumulate(pooled(capital.log_capitals + np.outer(won, STAKES) + lost))
+        draws = np.interp(threshold(audit), best, drawn @ self.counts, right=np.inf)
         return min(float(draws), self.exhaustive_length)
 
     def cost_with_training(self, audit: int, labels: int) -> float:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rowcall.learning.arrays import Floats, Ints, SavedState
 from rowcall.learning.audit.scores import Scores, grades
-from rowcall.learning.method import Answers, Floats, Ints, SavedState
+from rowcall.learning.task import KnownLabels
 
 KEPT_CLASSES = 5
 _ORDER_STREAM = 1
@@ -32,10 +33,10 @@ class Snapshot:
     def labels(self) -> NDArray[np.int16]:
         return self.classes[:, 0]
 
-    def class_sizes(self, answers: Answers, class_count: int) -> Ints:
+    def class_sizes(self, known: KnownLabels, class_count: int) -> Ints:
         """With each answer in place of the model's label."""
         labels = self.labels.copy()
-        labels[answers.rows] = answers.labels
+        labels[known.rows] = known.labels
         return np.bincount(labels, minlength=class_count)
 
     def scores(self, class_count: int, block: int) -> Iterator[Scores]:
@@ -76,14 +77,10 @@ class Frozen(Snapshot):
     largest_class: Ints
     """One number: its size at the freeze, which fixes the default target."""
 
-    def answers_before(self, answers: Answers) -> Answers:
-        """Those given before the freeze, or all if none of them is left."""
-        known = self.places[answers.rows] < 0
-        if not known.any():
-            return answers
-        imported = int(known[: answers.imported].sum())
-        passed = answers.passed[self.places[answers.passed] < 0]
-        return Answers(answers.rows[known], answers.labels[known], imported, passed)
+    def known_before(self, known: KnownLabels) -> KnownLabels:
+        """The labels from before the freeze, or all if none of those is left."""
+        earlier = known.among(self.places < 0)
+        return earlier if len(earlier.rows) else known
 
     def saved(self) -> SavedState:
         return vars(self)

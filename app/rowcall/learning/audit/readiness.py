@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.domain.audit import Outlook
+from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.audit.forecast import Unasked
 from rowcall.learning.audit.scores import per_grade
 from rowcall.learning.audit.target import Target
-from rowcall.learning.method import Answers, Floats, Ints, Task
+from rowcall.learning.task import KnownLabels, Task
 
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
-FEWEST_CHECKED_GUESSES = 50
+FEWEST_CHECKED = 50
 UNSURE_LABELS = 100
 """Up to this many labels, plans assume twice the odds of an error: an early start costs most."""
 LONGEST_AUDIT = 3
@@ -62,21 +63,20 @@ class Estimate:
     def _later(self) -> float:
         return self._planned.cost_with_training(self.audit, self.labels)
 
-    def favours_audit(self, checked_guesses: int) -> bool:
+    def favours_audit(self, checked: int) -> bool:
         """Whether more training would cost more answers than it saves."""
         return (
-            checked_guesses >= FEWEST_CHECKED_GUESSES
+            checked >= FEWEST_CHECKED
             and self._now < self._later
             and self._now <= LONGEST_AUDIT * self.labels
         )
 
-    def outlook(self, withdrawn: str | None) -> Outlook:
+    def outlook(self) -> Outlook:
         skipped = self.target.allowance - self.unasked.allowance
         return Outlook(
             estimated_accuracy=1 - (self.unasked.errors + skipped) / self.rows,
             target_accuracy=self.target.accuracy,
             answers_left=None if self.is_blocked else math.ceil(min(self._now, self._later)),
-            withdrawn=withdrawn,
         )
 
 
@@ -88,8 +88,8 @@ class Sample:
         seed = np.random.SeedSequence(task.seed, spawn_key=(_SAMPLE_STREAM,))
         self._rows = np.random.default_rng(seed).permutation(len(task.pool))
 
-    def survey(
-        self, grade: Grader, answers: Answers, is_open: NDArray[np.bool_], is_thorough: bool
+    def tally(
+        self, grade: Grader, known: KnownLabels, is_open: NDArray[np.bool_], is_thorough: bool
     ) -> tuple[int, Floats]:
         """Estimate the largest class's size, and the open rows of each grade."""
         rows, classes = self._rows[is_open[self._rows]], self._task.class_count
@@ -104,12 +104,12 @@ class Sample:
             labels, graded = np.append(labels, more_labels), np.append(graded, more_graded)
         scale = len(rows) / max(len(labels), 1)
         sizes = scale * np.bincount(labels, minlength=classes)
-        sizes += np.bincount(answers.labels, minlength=classes)
-        largest = round(sizes.max()) + len(is_open) - len(rows) - len(answers.rows)
+        sizes += np.bincount(known.labels, minlength=classes)
+        largest = round(sizes.max()) + len(is_open) - len(rows) - len(known.rows)
         return largest, scale * per_grade(graded)
 
-    def rows_to_search(self, answers: Answers, is_open: NDArray[np.bool_]) -> Ints:
+    def rows_to_search(self, known: KnownLabels, is_open: NDArray[np.bool_]) -> Ints:
         """The random rows to see before an audit starts without an example of every class."""
         rows = self._rows[:SEARCH_ROWS]
-        is_missing = np.bincount(answers.labels, minlength=self._task.class_count).min() == 0
+        is_missing = np.bincount(known.labels, minlength=self._task.class_count).min() == 0
         return np.asarray(rows[is_open[rows] & is_missing])

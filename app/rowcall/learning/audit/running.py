@@ -1,17 +1,24 @@
 """One round of a running audit: certify, go on, or advise a restart."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rowcall.domain.audit import Certificate, Goal, Outlook, percent_at_least
-from rowcall.learning.audit.calibration import Guesses
+from rowcall.domain.audit import (
+    AuditProgress,
+    AuditRequest,
+    Certificate,
+    Outlook,
+    Proof,
+    percent_at_least,
+)
+from rowcall.learning.audit.calibration import count_errors
 from rowcall.learning.audit.certificate import certificate_for
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.forecast import Unasked
-from rowcall.learning.audit.ledger import Ledger
-from rowcall.learning.audit.target import target_for
+from rowcall.learning.audit.target import Target
+from rowcall.learning.models.out_of_sample import OutOfSample
 
 SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
 DROP_MARGIN = 1.6
@@ -26,26 +33,39 @@ class Verdict:
     restart_is_cheaper: bool = False
 
 
-def judge(evidence: Evidence, guesses: Guesses, ledger: Ledger, goal: Goal) -> Verdict | None:
-    """Updates the ledger. None when the rows that count as wrong rule a certificate out."""
-    rows = len(evidence.frozen.places)
-    target = target_for(goal.target_accuracy, rows, evidence.frozen.largest_class.item())
-    holds = _settle(evidence, ledger, target.allowance)
-    if evidence.written_off > target.allowance:
-        return None
-    rates = (guesses.record(evidence.answers) + evidence.record()).error_rates()
+def settle(
+    evidence: Evidence, audit: AuditProgress, allowance: int
+) -> tuple[AuditProgress, str | None]:
+    """The audit with its latest proof and, unless that holds today, the reason why not."""
+    proof, draws = audit.proof, len(evidence.draws)
+    is_changed = proof is not None and evidence.contradicts(np.array(proof.draws, dtype=np.int64))
+    if proof and is_changed and audit.fewest_draws <= len(proof.draws):
+        audit = replace(audit, fewest_draws=max(len(proof.draws), draws) + 1)
+    is_tested = draws >= audit.fewest_draws and evidence.proves(allowance)
+    if is_tested or evidence.unanswered <= allowance:
+        proof = Proof(evidence.given.tolist(), allowance)
+        return replace(audit, proof=proof, request=AuditRequest.NONE), None
+    if is_changed:
+        return audit, "An answer in the audit was changed or undone."
+    if proof and allowance < proof.allowance:
+        return audit, "The target was raised above what the audit had proved."
+    return audit, "Rows that it counted on were skipped, or their answers changed."
+
+
+def judge(evidence: Evidence, past: OutOfSample, target: Target, is_proved: bool) -> Verdict:
+    rates = (count_errors(past, evidence.known) + evidence.error_counts()).error_rates()
     unasked = evidence.unasked(rates, target.allowance)
     outlook = Outlook(
-        estimated_accuracy=1 - (unasked.errors + evidence.written_off) / rows,
+        estimated_accuracy=1
+        - (unasked.errors + evidence.written_off) / len(evidence.frozen.places),
         target_accuracy=target.accuracy,
         answers_left=0,
         audited_rows=evidence.audited_rows,
-        withdrawn=ledger.withdrawn,
     )
-    if holds:
+    if is_proved:
         return _certified(certificate_for(evidence, target.allowance), outlook)
     left = evidence.draws_left(unasked)
-    afresh = unasked.cost_with_training(ledger.audits + 1, len(evidence.answers.rows))
+    afresh = unasked.cost_with_training(evidence.audit + 1, len(evidence.known.rows))
     at_best = min(left, evidence.draws_left_at_this_pace(unasked))
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
@@ -63,22 +83,6 @@ def _is_worth_dropping(draws: int, left: float, afresh: float, unasked: Unasked)
     is_far_off = unasked.errors > DROP_MARGIN * unasked.allowance
     limit = min(DROP_MARGIN * afresh, unasked.exhaustive_length / 2 if is_far_off else np.inf)
     return bool(draws >= trial and left > limit + SHORTEST_TRIAL)
-
-
-def _settle(evidence: Evidence, ledger: Ledger, allowance: int) -> bool:
-    """Issue, keep or withdraw the certificate, and say whether one stands."""
-    earlier = ledger.certified
-    if earlier is not None and evidence.contradicts(np.array(earlier, dtype=np.int64)):
-        ledger.fewest_draws = max(len(earlier), len(evidence.draws)) + 1
-        ledger.withdraw("An answer in the audit was changed or undone.")
-    tested = len(evidence.draws) >= ledger.fewest_draws and evidence.proves(allowance)
-    if tested or evidence.unanswered <= allowance:
-        ledger.certify(evidence.given.tolist(), allowance)
-    elif allowance < ledger.allowance:
-        ledger.withdraw("The target was raised above what the audit had proved.")
-    else:
-        ledger.withdraw("Rows that it counted on were skipped, or their answers changed.")
-    return ledger.certified is not None
 
 
 def _certified(certificate: Certificate, outlook: Outlook) -> Verdict:

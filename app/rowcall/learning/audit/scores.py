@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
 
 LOG_ODDS = np.arange(-12, 2.5, 0.5)
 """The grades of doubt: the log odds of the best other class against the label."""

@@ -11,13 +11,13 @@ from rowcall.db.database import Database
 from rowcall.db.models import Import, Project
 from rowcall.domain.columns import Column, ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.services import progress
+from rowcall.domain.nouns import Lane
 from rowcall.services.access import Right, open_project
 from rowcall.services.intake import label_column, previews, uploads
 from rowcall.services.intake.new_projects import require_columns
 from rowcall.services.managing import projects
 from rowcall.services.people.credentials import Caller
-from rowcall.services.stores import cells
+from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import features
 from rowcall.tables.hints import spelling_conflict
@@ -27,6 +27,8 @@ from rowcall.tables.writer import ExportFormat, write_table
 class LabelColumns(BaseModel):
     label_column: str
     id_column: str
+    again: bool = False
+    """Even if the same labels were imported before."""
 
 
 class Appender:
@@ -53,10 +55,18 @@ class Appender:
         return self._stage(filename, file, read, None)
 
     def add_labels(
-        self, filename: str, file: BinaryIO, read: ReadOptions, labels: str, ids: str | None
+        self,
+        filename: str,
+        file: BinaryIO,
+        read: ReadOptions,
+        labels: str,
+        ids: str | None,
+        *,
+        again: bool,
     ) -> projects.ProjectStatus:
         """Without an `id_column` in the project, the file's ids are row numbers."""
-        names = LabelColumns(label_column=labels, id_column=ids or self._project.id_column or "row")
+        ids = ids or self._project.id_column or "row"
+        names = LabelColumns(label_column=labels, id_column=ids, again=again)
         head = previews.look(file, read).head
         require_columns([names.id_column, labels], head.column_names)
         label_column.new_classes(head[labels], labels, self._classes.ids, may_add=False)
@@ -77,7 +87,7 @@ class Appender:
                     labels_only=names and names.model_dump(),
                 )
             )
-            progress.clear_failure(access.project)  # A worker that had given up must read it.
+            jobs.request(session, access.project.id, Lane.IMPORT)
             return projects.status(access)
 
 

@@ -10,12 +10,13 @@ from rowcall.domain.classes import class_key
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
-from rowcall.domain.nouns import Role
+from rowcall.domain.nouns import Lane, Role
 from rowcall.domain.project_settings import ProjectSettings
 from rowcall.services.access import require_admin
 from rowcall.services.intake import label_column, previews, row_ids, uploads
 from rowcall.services.intake.previews import Preview
 from rowcall.services.people.credentials import Caller
+from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import append_classes
 
 
@@ -105,6 +106,7 @@ def store(
                 adds_classes=settings.classes is None,
             )
         )
+        jobs.request(session, project.id, Lane.IMPORT)
     return project.id
 
 

@@ -76,9 +76,9 @@ def opened(database: Database, upload_id: int) -> Iterator[BinaryIO]:
 
 
 def discard_unneeded(database: Database) -> None:
-    """Those that have been read, and those that nobody made a project of within a day."""
+    """Those that have been read, and after a day those that were never used or were given up."""
     waiting = select(Import.id).filter_by(upload_id=Upload.id, state=ImportState.PENDING).exists()
-    used = select(Import.id).filter_by(upload_id=Upload.id).exists()
+    used = select(Import.id).filter_by(upload_id=Upload.id, is_given_up=False).exists()
     old = Upload.created_at < time.time() - _KEPT_SECONDS
     with database.read() as session:
         ids = session.scalars(select(Upload.id).where(~waiting, used | old)).all()

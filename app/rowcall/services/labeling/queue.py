@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Lease, Membership, Project, QueueRow, RowLabel, Skip
 from rowcall.db.models.labeling import SKIPPED_RANK
 from rowcall.db.parameters import NOW, PROJECT, USER
-from rowcall.domain.nouns import AskReason, Source, State
+from rowcall.domain.nouns import AskReason, Lane, Source, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts
-from rowcall.services.stores import cells, predictions
+from rowcall.services.stores import cells, jobs, predictions
 from rowcall.services.stores.classes import Classes
 
 MIN_QUEUE = 20
@@ -196,12 +196,16 @@ def _guesses(access: Access, rows: list[int]) -> dict[int, str]:
 
 def _ask_for_more(access: Access, *, starved: bool) -> None:
     session, project = access.session, access.project
-    if project.state not in _ASKING or project.learned_revision < project.revision:
+    if project.state not in _ASKING or _is_learning(jobs.of(session, project.id)):
         return
     # One client that asks for more than there is would only race the worker, and spoil the seed.
     crowded = starved or _count(session, Lease, project, Lease.user_id != access.caller.id)
     if crowded and wanted_size(session, project) > project.queue_size:
-        progress.mark_changed(project)
+        progress.mark_changed(session, project)
+
+
+def _is_learning(work: progress.Jobs) -> bool:
+    return work[Lane.LEARN].is_open or work[Lane.RECOUNT].is_open
 
 
 def _why_closed(access: Access) -> str | None:
@@ -216,10 +220,11 @@ def _why_closed(access: Access) -> str | None:
 
 def _why_empty(access: Access) -> str:
     project = access.project
-    state, detail = progress.standing(project)
+    work = jobs.of(access.session, project.id)
+    state, detail = progress.standing(project, work)
     if state not in _ASKING:
         return detail
-    if project.learned_revision < project.revision:
+    if _is_learning(work):
         return "The model is choosing the next rows. They follow in a moment."
     if _count(access.session, Lease, project):
         return "Colleagues hold the remaining rows."

@@ -4,8 +4,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Select, func, select
 
 from rowcall.db.models import Doubt, RowLabel, Skip, User
+from rowcall.domain.nouns import Lane
 from rowcall.services.access import Access, Right
-from rowcall.services.stores import cells
+from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.answer_log import Log
 
 MOST_ROWS = 50
@@ -48,18 +49,19 @@ class Review(BaseModel):
 def request(access: Access) -> None:
     access.require(Right.MANAGE)
     cells.check_rows(access.project, [])
-    access.project.review_requests += 1
+    jobs.request(access.session, access.project.id, Lane.REVIEW)
 
 
 def is_checking(access: Access) -> bool:
     access.require(Right.MANAGE)
-    return access.project.reviews_done < access.project.review_requests
+    return jobs.of(access.session, access.project.id)[Lane.REVIEW].is_open
 
 
 def read(access: Access) -> Review:
     access.require(Right.MANAGE)
     project = access.project
     labeled = select(RowLabel.row).filter_by(project_id=project.id)
+    labeled = labeled.where(RowLabel.row <= project.row_count)
     flagged = (
         select(Skip.row)
         .filter_by(project_id=project.id)

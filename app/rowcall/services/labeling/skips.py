@@ -57,7 +57,7 @@ def withdraw(access: Access, row: int) -> bool:
     session.delete(own)
     if own.final or handouts.may_see(access, row):
         session.execute(update(Skip).filter_by(project_id=project.id, row=row).values(final=False))
-        progress.mark_changed(project)
+        progress.mark_changed(session, project)
     return True
 
 
@@ -98,4 +98,4 @@ def _nobody_is_left(session: Session, project: Project, row: int, answerer: int 
 def _give_up(session: Session, project: Project, row: int) -> None:
     session.execute(update(Skip).filter_by(project_id=project.id, row=row).values(final=True))
     session.execute(delete(QueueRow).filter_by(project_id=project.id, row=row))
-    progress.mark_changed(project)
+    progress.mark_changed(session, project)

@@ -39,7 +39,7 @@ def add(access: Access, name: str, description: str) -> ClassInfo:
     (added,) = append_classes(access.session, access.project.id, [name])
     added.description = description
     skips.forget_plain(access.session, access.project)
-    progress.void_audit(access.project, f"The class {listed([name])} was added.")
+    progress.void_audit(access.session, access.project, f"The class {listed([name])} was added.")
     return _info(access, added)
 
 
@@ -50,7 +50,7 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
         _require_free_name(access, changes.name, found)
         _keep_former_name(access, found)
         found.name = changes.name
-        progress.mark_relabeled(access.project)
+        progress.mark_relabeled(access.session, access.project)
     if changes.description is not None:
         found.description = changes.description
     if changes.retired is not None and changes.retired != found.retired:
@@ -59,7 +59,9 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
         if not found.retired:
             skips.forget_plain(access.session, access.project)
         what = "retired" if found.retired else "brought back"
-        progress.recount(access.project, f"The class {listed([found.name])} was {what}.")
+        progress.recount(
+            access.session, access.project, f"The class {listed([found.name])} was {what}."
+        )
     return _info(access, found)
 
 
@@ -75,7 +77,7 @@ def merge(access: Access, class_id: int, into_id: int) -> ClassInfo:
     _keep_former_name(access, merged)
     merged.merged_into = heir.id
     cause = f"The class {listed([merged.name])} was merged into {listed([heir.name])}."
-    progress.recount(access.project, cause)
+    progress.recount(access.session, access.project, cause)
     return _info(access, heir)
 
 

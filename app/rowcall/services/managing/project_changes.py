@@ -6,10 +6,11 @@ from rowcall.db.models import Membership
 from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
+from rowcall.domain.nouns import Lane
 from rowcall.domain.project_settings import ColumnChanges, ProjectChanges
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
-from rowcall.services.stores import cells
+from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
 
@@ -32,7 +33,7 @@ def change(access: Access, changes: ProjectChanges) -> None:
         raise InvalidInput("The model needs at least one column to learn from.")
     parse_method_settings(project.method, project.method_settings)
     if news & _SEEN_BY_THE_WORKER:
-        progress.mark_changed(project)
+        progress.mark_changed(access.session, project)
 
 
 def remove(access: Access, confirmation: str) -> None:
@@ -42,7 +43,7 @@ def remove(access: Access, confirmation: str) -> None:
     if confirmation != project.name:
         raise InvalidInput("To delete this project and all its answers, confirm with its name.")
     project.deleted = True
-    progress.clear_failure(project)
+    jobs.request(access.session, project.id, Lane.PURGE)
     access.session.execute(delete(Membership).filter_by(project_id=project.id))
 
 

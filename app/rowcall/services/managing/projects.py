@@ -7,12 +7,13 @@ from sqlalchemy import select
 
 from rowcall.db.models import Import, ImportState, Round
 from rowcall.domain.audit import Outlook
-from rowcall.domain.nouns import Role, State
+from rowcall.domain.nouns import Lane, Role, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import queue
 from rowcall.services.managing import audits
 from rowcall.services.managing.audits import IssuedCertificate
+from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
 
 
@@ -23,7 +24,10 @@ class ImportCounts(BaseModel):
         0, description="Sent before with other cells, which stay as they were"
     )
     changed_ids: list[str] = Field(default=[], description="Of the first 1,000 changed rows")
-    labels: int = 0
+    labels: int = Field(0, description="New or replaced")
+    replaced_labels: int = Field(0, description="Of those, in place of an earlier import's")
+    replaced_rows: list[int] = Field(default=[], description="Of the first 1,000 replaced labels")
+    outdated_labels: int = Field(0, description="Sent before and replaced since, so left out")
 
 
 class ImportStatus(BaseModel):
@@ -33,6 +37,7 @@ class ImportStatus(BaseModel):
     progress: float
     detail: str
     counts: ImportCounts
+    can_retry: bool = Field(description="The worker gave it up, and its file is still kept")
 
 
 class ProjectStatus(BaseModel):
@@ -70,10 +75,12 @@ class ProjectStatus(BaseModel):
 
 def status(access: Access) -> ProjectStatus:
     session, project = access.session, access.project
-    state, detail = progress.standing(project)
-    last_import = session.scalars(
-        select(Import).filter_by(project_id=project.id).order_by(Import.id.desc()).limit(1)
-    ).one()
+    work = jobs.of(session, project.id)
+    state, detail = progress.standing(project, work)
+    certificate, withdrawn = audits.certificate(access)
+    last_import = ImportStatus.model_validate(_last_import(access), from_attributes=True)
+    if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
+        last_import.detail, last_import.counts.changed_ids = "", []
     last_round = session.get(Round, (project.id, project.round))
     derived = {
         "rows": project.row_count,
@@ -81,15 +88,13 @@ def status(access: Access) -> ProjectStatus:
         "state": state,
         "detail": detail,
         "human_labels": queue.count_human_labels(session, project),
-        # Imports run in order, so none is pending if the last is not.
-        "up_to_date": project.scored_revision == project.revision
-        and project.scored_round >= project.relabeled_round
-        and project.reviews_done == project.review_requests
-        and not project.awaits_embeddings
-        and last_import.state != ImportState.PENDING,
-        "certificate": audits.certificate(access),
+        "up_to_date": progress.is_up_to_date(work),
+        "certificate": certificate,
+        "withdrawn": withdrawn,
+        "failure": progress.failure(work),
+        "embedding_failure": work[Lane.EMBED].failure if not work[Lane.EMBED].is_open else None,
         "outlook": last_round.outlook if last_round else Outlook(),
-        "last_import": ImportStatus.model_validate(last_import, from_attributes=True),
+        "last_import": last_import,
         "role": access.membership.role,
         "columns": project.column_names,
     }
@@ -109,4 +114,18 @@ def imports(access: Access) -> list[ImportStatus]:
 
 def retry(access: Access) -> None:
     access.require(Right.MANAGE)
-    progress.clear_failure(access.project)
+    session, project, last = access.session, access.project, _last_import(access)
+    for job in jobs.of(session, project.id).values():
+        if job.failure:
+            jobs.forget_failure(session, job)
+            jobs.request(session, project.id, job.lane)
+    if last.can_retry and not project.archived:
+        last.state, last.detail, last.is_given_up = ImportState.PENDING, "", False
+        if not project.row_count:
+            project.state, project.detail = State.IMPORTING, "The file is being read."
+        jobs.request(session, project.id, Lane.IMPORT)
+
+
+def _last_import(access: Access) -> Import:
+    query = select(Import).filter_by(project_id=access.project.id).order_by(Import.id.desc())
+    return access.session.scalars(query.limit(1)).one()

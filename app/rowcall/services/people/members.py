@@ -68,7 +68,7 @@ def set_aside(access: Access, name: str, *, aside: bool) -> None:
         project.set_aside = sorted(set(project.set_aside) ^ {user.id})
         access.session.execute(delete(Lease).filter_by(project_id=project.id, user_id=user.id))
         what = "set aside" if aside else "brought back"
-        progress.recount(project, f"One annotator's answers were {what}.")
+        progress.recount(access.session, project, f"One annotator's answers were {what}.")
 
 
 def labelers(session: Session, project: Project) -> set[int]:

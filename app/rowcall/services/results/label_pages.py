@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sqlalchemy import select
 
 from rowcall.db.database import Database
 from rowcall.db.models import PredictionSet, Project
 from rowcall.domain.errors import Conflict, InvalidInput
 from rowcall.domain.texts import MAX_ID
+from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.stores import cells, labels, predictions
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.labels import LabelFilter, Labels
+from rowcall.services.stores.labels import LabelFilter, Labels, Mask
 
 MAX_PAGE = 10_000
 _SCAN_ROWS = 131_072
@@ -23,6 +25,7 @@ _CURSOR = re.compile(r"([0-9]{1,10})-([0-9]{1,10})-([1-9][0-9]{0,8})")
 @dataclass(frozen=True)
 class Page:
     items: list[dict[str, Any]]
+    removed: list[int] | None
     next_cursor: str | None
     round: int
     set_id: int | None
@@ -33,18 +36,23 @@ class Page:
 def version(access: Access) -> str:
     """Changes whenever any label may have."""
     access.require(Right.PULL)
-    project = access.project
-    return _version(project, project.prediction_set_id, project.revision)
+    set_id, revision, _ = _place(access, None)
+    return _version(access.project, set_id, revision)
 
 
-def read_page(access: Access, cursor: str | None, limit: int, wanted: LabelFilter) -> Page:
+def read_page(
+    access: Access, cursor: str | None, limit: int, wanted: LabelFilter, since: int | None
+) -> Page:
     access.require(Right.PULL)
-    set_id, revision, first = _place(access.project, cursor)
+    set_id, revision, first = _place(access, cursor)
     round_number = _round_of(access, set_id)
-    found = _first_matches(access, set_id, first, limit + 1, wanted)
+    found = _first_news(access, set_id, first, limit + 1, wanted, since)
     next_cursor = f"{set_id or 0}-{revision}-{found['row'][limit]}" if len(found) > limit else None
+    found = found[:limit]
+    is_in = wanted.matches(found)
     return Page(
-        _items(access, found[:limit]),
+        _items(access, found[is_in]),
+        found["row"][~is_in].tolist() if since is not None and wanted != LabelFilter() else None,
         next_cursor,
         round_number,
         set_id,
@@ -52,18 +60,22 @@ def read_page(access: Access, cursor: str | None, limit: int, wanted: LabelFilte
     )
 
 
-def hold(database: Database, page: Page) -> bool:
-    """Keep the page's round for the rest of the walk. False if it has just been pruned."""
-    return not (page.next_cursor and page.set_id) or predictions.keep(database, page.set_id)
+def hold(database: Database, set_id: int | None) -> bool:
+    """Keep a round for the rest of a walk, or for a poll to compare with. False if it is gone."""
+    return set_id is None or predictions.keep(database, set_id)
 
 
 def _version(project: Project, set_id: int | None, revision: int) -> str:
     return f"{project.id}.{revision}.{set_id or 0}"
 
 
-def _place(project: Project, cursor: str | None) -> tuple[int | None, int, int]:
+def _place(access: Access, cursor: str | None) -> tuple[int | None, int, int]:
     if not cursor:
-        return project.prediction_set_id, project.revision, 1
+        return (
+            access.project.prediction_set_id,
+            progress.revision(access.session, access.project),
+            1,
+        )
     parts = _CURSOR.fullmatch(cursor)
     if parts is None or int(parts[1]) > MAX_ID:
         raise InvalidInput("This is not a cursor. Pass `next_cursor` exactly as it came.")
@@ -79,18 +91,40 @@ def _round_of(access: Access, set_id: int | None) -> int:
     return found.round
 
 
-def _first_matches(
-    access: Access, set_id: int | None, first: int, count: int, wanted: LabelFilter
+def _first_news(
+    access: Access,
+    set_id: int | None,
+    first: int,
+    count: int,
+    wanted: LabelFilter,
+    since: int | None,
 ) -> Labels:
     project, found, step = access.project, np.empty(0, dtype=labels.LABEL), count
     while first <= project.row_count and len(found) < count:
         last = min(first + step - 1, project.row_count)
         block = labels.read(access.session, project.id, set_id, first, last)
-        if wanted.since_round is not None:
-            labels.add_peoples_changes(access.session, project, block)
-        found = np.concatenate([found, block[wanted.matches(block)]])
+        is_news = wanted.matches(block) if since is None else _changes(access, block, wanted, since)
+        found = np.concatenate([found, block[is_news]])
         first, step = last + 1, _SCAN_ROWS
     return found[:count]
+
+
+def _changes(access: Access, block: Labels, wanted: LabelFilter, since: int) -> Mask:
+    """The rows that a client with that round's pull must add, update or remove.
+
+    Where it cannot be known whether a row was in the filter then, the row is among them.
+    """
+    session, project = access.session, access.project
+    is_in, is_relabeled = wanted.matches(block), block["changed"] > since
+    is_touched = labels.touched_since(session, project, since, block)
+    kept = select(PredictionSet.id).filter_by(project_id=project.id, round=since)
+    old_ids = session.scalars(kept.where(PredictionSet.kept_until >= 0)).all()
+    if len(old_ids) == 1 and wanted != LabelFilter():
+        old = labels.read(session, project.id, old_ids[0], *block["row"][[0, -1]].tolist())
+        return np.asarray(is_touched | (is_in != wanted.matches(old)) | (is_in & is_relabeled))
+    return np.asarray(
+        is_touched | is_relabeled | (wanted.reads_confidence & labels.by_model(block))
+    )
 
 
 def _items(access: Access, found: Labels) -> list[dict[str, Any]]:

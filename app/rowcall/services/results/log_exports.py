@@ -10,6 +10,7 @@ from rowcall.db.database import Database
 from rowcall.db.models import Answer, User
 from rowcall.services.access import Access, Right
 from rowcall.services.stores import cells
+from rowcall.services.stores.answer_log import IN_FORCE
 from rowcall.services.stores.classes import Classes
 from rowcall.tables.writer import ExportFormat, check_export, write_table
 
@@ -23,7 +24,11 @@ class LogExport:
     def __init__(self, access: Access) -> None:
         access.require(Right.MANAGE)
         self.project = project = access.project
-        self._in_project = (Answer.project_id == project.id, Answer.row <= project.row_count)
+        self._in_project = (
+            Answer.project_id == project.id,
+            Answer.row <= project.row_count,
+            IN_FORCE,
+        )
         extent = select(func.count(), func.max(Answer.id)).where(*self._in_project)
         self._count, self._last = access.session.execute(extent).one()
         self._classes = Classes(access.session, project.id).all

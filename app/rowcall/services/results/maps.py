@@ -6,9 +6,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from rowcall.db.models import Answer, QueueRow, TableMap
-from rowcall.domain.nouns import AskReason, Source
+from rowcall.domain.nouns import AskReason, Lane, Source
 from rowcall.services.access import Access, Right
-from rowcall.services.stores import cells, labels
+from rowcall.services.stores import cells, jobs, labels
+from rowcall.services.stores.answer_log import IN_FORCE
 from rowcall.services.stores.classes import Classes
 
 
@@ -43,15 +44,16 @@ class Map(BaseModel):
 def request(access: Access) -> None:
     access.require(Right.PULL)
     cells.check_rows(access.project, [])
-    access.session.merge(TableMap(project_id=access.project.id, requested=True, failure=None))
+    jobs.request(access.session, access.project.id, Lane.MAP)
 
 
 def read(access: Access) -> Map:
     access.require(Right.PULL)
-    stored = access.session.get(TableMap, access.project.id) or TableMap(requested=False, space="")
+    stored = access.session.get(TableMap, access.project.id) or TableMap(space="")
+    job = jobs.of(access.session, access.project.id)[Lane.MAP]
     return Map(
-        drawing=stored.requested,
-        failure=stored.failure,
+        drawing=job.is_open,
+        failure=None if job.is_open else job.failure,
         drawn_in_round=stored.round,
         round=access.project.round,
         space=stored.space,
@@ -65,7 +67,11 @@ def _points(access: Access, stored: TableMap) -> list[Point]:
     every = labels.read(session, project.id, project.prediction_set_id, 1, project.row_count)
     found = every[[row - 1 for row in rows]]
     queued = set(session.scalars(select(QueueRow.row).filter_by(project_id=project.id)))
-    entries = select(Answer.row, Answer.reason, Answer.round).filter_by(project_id=project.id)
+    entries = (
+        select(Answer.row, Answer.reason, Answer.round)
+        .filter_by(project_id=project.id)
+        .where(IN_FORCE)
+    )
     newest_first = session.execute(entries.where(Answer.row.in_(rows)).order_by(Answer.id.desc()))
     first_entry = {row: (reason, round) for row, reason, round in newest_first}
 

@@ -11,8 +11,9 @@ from rowcall.db.database import Database
 from rowcall.db.models import PredictionRequest
 from rowcall.domain.columns import ColumnKind
 from rowcall.domain.errors import Conflict, InvalidInput, Unavailable
+from rowcall.domain.nouns import Lane
 from rowcall.services.access import Access, Right
-from rowcall.services.stores import cells
+from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.columns import features
 from rowcall.tables.hints import spelling_conflict
 
@@ -34,8 +35,8 @@ def prepare(access: Access, records: Sequence[cells.Record]) -> PredictionReques
     access.require(Right.PULL)
     project = access.project
     cells.check_rows(project, [])
-    if project.retry_at is None:
-        raise Unavailable(f"The model is not available. {project.failure}")
+    if (learning := jobs.of(access.session, project.id)[Lane.LEARN]).is_given_up:
+        raise Unavailable(f"The model is not available. {learning.failure}")
     used = features(project)
     table = cells.from_records(project, records, (c.name for c in used if c.kind != ColumnKind.KEY))
     if conflict := spelling_conflict(table, used):
@@ -46,6 +47,7 @@ def prepare(access: Access, records: Sequence[cells.Record]) -> PredictionReques
 def ask(access: Access, request: PredictionRequest) -> int:
     access.session.add(request)
     access.session.flush()
+    jobs.request(access.session, request.project_id, Lane.PREDICT)
     return request.id
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Executable, delete, insert, select
+from sqlalchemy import Executable, delete, exists, insert, select
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import Answer, AnswerKind, Project, RowLabel
+from rowcall.db.models import Answer, AnswerKind, Import, ImportState, Project, RowLabel
 from rowcall.db.parameters import PROJECT, ROWS
 from rowcall.db.upsert import insert_for
-from rowcall.domain.nouns import AskReason, Source
+from rowcall.domain.nouns import AskReason, Lane, Source
 from rowcall.services import progress
+from rowcall.services.stores import audits, jobs
 from rowcall.services.stores.classes import Classes
 
 
@@ -77,9 +78,15 @@ class RowHistory:
         return None if self.imported is None else Label(self.imported, Source.IMPORTED)
 
 
+IN_FORCE = Answer.import_id.is_(None) | (
+    exists()
+    .where(Import.id == Answer.import_id, Import.state == ImportState.DONE)
+    .correlate(Answer)
+)
+
 _ENTRIES = (
     select(Answer.row, Answer.kind, Answer.user_id, Answer.class_id, Answer.reason)
-    .where(Answer.project_id == PROJECT, Answer.row.in_(ROWS))
+    .where(Answer.project_id == PROJECT, Answer.row.in_(ROWS), IN_FORCE)
     # By row first, or SQLite walks the project's whole log in id order.
     .order_by(Answer.row, Answer.id)
 )
@@ -105,8 +112,7 @@ class Log:
         self._new.append(entry)
         self._apply(entry)
 
-    def save(self, *, announce: bool = True) -> None:
-        """An import announces its labels to the worker itself, once it has stored them all."""
+    def save(self) -> None:
         if not self._new:
             return
         project = self._project
@@ -115,13 +121,13 @@ class Log:
         self.store_labels(self._before)
         changed = [row for row, label in self._before.items() if label != self.of[row].label()]
         if any(self._before[row] and self.of[row].reason == AskReason.AUDIT for row in changed):
-            progress.withdraw_certificate(project, "An answer of its audit was changed.")
+            audits.withdraw(self._session, project, "An answer of its audit was changed.")
         if any(
             self.of[each.row].disputed and each.kind != AnswerKind.COMBINED for each in self._new
         ):
-            project.review_requests += 1
-        if changed and announce:
-            progress.mark_changed(project)
+            jobs.request(self._session, project.id, Lane.REVIEW)
+        if changed:
+            progress.mark_changed(self._session, project)
 
     def store_labels(self, rows: Iterable[int]) -> None:
         connection, project_id = self._session.connection(), self._project.id

@@ -7,20 +7,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import case, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import Answer, Project, RowLabel
+from rowcall.db.models import Answer, Import, Project, RowLabel
 from rowcall.domain.nouns import Source
 from rowcall.services.stores import predictions
+from rowcall.services.stores.answer_log import IN_FORCE
 
 SOURCES: list[Source | None] = [None, *Source]
 LABEL = np.dtype(
     [("row", "i4"), ("class_id", "i4"), ("source", "i1"), ("confidence", "f8"), ("changed", "i4")]
 )
-"""`source` is a position in SOURCES. A row with no label has class 0 and no confidence (NaN)."""
+"""`source` is a position in SOURCES. A row with no label has class 0 and no confidence (NaN).
+
+`changed` is the last round in which the model changed its label.
+"""
 
 Labels = NDArray[Any]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,12 @@ class LabelFilter:
     min_confidence: float | None = None
     max_confidence: float | None = None
     class_id: int | None = None
-    since_round: int | None = None
 
-    def matches(self, labels: Labels) -> NDArray[np.bool_]:
+    @property
+    def reads_confidence(self) -> bool:
+        return self.min_confidence is not None or self.max_confidence is not None
+
+    def matches(self, labels: Labels) -> Mask:
         kept = np.ones(len(labels), dtype=bool)
         if self.sources:
             kept &= np.isin(labels["source"], [SOURCES.index(each) for each in self.sources])
@@ -41,8 +49,6 @@ class LabelFilter:
             kept &= labels["confidence"] <= self.max_confidence
         if self.class_id is not None:
             kept &= labels["class_id"] == self.class_id
-        if self.since_round is not None:
-            kept &= labels["changed"] > self.since_round
         return kept
 
 
@@ -68,17 +74,24 @@ def read(session: Session, project_id: int, set_id: int | None, first: int, last
     return labels
 
 
-def add_peoples_changes(session: Session, project: Project, labels: Labels) -> None:
-    """`read` fills `changed` for the model alone. What people do in round n shows after round n."""
-    first, last = labels["row"][[0, -1]].tolist()
-    entries = session.execute(
-        select(Answer.row, Answer.round).where(
-            Answer.project_id == project.id, Answer.row.between(first, last)
-        )
+def by_model(labels: Labels) -> Mask:
+    return LabelFilter([Source.PREDICTED, Source.SELF_LABELED]).matches(labels)
+
+
+def touched_since(session: Session, project: Project, round: int, labels: Labels) -> Mask:
+    """The rows that people or files may have changed, or added, since that round began."""
+    rows, (first, last) = labels["row"], labels["row"][[0, -1]].tolist()
+    if project.recounted_round >= round:
+        return np.ones(len(rows), dtype=bool)
+    entries = session.scalars(
+        select(Answer.row)
+        .outerjoin(Import, Import.id == Answer.import_id)
+        .where(Answer.project_id == project.id, Answer.row.between(first, last), IN_FORCE)
+        .where(func.coalesce(Import.round, Answer.round) >= round)
     )
-    rows, rounds = _array(entries, 2).T
-    np.maximum.at(labels["changed"], rows - first, rounds + 1)
-    labels["changed"] = np.maximum(labels["changed"], project.recounted_round + 1)
+    appends = select(func.min(Import.first_row)).filter_by(project_id=project.id)
+    first_new = session.scalar(appends.where(Import.round >= round)) or last + 1
+    return np.asarray(np.isin(rows, entries.all()) | (rows >= first_new))
 
 
 def describe(labels: Labels, names: dict[int, str]) -> list[dict[str, Any]]:

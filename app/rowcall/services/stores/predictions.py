@@ -44,6 +44,12 @@ def read(session: Session, set_id: int | None, first: int, last: int) -> NDArray
     return found
 
 
+def has_labels(session: Session, set_id: int | None) -> bool:
+    return (
+        session.scalar(select(PredictionChunk.set_id).filter_by(set_id=set_id).limit(1)) is not None
+    )
+
+
 def read_probabilities(
     session: Session, found: PredictionSet, first: int, last: int
 ) -> NDArray[Any]:

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Any
 
 import orjson
@@ -37,6 +36,9 @@ class RowLabel(BaseModel):
 
 class LabelPage(BaseModel):
     items: list[RowLabel]
+    removed: list[int] = Field(
+        default=[], description="With `since` and a filter: rows that left it"
+    )
     next_cursor: str | None
     round: int
 
@@ -68,16 +70,25 @@ def pull_labels(
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """One cursor walk reads the model labels of one round, also while people label."""
+    is_filtered = wanted != LabelFilter()
     while True:
         with visit.read() as access:
-            etag = f'"{label_pages.version(access)}"'
-            if not cursor and etag in if_none_match:
-                return Response(status_code=304, headers={"ETag": etag})
-            page = label_pages.read_page(access, cursor, limit, replace(wanted, since_round=since))
-        if label_pages.hold(visit.database, page):
+            etag, set_id = f'"{label_pages.version(access)}"', access.project.prediction_set_id
+            is_same = not cursor and etag in if_none_match
+            page = None if is_same else label_pages.read_page(access, cursor, limit, wanted, since)
+        is_needed = is_filtered or (page and page.next_cursor)
+        if not is_needed or label_pages.hold(visit.database, page.set_id if page else set_id):
             break
+    if page is None:
+        return Response(status_code=304, headers={"ETag": etag})
     # Passing 10,000 items through pydantic would take most of the request's time.
-    body = {"items": page.items, "next_cursor": page.next_cursor, "round": page.round}
+    body: dict[str, object] = {
+        "items": page.items,
+        "next_cursor": page.next_cursor,
+        "round": page.round,
+    }
+    if page.removed is not None:
+        body["removed"] = page.removed
     headers = {"ETag": f'"{page.version}"'}
     return Response(orjson.dumps(body), headers=headers, media_type="application/json")
 

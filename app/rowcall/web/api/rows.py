@@ -73,10 +73,15 @@ def import_labels(
         Storable | None, Form(description="Default: the project's, or else `row`")
     ] = None,
     read: Annotated[str, Form(description=_READ_OPTIONS)] = "{}",
+    again: Annotated[
+        bool, Form(description="Replace labels even if this file came before")
+    ] = False,
 ) -> projects.ProjectStatus:
     """Import labels made elsewhere: by id or, if the project has no `id_column`, by row number."""
     appender, options = visit.appender(), parse(ReadOptions, read)
-    return appender.add_labels(file.filename or "", file.file, options, label_column, id_column)
+    return appender.add_labels(
+        file.filename or "", file.file, options, label_column, id_column, again=again
+    )
 
 
 @router.get("/imports")

@@ -10,7 +10,7 @@ from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers, handouts, queue
 from rowcall.services.managing import projects
-from rowcall.services.stores import cells
+from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Settings, Visit
 from rowcall.web.pages.row_cards import RowCard, cards_of
@@ -72,7 +72,7 @@ def _cards(access: Access, rows: list[int]) -> list[RowCard]:
 def _news(access: Access) -> dict[str, Any]:
     """Asked for after each key press, so it takes less than a project's whole status."""
     session, project = access.session, access.project
-    state, _ = progress.standing(project)
+    state, _ = progress.standing(project, jobs.of(session, project.id))
     answered = queue.count_human_labels(session, project)
     return {
         "state": state,

@@ -7,7 +7,7 @@ from zlib import crc32
 from fastapi import APIRouter, Form, Request, Response
 
 from rowcall.domain.project_settings import ProjectChanges
-from rowcall.services import workers
+from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
 from rowcall.services.managing import audits, overview, project_changes, projects
@@ -93,7 +93,7 @@ def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[
         return {
             "project": project,
             "version": _version(access, project),
-            "has_worker": workers.any_alive(access.session),
+            "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "summary": overview.summarize(access) if project.rows else None,
             "rounds": rounds[:shown],
@@ -108,5 +108,6 @@ def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]
 
 
 def _version(access: Access, project: projects.ProjectStatus) -> str:
-    has_worker = workers.any_alive(access.session)
-    return f"{access.project.revision}-{has_worker:d}-{crc32(project.model_dump_json().encode())}"
+    has_worker = bool(workers.alive(access.session))
+    revision = progress.revision(access.session, access.project)
+    return f"{revision}-{has_worker:d}-{crc32(project.model_dump_json().encode())}"

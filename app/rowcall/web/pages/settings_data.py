@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response, UploadFile
 
 from rowcall.services.managing import projects
 from rowcall.web.dependencies import Visit
-from rowcall.web.pages.forms import Text
+from rowcall.web.pages.forms import Text, Ticked
 from rowcall.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
 from rowcall.web.pages.settings import settings_page, show_settings
 
@@ -28,8 +28,15 @@ def append_file(visit: Visit, file: UploadFile, form: Filled) -> Response:
 
 @router.post("/labels")
 def import_labels(
-    visit: Visit, file: UploadFile, form: Filled, label_column: Text = "label", id_column: Text = ""
+    visit: Visit,
+    file: UploadFile,
+    form: Filled,
+    label_column: Text = "label",
+    id_column: Text = "",
+    again: Ticked = False,
 ) -> Response:
     read = form.read_options()
-    visit.appender().add_labels(file.filename or "", file.file, read, label_column, id_column)
+    visit.appender().add_labels(
+        file.filename or "", file.file, read, label_column, id_column, again=again
+    )
     return show_settings(visit, "/data")

@@ -7,54 +7,57 @@ from math import log
 import numpy as np
 from scipy.special import softmax
 
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto import kernels, members
-from rowcall.learning.methods.auto.lessons import Lessons, Member
-from rowcall.learning.methods.auto.record import Trials
-from rowcall.learning.pool import Features
-from rowcall.learning.tabpfn_weights import TabPfnUnavailable
+from rowcall.learning.methods.auto.training_set import Member, TrainingSet
+from rowcall.learning.methods.auto.weighting import ValidationSet
+from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
 
 BLOCK_ROWS = 8_192
+"""Rows scored at a time, which bounds the memory."""
 TEMPERATURE = 1.2
 """The weights are fitted on unsure rows, and without this they understate the errors elsewhere."""
-GUESSED_ROWS = 400
+# Self-training looks at this many sampled rows, and takes the surest share. More show more of the
+# table's shape, but slow the fit and bring wrong labels in. Tuned.
+PSEUDO_ROWS = 400
+PSEUDO_ROWS_PER_CLASS = 30
 SURE_SHARE = 0.75
-GUESSES_PER_CLASS = 30
-SELF_TAUGHT_LABELS = 2_000
+SELF_TRAINING_LABELS = 2_000
+"""The kernels take no more rows than this, so past it they would see no pseudo-label."""
 
 
 @dataclass(frozen=True)
-class Seat:
+class MemberSpec:
     name: str
-    fit: Callable[[Lessons], Member | None]
+    fit: Callable[[TrainingSet], Member | None]
     """Gives None where the member has nothing to add."""
-    usual_weight: float
-    is_self_taught: bool = False
+    prior_weight: float
+    """Its weight until answers show a better one. Tuned."""
+    self_trains: bool = False
     """It also learns from rows that the other members are sure of."""
 
 
-SEATS = [
-    Seat("Oblique extra trees", members.oblique_trees, 0.6),
-    Seat("Boosted trees", members.boosted_trees, 0.1),
-    Seat("Logistic regression", members.logistic_regression, 0.05),
-    Seat("Curved regression", members.curved_regression, 0.4),
-    Seat("Plain kernel", kernels.plain_kernel, 0.15),
-    Seat("Kernel on learned directions", kernels.direction_kernel, 0.3),
-    Seat("Self-taught kernel", kernels.direction_kernel, 0.4, is_self_taught=True),
-    Seat("Neighbour graph", kernels.graph_kernel, 0.8),
-    Seat("Label flow", kernels.label_flow, 1.0),
-    Seat("Text kernel", kernels.text_kernel, 0.7),
-    Seat("Self-taught text kernel", kernels.text_kernel, 0.7, is_self_taught=True),
+MEMBERS = [
+    MemberSpec("Oblique extra trees", members.oblique_trees, 0.6),
+    MemberSpec("Boosted trees", members.boosted_trees, 0.1),
+    MemberSpec("Logistic regression", members.logistic_regression, 0.05),
+    MemberSpec("Curved regression", members.curved_regression, 0.4),
+    MemberSpec("Plain kernel", kernels.plain_kernel, 0.15),
+    MemberSpec("Kernel on learned directions", kernels.direction_kernel, 0.3),
+    MemberSpec("Self-taught kernel", kernels.direction_kernel, 0.4, self_trains=True),
+    MemberSpec("Neighbour graph", kernels.graph_kernel, 0.8),
+    MemberSpec("Label flow", kernels.label_flow, 1.0),
+    MemberSpec("Text kernel", kernels.text_kernel, 0.7),
+    MemberSpec("Self-taught text kernel", kernels.text_kernel, 0.7, self_trains=True),
 ]
-
-
-def seats(with_tabpfn: bool) -> list[Seat]:
-    return [*SEATS, Seat("TabPFN", members.tabpfn, 0.5)] if with_tabpfn else SEATS
+TABPFN_MEMBER = MemberSpec("TabPFN", members.tabpfn, 0.5)
+"""Its weight is a guess: it has not been measured with real weights."""
 
 
 @dataclass(frozen=True)
 class Committee:
-    """A scorer, with a member and a weight for each seat."""
+    """A scorer: softmax(Σ weight × member's scores), over the members that took part."""
 
     members: list[Member | None]
     weights: Floats
@@ -65,41 +68,44 @@ class Committee:
     """What the owner should know about a member, in their words."""
 
     @classmethod
-    def fit(cls, seats: list[Seat], lessons: Lessons, trials: Trials | None = None) -> "Committee":
-        usual = np.array([seat.usual_weight for seat in seats])
-        weights = trials.weights(usual) if trials else usual
-        class_count = lessons.survey.task.class_count
-        committee = cls([None] * len(seats), weights, lessons.classes, class_count, len(lessons))
-        if len(lessons.classes) > 1:
-            committee._fill(seats, lessons, is_self_taught=False)
-            guesses = max(GUESSED_ROWS, GUESSES_PER_CLASS * len(lessons.classes))
-            if len(lessons) <= min(2 * guesses, SELF_TAUGHT_LABELS):
-                committee._fill(seats, committee._guess(lessons, guesses), is_self_taught=True)
+    def fit(
+        cls, specs: list[MemberSpec], training: TrainingSet, validation: ValidationSet | None = None
+    ) -> "Committee":
+        prior = np.array([spec.prior_weight for spec in specs])
+        weights = validation.weights(prior) if validation else prior
+        class_count = training.unlabeled.task.class_count
+        committee = cls([None] * len(specs), weights, training.classes, class_count, len(training))
+        if len(training.classes) > 1:
+            committee._fit_members(specs, training, self_trains=False)
+            count = max(PSEUDO_ROWS, PSEUDO_ROWS_PER_CLASS * len(training.classes))
+            if len(training) <= min(2 * count, SELF_TRAINING_LABELS):
+                extended = committee._with_pseudo_labels(training, count)
+                committee._fit_members(specs, extended, self_trains=True)
         return committee
 
-    def _fill(self, seats: list[Seat], lessons: Lessons, is_self_taught: bool) -> None:
-        for place, seat in enumerate(seats):
-            if seat.is_self_taught == is_self_taught:
-                self._seat(place, seat, lessons)
+    def _fit_members(
+        self, specs: list[MemberSpec], training: TrainingSet, self_trains: bool
+    ) -> None:
+        for place, spec in enumerate(specs):
+            if spec.self_trains != self_trains:
+                continue
+            try:
+                self.members[place] = spec.fit(training)
+            except TabPfnUnavailable as reason:
+                self.notes.append(str(reason))
+            if spec is TABPFN_MEMBER and self.members[place]:
+                self.notes.append("Built with PriorLabs-TabPFN.")
 
-    def _seat(self, place: int, seat: Seat, lessons: Lessons) -> None:
-        try:
-            self.members[place] = seat.fit(lessons)
-        except TabPfnUnavailable as reason:
-            self.notes.append(str(reason))
-        if seat.fit is members.tabpfn and self.members[place]:
-            self.notes.append("Built with PriorLabs-TabPFN.")
-
-    def _guess(self, lessons: Lessons, count: int) -> Lessons:
+    def _with_pseudo_labels(self, training: TrainingSet, count: int) -> TrainingSet:
         """Answered rows crowd along the boundaries. Sure rows show the shape of the rest."""
-        rows = lessons.survey.rows[:count]
-        probabilities = self._pooled(lessons.survey.sample[:count])
+        rows = training.unlabeled.rows[:count]
+        probabilities = self._pooled(training.unlabeled.features[:count])
         surest = np.argsort(-probabilities.max(axis=1))[: int(SURE_SHARE * len(rows))]
-        kept = np.sort(surest[~np.isin(rows[surest], lessons.rows)])
-        return lessons.with_guesses(rows[kept], probabilities[kept].argmax(axis=1))
+        kept = np.sort(surest[~np.isin(rows[surest], training.rows)])
+        return training.extended(rows[kept], probabilities[kept].argmax(axis=1))
 
-    def opinions(self, features: Features) -> Floats:
-        """Of shape (rows, seats, classes): NaN for a class with no example, 0 for an empty seat."""
+    def member_scores(self, features: Features) -> Floats:
+        """Of shape (rows, members, classes): NaN for a class with no example, 0 for no member."""
         shape = (len(features), len(self.members), self.class_count)
         scores = np.full(shape, np.nan, dtype=np.float32)
         for place, member in enumerate(self.members):

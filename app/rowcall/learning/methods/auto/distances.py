@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rowcall.learning.method import Floats
+from rowcall.learning.arrays import Floats
 
 FARTHEST = 30
 """In an exponent. Without a limit, far rows give denormal numbers, which are very slow."""
@@ -35,6 +35,7 @@ def laplace(points: Floats, others: Floats) -> Floats:
 
 
 def matern(points: Floats, others: Floats) -> Floats:
+    """Of order 3/2: (1 + d) exp(-d)."""
     gaps = distances(points, others)
     likeness = 1 + gaps
     likeness *= _decayed(gaps)

@@ -3,18 +3,23 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from rowcall.learning.encoders import Matrix
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints, Matrix
 
 BLOCK_ROWS = 64
 """Blocks that fit in the processor's cache are several times faster."""
 FLOW_STEPS = 80
+"""Each carries a label one link further, and takes a pass over the graph."""
 FLOW_LEAK = 0.001
+"""The smaller it is, the further a label travels. Tuned."""
 ANSWER_PULL = 2
+"""How firmly a labeled row keeps its label, against a pull of 1 from its neighbours. Tuned."""
 
 
 class Graph:
-    """A link's strength falls with its length, in units of how far apart the rows there lie."""
+    """A link's strength falls with its length, in units of how far apart the rows there lie.
+
+    `steps` is S = D^-½ W D^-½ of label spreading (Zhou and others, 2004), for strengths W.
+    """
 
     def __init__(self, points: Matrix, neighbours: int, sharpness: float, loop: float) -> None:
         """`loop` links each row to itself, which keeps an outlier's label from travelling."""
@@ -39,7 +44,10 @@ class Graph:
         return self._sparse(places, shares / shares.sum(axis=1, keepdims=True))
 
     def flow(self, labels: Floats) -> Floats:
-        """How much of each class reaches each row, from one-hot labels with 0 for the unknown."""
+        """How much of each class reaches each row, from one-hot labels with 0 for the unknown.
+
+        It solves ((1 + FLOW_LEAK) I + P - S) F = P Y, where P holds each labeled row's pull.
+        """
         pull = ANSWER_PULL * labels
         system = diags_array(1 + FLOW_LEAK + pull.sum(axis=1)) - self.steps
         return np.maximum(_roughly_solved(system, pull), 0)

@@ -1,56 +1,72 @@
 """The members that are trees or linear. Each returns None where it has nothing to add."""
 
+from dataclasses import dataclass, field, replace
 from typing import Any
 from warnings import catch_warnings
 
 import numpy as np
-from lightgbm import Dataset, train
+from lightgbm import Booster, Dataset, train
 from scipy.linalg import cholesky
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeClassifier
 
-from rowcall.learning.lead import TABPFN, Leads
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.distances import gaussian, spread
-from rowcall.learning.methods.auto.lessons import Lessons, Member
-from rowcall.learning.pool import Features
-from rowcall.learning.tabpfn_weights import TabPfnUnavailable
-from rowcall.learning.training import Examples, fitted
+from rowcall.learning.methods.auto.kernels import DistanceKernel
+from rowcall.learning.methods.auto.training_set import Columns, Member, TrainingSet
+from rowcall.learning.models.lead import TABPFN, Leads
+from rowcall.learning.models.model import Scorer
+from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
+from rowcall.learning.models.training import Classifier, Examples, fitted
 
 TREES = 60
+"""More take time in proportion, and only smooth the votes."""
 MOST_DIRECTIONS = 10
+"""The learned directions that a tree may split along. The later ones are weak. Tuned."""
 LEAF_CELLS = 100_000
+"""Labels times classes: each node holds a value for each class, so full trees fill the memory."""
 LINEAR_CELLS = 400_000
-CURVED_CLASSES = 12
+"""Labels times classes, with which the logistic regression's time grows."""
+# The curved regression and boosting fit a model for each class, which is slow with many.
+CURVED_CLASSES = BOOSTING_CLASSES = 12
 CURVED_LABELS = 800
+"""With more labels, members that can bend sharply do better. Tuned."""
 CURVE_WIDTH = 2.8
+"""In units of the rows' spread. Wider is straighter. Tuned."""
 LANDMARKS = 200
+"""The rows that stand for the whole kernel (Nyström's method). Time grows with their square."""
 BOOSTING_LABELS = 40
-BOOSTING_CLASSES = 12
+"""Fewer cannot fill its ten leaves."""
 
 
-def oblique_trees(lessons: Lessons) -> Member:
-    """Extra trees that may also split along the table's axes and the directions that tell."""
-    class_count, axes = len(lessons.classes), lessons.survey.axes
-    telling = lessons.metric[:, -min(class_count + 1, MOST_DIRECTIONS) :]
+@dataclass(frozen=True)
+class ObliqueTrees:
+    """Extra trees that may also split along principal axes and learned directions."""
 
-    def widened(features: Features) -> Floats:
-        points = lessons.view(features)
-        return np.hstack([points, features.dense @ axes, points @ telling])
+    columns: Columns
+    axes: Floats
+    directions: Floats
+    trees: list[tuple[Any, Floats]] = field(default_factory=list)
 
-    # Every node holds a value for each class, so full trees of many classes fill the memory.
-    head = lessons.head(LEAF_CELLS // class_count)
-    points = widened(head.features)
-    trees = _grown(points, head.labels, lessons.survey.task.seed)
+    def widened(self, features: Features) -> Floats:
+        points = features.dense[:, self.columns]
+        return np.hstack([points, features.dense @ self.axes, points @ self.directions])
 
-    def scores(features: Features) -> Floats:
-        points = widened(features)
-        votes = sum(shares.take(tree.apply(points), axis=0) for tree, shares in trees)
-        return np.asarray(np.log(votes / len(trees) + 0.04 / class_count))
+    def __call__(self, features: Features) -> Floats:
+        points = self.widened(features)
+        votes = np.asarray(sum(shares.take(tree.apply(points), 0) for tree, shares in self.trees))
+        return np.asarray(np.log(votes / len(self.trees) + 0.04 / votes.shape[1]))
 
-    return scores
+
+def oblique_trees(training: TrainingSet) -> Member:
+    class_count = len(training.classes)
+    directions = training.metric[:, -min(class_count + 1, MOST_DIRECTIONS) :]
+    forest = ObliqueTrees(training.columns, training.unlabeled.axes, directions)
+    head, seed = training.head(LEAF_CELLS // class_count), training.unlabeled.task.seed
+    return replace(forest, trees=_grown(forest.widened(head.features), head.labels, seed))
 
 
 def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
@@ -65,34 +81,50 @@ def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
     return [(tree, tree.value[:, 0].astype(np.float32)) for tree in trees]
 
 
-def logistic_regression(lessons: Lessons) -> Member:
-    lessons = lessons.head(LINEAR_CELLS // len(lessons.classes))
+@dataclass(frozen=True)
+class LinearModel:
+    columns: Columns
+    model: Classifier
+
+    def __call__(self, features: Features) -> Floats:
+        return np.asarray(np.log(self.model.predict_proba(features.dense[:, self.columns]) + 1e-4))
+
+
+def logistic_regression(training: TrainingSet) -> Member:
+    training = training.head(LINEAR_CELLS // len(training.classes))
     model = LogisticRegression(C=3, max_iter=60, tol=1e-3)
-    model = fitted(model, Examples(lessons.points, lessons.labels))
-    return lambda features: np.log(model.predict_proba(lessons.view(features)) + 1e-4)
+    return LinearModel(training.columns, fitted(model, Examples(training.points, training.labels)))
 
 
-def curved_regression(lessons: Lessons) -> Member | None:
+@dataclass(frozen=True)
+class CurvedRegression:
+    kernel: DistanceKernel
+    weights: Floats
+    intercepts: Floats
+
+    def __call__(self, features: Features) -> Floats:
+        odds = self.kernel(features) @ self.weights + self.intercepts
+        # The floor keeps it from being sure of rows far from any label.
+        return np.asarray(np.log(softmax(odds, axis=1) + 0.03))
+
+
+def curved_regression(training: TrainingSet) -> Member | None:
     """Logistic regression on a wide kernel: few answers place a boundary that bends gently."""
-    if len(lessons) > CURVED_LABELS or len(lessons.classes) > CURVED_CLASSES:
+    if len(training) > CURVED_LABELS or len(training.classes) > CURVED_CLASSES:
         return None
-    plain = np.eye(len(lessons.metric)) / spread(lessons.view(lessons.survey.sample))
-    stretch = (np.hstack([plain, lessons.metric]) / CURVE_WIDTH).astype(np.float32)
-    points = (lessons.points @ stretch).astype(np.float64)
+    plain = np.eye(len(training.metric)) / spread(training.view(training.unlabeled.features))
+    stretch = (np.hstack([plain, training.metric]) / CURVE_WIDTH).astype(np.float32)
+    points = (training.points @ stretch).astype(np.float64)
     likeness = gaussian(points, points[:LANDMARKS])
     gram = likeness[:LANDMARKS]
     whitening = np.linalg.inv(cholesky(gram + 1e-4 * np.eye(len(gram))))
     centre = likeness.mean(axis=0)
-    slopes, levels = _log_odds((likeness - centre) @ whitening, lessons.labels)
+    slopes, levels = _log_odds((likeness - centre) @ whitening, training.labels)
     weights = whitening @ slopes
-    landmarks, levels = points[:LANDMARKS].astype(np.float32), levels - centre @ weights
-
-    def scores(features: Features) -> Floats:
-        odds = gaussian(lessons.view(features) @ stretch, landmarks) @ weights + levels
-        # The floor keeps it from being sure of rows far from any answer.
-        return np.asarray(np.log(softmax(odds, axis=1) + 0.03))
-
-    return scores
+    kernel = DistanceKernel(
+        training.columns, stretch, gaussian, points[:LANDMARKS].astype(np.float32)
+    )
+    return CurvedRegression(kernel, weights, levels - centre @ weights)
 
 
 def _log_odds(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -105,9 +137,20 @@ def _log_odds(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return model.coef_.T * halves, model.intercept_ * halves
 
 
-def boosted_trees(lessons: Lessons) -> Member | None:
-    class_count = len(lessons.classes)
-    if len(lessons) < BOOSTING_LABELS or class_count > BOOSTING_CLASSES:
+@dataclass(frozen=True)
+class BoostedTrees:
+    columns: Columns
+    booster: Booster
+
+    def __call__(self, features: Features) -> Floats:
+        points = features.dense[:, self.columns]
+        raw = np.asarray(self.booster.predict(points, raw_score=True, num_threads=1))
+        return raw if raw.ndim == 2 else np.column_stack([-raw, raw]) / 2
+
+
+def boosted_trees(training: TrainingSet) -> Member | None:
+    class_count = len(training.classes)
+    if len(training) < BOOSTING_LABELS or class_count > BOOSTING_CLASSES:
         return None
     goal = {"objective": "multiclass", "num_class": class_count} if class_count > 2 else {}
     settings = {
@@ -122,24 +165,28 @@ def boosted_trees(lessons: Lessons) -> Member | None:
         "feature_pre_filter": False,
         "num_threads": 1,
         "force_col_wise": True,
-        "seed": lessons.survey.task.seed % 2**31,
+        "seed": training.unlabeled.task.seed % 2**31,
         "verbose": -1,
     } | goal
     rounds = 100 if class_count == 2 else min(60, 300 // class_count)
-    booster = train(settings, Dataset(lessons.points, lessons.labels), rounds)
-
-    def scores(features: Features) -> Floats:
-        raw = np.asarray(booster.predict(lessons.view(features), raw_score=True, num_threads=1))
-        return raw if class_count > 2 else np.column_stack([-raw, raw]) / 2
-
-    return scores
+    booster = train(settings, Dataset(training.points, training.labels), rounds)
+    return BoostedTrees(training.columns, booster)
 
 
-def tabpfn(lessons: Lessons) -> Member:
+@dataclass(frozen=True)
+class LogProbabilities:
+    scorer: Scorer
+    classes: Ints
+
+    def __call__(self, features: Features) -> Floats:
+        return np.asarray(np.log(self.scorer(features)[:, self.classes] + 1e-4))
+
+
+def tabpfn(training: TrainingSet) -> Member:
     """It takes part only where it has time to predict the whole table."""
-    task = lessons.survey.task
-    examples = Examples(lessons.features.dense, lessons.classes[lessons.labels])
-    lead = Leads(task, examples, len(lessons), temperature=1.0).for_table
+    task = training.unlabeled.task
+    examples = Examples(training.features.dense, training.classes[training.labels])
+    lead = Leads(task, examples, len(training), temperature=1.0).for_table
     if lead.name != TABPFN:
         raise TabPfnUnavailable(lead.reason)
-    return lambda features: np.log(lead.scorer(features)[:, lessons.classes] + 1e-4)
+    return LogProbabilities(lead.scorer, training.classes)

@@ -6,86 +6,94 @@ import pandas as pd
 from rowcall.domain.method_settings.auto import AutoSettings
 from rowcall.domain.nouns import AskReason
 from rowcall.domain.rounds import ModelScore, RoundReport
-from rowcall.learning.budget import BUDGET_SPENT, budget_left, collecting
-from rowcall.learning.method import Brief, Ints, Step, Task
-from rowcall.learning.methods.auto.asking import next_rows
-from rowcall.learning.methods.auto.committee import Committee, seats
-from rowcall.learning.methods.auto.lessons import Lessons
-from rowcall.learning.methods.auto.record import Record, Trials
-from rowcall.learning.methods.auto.survey import Survey
+from rowcall.learning.arrays import Ints
+from rowcall.learning.methods.auto.committee import MEMBERS, TABPFN_MEMBER, Committee
+from rowcall.learning.methods.auto.querying import next_rows
+from rowcall.learning.methods.auto.training_set import TrainingSet
+from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
+from rowcall.learning.methods.auto.weighting import MemberScores, ValidationSet
+from rowcall.learning.methods.base import Step, StepInput
+from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left, collecting
+from rowcall.learning.task import Task
 
-REHEARSAL_LABELS = 60
-REHEARSAL_SHARE = 4
+HOLDOUT_LABELS = 60
+"""With fewer, held-out rows say less about the members than their prior weights do."""
+HOLDOUT_SHARE = 4
+"""One in so many is held out. More would leave members unlike the final ones."""
 
 
 class Auto:
     def __init__(self, task: Task, settings: AutoSettings) -> None:
         self._task = task
         self._settings = settings
-        self._survey = Survey(task)
-        self._seats = seats(settings.tabpfn)
+        self._unlabeled = UnlabeledSample(task)
+        self._specs = [*MEMBERS, TABPFN_MEMBER] if settings.tabpfn else MEMBERS
 
-    def step(self, brief: Brief) -> Step:
-        answers, left = brief.answers, budget_left(self._task, self._settings, brief.answers)
-        count = min(brief.queue_size, left, len(brief.candidates))
+    def step(self, inputs: StepInput) -> Step:
+        known, left = inputs.known, budget_left(self._task, self._settings, inputs.known)
+        count = min(inputs.queue_size, left, len(inputs.candidates))
         ended = None if left else BUDGET_SPENT
-        if not len(answers.rows):
+        if not len(known.rows):
             report = RoundReport(summary=self._summary(0, 0))
-            return Step(self._cover(brief, count), None, {}, report, AskReason.START, ended=ended)
-        record = self._record(brief)
-        trials = record.trials(answers)
-        lessons = Lessons.of(self._survey, answers.rows, answers.labels)
-        committee = Committee.fit(self._seats, lessons, trials)
-        is_starting = len(answers.rows) < self._settings.starting_labels
-        ask = self._ask(brief, lessons, committee, count)
-        opinions = committee.opinions(self._task.pool.features(ask))
+            return Step(self._cover(inputs, count), None, {}, report, AskReason.START, ended=ended)
+        scores = self._member_scores(inputs)
+        validation = scores.validation_set(known)
+        training = TrainingSet.of(self._unlabeled, known.rows, known.labels)
+        committee = Committee.fit(self._specs, training, validation)
+        is_starting = len(known.rows) < self._settings.starting_labels
+        ask = self._ask(inputs, training, committee, count)
+        scores = scores.updated(ask, committee.member_scores(self._task.pool.features(ask)), known)
         return Step(
             ask=ask,
             scorer=committee,
-            state=record.with_opinions(ask, opinions, answers).save(),
-            report=self._report(len(answers.rows), committee, trials),
+            state=scores.save(),
+            report=self._report(len(known.rows), committee, validation),
             reason=AskReason.START if is_starting else AskReason.DOUBT,
             ended=ended,
         )
 
-    def _record(self, brief: Brief) -> Record:
+    def _member_scores(self, inputs: StepInput) -> MemberScores:
         """Labels that never passed through the queue, as in an import, are held out instead."""
-        task, answers = self._task, brief.answers
-        basis = np.array([len(self._seats), task.class_count, len(task.pool.embedded_columns)])
-        record = Record.load(brief.state, basis)
-        count = min(len(answers.rows) // REHEARSAL_SHARE, record.room)
-        is_enough = 2 * np.isin(record.rows, answers.rows).sum() >= count
-        if is_enough or len(answers.rows) < REHEARSAL_LABELS:
-            return record
+        task, known = self._task, inputs.known
+        basis = np.array([len(self._specs), task.class_count, len(task.pool.embedded_columns)])
+        scores = MemberScores.load(inputs.state, basis)
+        count = min(len(known.rows) // HOLDOUT_SHARE, scores.room)
+        if len(known.rows) < HOLDOUT_LABELS or 2 * len(scores.past.checked(known)[0]) >= count:
+            return scores
         held, kept = np.split(
-            np.random.default_rng(task.seed).permutation(len(answers.rows)), [count]
+            np.random.default_rng(task.seed).permutation(len(known.rows)), [count]
         )
-        lessons = Lessons.of(self._survey, answers.rows[kept], answers.labels[kept])
-        rows = answers.rows[held]
-        opinions = Committee.fit(self._seats, lessons).opinions(task.pool.features(rows))
-        return record.with_opinions(rows, opinions, answers)
+        training = TrainingSet.of(self._unlabeled, known.rows[kept], known.labels[kept])
+        committee, rows = Committee.fit(self._specs, training), known.rows[held]
+        return scores.updated(rows, committee.member_scores(task.pool.features(rows)), known)
 
-    def _ask(self, brief: Brief, lessons: Lessons, committee: Committee, count: int) -> Ints:
-        answered = len(brief.answers.rows)
+    def _ask(
+        self, inputs: StepInput, training: TrainingSet, committee: Committee, count: int
+    ) -> Ints:
+        answered = len(inputs.known.rows)
         if answered < self._settings.starting_labels or not count:
-            return self._cover(brief, count)
+            return self._cover(inputs, count)
         # Shuffled, so that ties do not fall to the top of a sorted file.
         rng = np.random.default_rng([self._task.seed, answered])
-        candidates = rng.permutation(brief.candidates)
+        candidates = rng.permutation(inputs.candidates)
         rows = self._task.pool.features(candidates)
-        return candidates[next_rows(lessons, rows, committee(rows), answered, count)]
+        return candidates[next_rows(training, rows, committee(rows), answered, count)]
 
-    def _cover(self, brief: Brief, count: int) -> Ints:
+    def _cover(self, inputs: StepInput, count: int) -> Ints:
         """Typical rows, then random ones, in one order for the whole start."""
-        closed = np.append(brief.answers.rows, brief.answers.passed)
-        others = np.random.default_rng(self._task.seed).permutation(brief.candidates)
-        order = pd.unique(np.concatenate([self._survey.typical_rows, self._survey.rows, others]))
+        closed = np.append(inputs.known.rows, inputs.known.skipped)
+        others = np.random.default_rng(self._task.seed).permutation(inputs.candidates)
+        order = pd.unique(
+            np.concatenate([self._unlabeled.typical_rows, self._unlabeled.rows, others])
+        )
         return np.asarray(order[~np.isin(order, closed)][:count])
 
-    def _report(self, answered: int, committee: Committee, trials: Trials) -> RoundReport:
+    def _report(
+        self, answered: int, committee: Committee, validation: ValidationSet
+    ) -> RoundReport:
         models = [
-            ModelScore(name=seat.name, score=trials.accuracy(place), selected=bool(weight))
-            for place, (seat, weight) in enumerate(zip(self._seats, committee.weights, strict=True))
+            ModelScore(name=spec.name, score=validation.accuracy(place), selected=bool(weight))
+            for place, (spec, weight) in enumerate(zip(self._specs, committee.weights, strict=True))
             if committee.members[place]
         ]
         summary = self._summary(answered, len(committee.classes))

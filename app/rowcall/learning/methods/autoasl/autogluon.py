@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
 
 # Few and small, so that a fit usually ends before its time limit and repeats exactly.
 MODELS = {
@@ -16,12 +16,6 @@ MODELS = {
     "RF": {"n_estimators": 24},
     "XT": {"n_estimators": 24},
 }
-
-logger = logging.getLogger(__name__)
-
-
-class AutoGluonFailed(Exception):
-    """The message says why, in the user's words."""
 
 
 def has_autogluon() -> bool:
@@ -39,15 +33,8 @@ class AutoGluon:
         return self
 
     def predict(self, points: Floats) -> Ints:
-        try:
-            with tempfile.TemporaryDirectory(prefix="rowcall-autogluon-") as folder:
-                return self._train_and_predict(points, Path(folder, "models"))
-        except Exception as error:
-            logger.warning("AutoGluon could not run", exc_info=error)
-            raise AutoGluonFailed(
-                f"AutoGluon failed ({type(error).__name__}) and does not vote. It may need more "
-                "autogluon_seconds; the log has the details."
-            ) from error
+        with tempfile.TemporaryDirectory(prefix="rowcall-autogluon-") as folder:
+            return self._train_and_predict(points, Path(folder, "models"))
 
     def _train_and_predict(self, points: Floats, folder: Path) -> Ints:
         from autogluon.tabular import TabularPredictor

@@ -1,11 +1,11 @@
 """The models that may join the lead in voting."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.decomposition import PCA
-from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
@@ -17,11 +17,17 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from rowcall.domain.classes import MAX_CLASSES
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.methods.autoasl.autogluon import AutoGluon, has_autogluon
-from rowcall.learning.training import Classifier, Examples, fitted
+from rowcall.learning.models.training import Classifier, Examples, fitted
 
 KERNEL_COLUMNS = 64
+
+logger = logging.getLogger(__name__)
+
+
+class CandidateFailed(Exception):
+    """The message says why, in the user's words."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,19 @@ class Candidate:
     """From the examples that it will be fitted on, and a seed."""
     most_rows: int = 2_000
     most_classes: int = MAX_CLASSES
+    advice: str = "The log has the details."
 
     def vote(self, examples: Examples, points: Floats, seed: int) -> Ints:
         """Fit on the examples, and name a class for each point."""
         head = examples[: self.most_rows]
         try:
-            model = fitted(self.build(head, seed), head)
-        except ValueError:
-            # AdaBoost refuses labels that no stump predicts better than chance.
-            model = fitted(DummyClassifier(), head)
-        return np.asarray(model.predict(points), dtype=np.int64)
+            return np.asarray(fitted(self.build(head, seed), head).predict(points), dtype=np.int64)
+        except Exception as error:
+            # AdaBoost does so on labels that no stump predicts better than chance.
+            logger.warning("%s could not run", self.name, exc_info=error)
+            raise CandidateFailed(
+                f"{self.name} failed ({type(error).__name__}) and does not vote. {self.advice}"
+            ) from error
 
 
 def _narrowed(model: Classifier, examples: Examples, seed: int) -> Classifier:
@@ -102,6 +111,10 @@ def all_candidates(autogluon_seconds: float) -> tuple[Candidate, ...]:
     if not autogluon_seconds or not has_autogluon():
         return CANDIDATES
     autogluon = Candidate(
-        "AutoGluon", lambda _, seed: AutoGluon(autogluon_seconds, seed), 600, most_classes=12
+        "AutoGluon",
+        lambda _, seed: AutoGluon(autogluon_seconds, seed),
+        600,
+        most_classes=12,
+        advice="It may need more autogluon_seconds; the log has the details.",
     )
     return (*CANDIDATES, autogluon)

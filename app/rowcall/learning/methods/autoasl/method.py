@@ -6,14 +6,17 @@ import numpy as np
 
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
 from rowcall.domain.nouns import AskReason
-from rowcall.learning.budget import BUDGET_SPENT, budget_left
-from rowcall.learning.lead import TABPFN, Leads
-from rowcall.learning.method import Answers, Brief, Ints, Scorer, Step, Task
+from rowcall.learning.arrays import Ints
 from rowcall.learning.methods.autoasl.progress import Progress
 from rowcall.learning.methods.autoasl.report import iteration_report, starting_report
 from rowcall.learning.methods.autoasl.run import Run
 from rowcall.learning.methods.autoasl.sets import first_distinct, least_sure_first
-from rowcall.learning.start import covering_rows
+from rowcall.learning.methods.base import Step, StepInput
+from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left
+from rowcall.learning.methods.start import covering_rows
+from rowcall.learning.models.lead import TABPFN, Leads
+from rowcall.learning.models.model import Scorer
+from rowcall.learning.task import KnownLabels, Task
 
 GROWTH_TO_SELECT = 2.0
 GROWTH_TO_RETRY = 1.2
@@ -26,42 +29,42 @@ class AutoAsl:
         self._task = task
         self._settings = settings
 
-    def step(self, brief: Brief) -> Step:
-        answers = brief.answers
-        if len(answers.rows) < self._settings.starting_labels or len(np.unique(answers.labels)) < 2:
-            return self._start(brief)
-        progress = self._resume(brief)
-        run = Run(self._task, self._settings, brief, progress)
+    def step(self, inputs: StepInput) -> Step:
+        known = inputs.known
+        if len(known.rows) < self._settings.starting_labels or len(np.unique(known.labels)) < 2:
+            return self._start(inputs)
+        progress = self._resume(inputs)
+        run = Run(self._task, self._settings, inputs, progress)
         if self._settings.strict:
             self._advance_strictly(run, progress)
         else:
-            self._advance(run, progress, answers)
+            self._advance(run, progress, known)
         scorer = run.leads.for_table.scorer
         return Step(
-            ask=self._queue(brief, progress, scorer),
+            ask=self._queue(inputs, progress, scorer),
             scorer=scorer,
             state=progress.save(),
             report=iteration_report(progress, run.models, self._settings.tau),
             self_rows=progress.self_rows,
             self_labels=progress.self_labels,
-            ended=self._why_ended(progress, answers),
+            ended=self._why_ended(progress, known),
         )
 
-    def _start(self, brief: Brief) -> Step:
-        answers, progress = brief.answers, Progress()
-        run = Run(self._task, self._settings, brief, progress)
-        lead = run.leads.for_table if len(answers.rows) else None
-        room, missing = self._room(brief), self._settings.starting_labels - len(answers.rows)
+    def _start(self, inputs: StepInput) -> Step:
+        known, progress = inputs.known, Progress()
+        run = Run(self._task, self._settings, inputs, progress)
+        lead = run.leads.for_table if len(known.rows) else None
+        room, missing = self._room(inputs), self._settings.starting_labels - len(known.rows)
         if self._settings.strict and missing > 0:
             room = min(room, missing)
-        others = covering_rows(self._task, brief.candidates, len(brief.candidates))
+        others = covering_rows(self._task, inputs.candidates, len(inputs.candidates))
         return Step(
-            ask=first_distinct(room, _still_open(self._cover, answers), others),
+            ask=first_distinct(room, _still_open(self._cover, known), others),
             scorer=lead.scorer if lead else None,
             state=progress.save(),
-            report=starting_report(len(answers.rows), self._settings.starting_labels, lead),
+            report=starting_report(len(known.rows), self._settings.starting_labels, lead),
             reason=AskReason.START,
-            ended=None if self._budget_left(answers) else BUDGET_SPENT,
+            ended=None if self._budget_left(known) else BUDGET_SPENT,
         )
 
     @cached_property
@@ -71,15 +74,15 @@ class AutoAsl:
             self._task, np.arange(len(self._task.pool)), self._settings.starting_labels
         )
 
-    def _resume(self, brief: Brief) -> Progress:
+    def _resume(self, inputs: StepInput) -> Progress:
         """Load the progress. A person's answer replaces a self-label."""
-        progress, answers = Progress.load(brief.state), brief.answers
-        if self._settings.strict and progress.selection_is_outdated(answers):
+        progress, known = Progress.load(inputs.state), inputs.known
+        if self._settings.strict and progress.selection_is_outdated(known):
             # The whole run rested on a starting label that no longer holds.
             return Progress()
         is_known_class = progress.self_labels < self._task.class_count
-        progress.keep_self_labels(is_known_class & ~np.isin(progress.self_rows, answers.rows))
-        progress.oracle = _still_open(progress.oracle, answers)
+        progress.keep_self_labels(is_known_class & ~np.isin(progress.self_rows, known.rows))
+        progress.oracle = _still_open(progress.oracle, known)
         return progress
 
     def _advance_strictly(self, run: Run, progress: Progress) -> None:
@@ -89,13 +92,15 @@ class AutoAsl:
         while not len(progress.oracle) and not self._strict_ending(progress):
             run.iterate()
 
-    def _advance(self, run: Run, progress: Progress, answers: Answers) -> None:
+    def _advance(self, run: Run, progress: Progress, known: KnownLabels) -> None:
         """Iterate once at the start and once for every `o` answers since."""
-        answered = len(answers.rows)
-        target = 1 + (answered - self._settings.free_labels(answers.imported)) // self._settings.o
+        answered = len(known.rows)
+        target = (
+            1 + (answered - self._settings.free_labels(known.external_count)) // self._settings.o
+        )
         growth = GROWTH_TO_SELECT if run.members else GROWTH_TO_RETRY
         has_grown = answered >= growth * progress.selected_on and target > progress.iteration
-        if has_grown or progress.selection_is_outdated(answers):
+        if has_grown or progress.selection_is_outdated(known):
             run.select()
             progress.iteration = min(progress.iteration, target - 1)
         due = target - progress.iteration
@@ -107,26 +112,26 @@ class AutoAsl:
             run.iterate(worth=due // 2)
         run.iterate(worth=target - progress.iteration)
 
-    def _queue(self, brief: Brief, progress: Progress, scorer: Scorer) -> Ints:
+    def _queue(self, inputs: StepInput, progress: Progress, scorer: Scorer) -> Ints:
         """The oracle set, then the least sure rows, and self-labeled rows only as a last resort."""
-        room = self._room(brief)
+        room = self._room(inputs)
         if self._settings.strict or room <= len(progress.oracle):
             return progress.oracle[:room]
-        rows = np.random.default_rng(self._task.seed).permutation(brief.candidates)
+        rows = np.random.default_rng(self._task.seed).permutation(inputs.candidates)
         ranked = least_sure_first(rows, scorer(self._task.pool.features(rows)))
         is_own = np.isin(ranked, progress.self_rows)
         return first_distinct(room, progress.oracle, ranked[~is_own], ranked[is_own])
 
-    def _room(self, brief: Brief) -> int:
-        return min(brief.queue_size, self._budget_left(brief.answers))
+    def _room(self, inputs: StepInput) -> int:
+        return min(inputs.queue_size, self._budget_left(inputs.known))
 
-    def _budget_left(self, answers: Answers) -> int:
-        return budget_left(self._task, self._settings, answers)
+    def _budget_left(self, known: KnownLabels) -> int:
+        return budget_left(self._task, self._settings, known)
 
-    def _why_ended(self, progress: Progress, answers: Answers) -> str | None:
+    def _why_ended(self, progress: Progress, known: KnownLabels) -> str | None:
         if self._settings.strict and not len(progress.oracle):
             return self._strict_ending(progress)
-        return None if self._budget_left(answers) else BUDGET_SPENT
+        return None if self._budget_left(known) else BUDGET_SPENT
 
     def _strict_ending(self, progress: Progress) -> str | None:
         if progress.abstention:
@@ -141,5 +146,5 @@ def _is_quick(leads: Leads) -> bool:
     return is_small and leads.for_sample.name != TABPFN
 
 
-def _still_open(rows: Ints, answers: Answers) -> Ints:
-    return rows[~np.isin(rows, answers.rows) & ~np.isin(rows, answers.passed)]
+def _still_open(rows: Ints, known: KnownLabels) -> Ints:
+    return rows[~np.isin(rows, known.rows) & ~np.isin(rows, known.skipped)]

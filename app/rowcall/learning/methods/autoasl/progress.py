@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rowcall.learning.method import Answers, Floats, Ints, SavedState, no_rows
+from rowcall.learning.arrays import Floats, Ints, SavedState, no_rows
+from rowcall.learning.task import KnownLabels
 
 SET_NAMES = ("confident", "uncertain", "disagreement", "agreement", "oracle")
 
@@ -21,7 +22,7 @@ class Progress:
     class_sizes: Ints = field(default_factory=no_rows)
     temperature: float = 1.0
     failure: str = ""
-    """Why a candidate has no score, if it broke down."""
+    """Which candidates have no score because they broke down."""
 
     # From the iterations so far.
     iteration: int = 0
@@ -50,15 +51,15 @@ class Progress:
     def keep_self_labels(self, kept: np.ndarray) -> None:
         self.self_rows, self.self_labels = self.self_rows[kept], self.self_labels[kept]
 
-    def note_selection(self, answers: Answers) -> None:
-        self.selected_on = len(answers.rows)
-        self.checksum = _checksum(answers, self.selected_on)
+    def note_selection(self, known: KnownLabels) -> None:
+        self.selected_on = len(known.rows)
+        self.checksum = _checksum(known, self.selected_on)
 
-    def selection_is_outdated(self, answers: Answers) -> bool:
+    def selection_is_outdated(self, known: KnownLabels) -> bool:
         """Whether an answer that the last selection saw has since changed or gone."""
-        return self.checksum != _checksum(answers, self.selected_on)
+        return self.checksum != _checksum(known, self.selected_on)
 
 
-def _checksum(answers: Answers, count: int) -> int:
-    pairs = np.column_stack([answers.rows[:count], answers.labels[:count]])
+def _checksum(known: KnownLabels, count: int) -> int:
+    pairs = np.column_stack([known.rows[:count], known.labels[:count]])
     return zlib.crc32(pairs.astype("<i8").tobytes())

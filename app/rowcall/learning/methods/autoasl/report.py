@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rowcall.domain.rounds import ModelScore, RoundReport
-from rowcall.learning.budget import collecting
-from rowcall.learning.lead import Lead
 from rowcall.learning.methods.autoasl.candidates import Candidate
 from rowcall.learning.methods.autoasl.progress import SET_NAMES, Progress
+from rowcall.learning.methods.budget import collecting
+from rowcall.learning.models.lead import Lead
 
 
 def starting_report(answered: int, needed: int, lead: Lead | None) -> RoundReport:

@@ -6,14 +6,15 @@ from contextlib import contextmanager
 import numpy as np
 
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
-from rowcall.learning.ensemble import Ensemble, calibrated_temperature
-from rowcall.learning.lead import Leads
-from rowcall.learning.method import Brief, Ints, Task, no_rows
+from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.methods.autoasl import selection, sets
-from rowcall.learning.methods.autoasl.autogluon import AutoGluonFailed
-from rowcall.learning.methods.autoasl.candidates import Candidate, all_candidates
+from rowcall.learning.methods.autoasl.candidates import Candidate, CandidateFailed, all_candidates
 from rowcall.learning.methods.autoasl.progress import Progress
-from rowcall.learning.training import Examples, gather_examples
+from rowcall.learning.methods.base import StepInput
+from rowcall.learning.models.ensemble import Ensemble, calibrated_temperature
+from rowcall.learning.models.lead import Leads
+from rowcall.learning.models.training import Examples, gather_examples
+from rowcall.learning.task import Task
 
 VOTED_ROWS = 1_000
 
@@ -21,11 +22,13 @@ VOTED_ROWS = 1_000
 class Run:
     """Changes `progress` in place, and nothing else."""
 
-    def __init__(self, task: Task, settings: AutoAslSettings, brief: Brief, progress: Progress):
+    def __init__(
+        self, task: Task, settings: AutoAslSettings, inputs: StepInput, progress: Progress
+    ):
         self._task = task
         self._settings = settings
-        self._answers = brief.answers
-        self._candidates = brief.candidates
+        self._known = inputs.known
+        self._candidates = inputs.candidates
         self._progress = progress
         self._leads: Leads | None = None
         self.models = all_candidates(settings.autogluon_seconds)
@@ -34,11 +37,11 @@ class Run:
     def leads(self) -> Leads:
         """For the human labels and the self-labels as they stand."""
         if self._leads is None:
-            answers, progress = self._answers, self._progress
+            known, progress = self._known, self._progress
             examples = gather_examples(
                 self._task, *self._human_groups(), (progress.self_rows, progress.self_labels)
             )
-            self._leads = Leads(self._task, examples, len(answers.rows), progress.temperature)
+            self._leads = Leads(self._task, examples, len(known.rows), progress.temperature)
         return self._leads
 
     @property
@@ -47,15 +50,15 @@ class Run:
 
     def select(self) -> None:
         """Step 1, on human labels alone."""
-        task, answers, progress = self._task, self._answers, self._progress
-        examples = gather_examples(task, (answers.rows, answers.labels))[: selection.MOST_ROWS]
-        progress.note_selection(answers)
+        task, known, progress = self._task, self._known, self._progress
+        examples = gather_examples(task, (known.rows, known.labels))[: selection.MOST_ROWS]
+        progress.note_selection(known)
         progress.scores, progress.failure = np.full(len(self.models), np.nan), ""
         for place, model in enumerate(self.models):
             with self._dropping_on_failure(model):
                 progress.scores[place] = selection.cross_validate(model, examples, task.seed)
         progress.temperature = calibrated_temperature(task, examples)
-        progress.class_sizes = np.bincount(answers.labels, minlength=task.class_count)
+        progress.class_sizes = np.bincount(known.labels, minlength=task.class_count)
         progress.set_aside = no_rows()
         self._withdraw_contradicted()
         self._leads = None
@@ -96,8 +99,8 @@ class Run:
 
     def _human_groups(self) -> list[tuple[Ints, Ints]]:
         """The newest answers come first, so that no mass of imported labels crowds them out."""
-        rows, labels, imported = self._answers.rows, self._answers.labels, self._answers.imported
-        return [(rows[imported:], labels[imported:]), (rows[:imported], labels[:imported])]
+        groups = (self._known.answers, *self._known.external.values())
+        return [(each.rows, each.labels) for each in groups]
 
     def _to_vote_on(self, shuffled_rows: Ints) -> Ints:
         """Positions of rows that are still in the unlabeled pool."""
@@ -116,10 +119,11 @@ class Run:
         """A model that fails loses its score, and so its vote, until the next selection."""
         try:
             yield
-        except AutoGluonFailed as failure:
+        except CandidateFailed as failure:
             scores = self._progress.scores.copy()
             scores[self.models.index(model)] = np.nan
-            self._progress.scores, self._progress.failure = scores, str(failure)
+            self._progress.scores = scores
+            self._progress.failure = f"{self._progress.failure} {failure}".lstrip()
 
     def _update(self, agreed: Ints, labels: Ints, oracle: Ints, disagreement: Ints) -> None:
         progress = self._progress
@@ -144,6 +148,8 @@ class Run:
 
     def _why_abstaining(self, confident: int) -> str:
         settings = self._settings
+        if np.isnan(self._progress.scores).all():
+            return "No model could be fitted."
         if not self.members:
             return (
                 f"No model is right on more than {settings.tau:.0%} of the human labels in "

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rowcall.learning.method import Floats
+from rowcall.learning.arrays import Floats
 from rowcall.learning.methods.autoasl.candidates import Candidate
-from rowcall.learning.training import Examples, folds
+from rowcall.learning.models.training import Examples, folds
 
 MOST_ROWS = 400
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rowcall.learning.method import Floats, Ints, no_rows
-from rowcall.learning.training import margins
+from rowcall.learning.arrays import Floats, Ints, no_rows
+from rowcall.learning.models.training import margins
 
 # Keeps a probability that equals a threshold on the outside, whatever its last bits are.
 ROUNDING = 1e-6

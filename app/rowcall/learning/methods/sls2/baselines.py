@@ -13,14 +13,16 @@ from scipy.special import entr, rel_entr
 from rowcall.domain.method_settings.sls2 import StreamSettings
 from rowcall.domain.method_settings.sls2_baselines import ThresholdSettings
 from rowcall.domain.rounds import RoundReport
-from rowcall.learning.method import Floats, Ints, Method, Task
-from rowcall.learning.methods.sls2.ledger import Ledger
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.methods.base import Method
 from rowcall.learning.methods.sls2.method import StreamMethod
+from rowcall.learning.methods.sls2.state import StreamState
 from rowcall.learning.methods.sls2.stream import Stream
-from rowcall.learning.methods.sls2.training import ASKING_DRAWS, MEMBERS, Committee
+from rowcall.learning.methods.sls2.training import ASKING_DRAWS, MEMBERS, Bagging
+from rowcall.learning.task import Task
 
-ONE_NETWORK = Committee(1, bootstraps_fit=False, bootstraps_updates=False)
-ENSEMBLE = Committee(MEMBERS, bootstraps_fit=True, bootstraps_updates=False)
+ONE_NETWORK = Bagging(1, bootstraps_fit=False, bootstraps_updates=False)
+ENSEMBLE = Bagging(MEMBERS, bootstraps_fit=True, bootstraps_updates=False)
 THRESHOLD_STEP = 0.01
 
 Flags = NDArray[np.bool_]
@@ -54,12 +56,12 @@ def high_disagreement(supports: Floats, threshold: float) -> Flags:
 
 
 def below_moving_threshold(
-    top_supports: Iterable[float], threshold: float, ledger: Ledger
+    top_supports: Iterable[float], threshold: float, state: StreamState
 ) -> Iterator[bool]:
     """Lazy, so that the threshold moves only for the rows that the caller takes."""
     for support in top_supports:
-        asks = support < threshold * ledger.threshold_factor
-        ledger.threshold_factor *= 1 - THRESHOLD_STEP if asks else 1 + THRESHOLD_STEP
+        asks = support < threshold * state.threshold_factor
+        state.threshold_factor *= 1 - THRESHOLD_STEP if asks else 1 + THRESHOLD_STEP
         yield asks
 
 
@@ -78,10 +80,10 @@ class Baseline(StreamMethod):
         return asked[-1] + 1 if len(asked) == room else len(rows)
 
     def _report(self, stream: Stream) -> RoundReport:
-        ledger = stream.ledger
+        state = stream.state
         return RoundReport(
-            summary=f"Read {ledger.position:,} of {len(stream.order):,} rows.",
-            sets={"answered": len(ledger.answered_rows), "waiting": len(ledger.questions)},
+            summary=f"Read {state.position:,} of {len(stream.order):,} rows.",
+            sets={"answered": len(state.answered_rows), "waiting": len(state.questions)},
             abstention="A baseline does not self-label.",
         )
 
@@ -99,9 +101,9 @@ class RandomSampling(Baseline):
 
 class FixedThreshold(Baseline):
     def __init__(
-        self, rule: Rule, committee: Committee, task: Task, settings: ThresholdSettings
+        self, rule: Rule, bagging: Bagging, task: Task, settings: ThresholdSettings
     ) -> None:
-        super().__init__(task, settings, committee)
+        super().__init__(task, settings, bagging)
         self._rule, self._threshold = rule, settings.threshold
 
     def _wanted(self, stream: Stream, rows: Ints) -> Flags:
@@ -115,7 +117,7 @@ class VariableUncertainty(Baseline):
 
     def _wanted(self, stream: Stream, rows: Ints) -> Iterator[bool]:
         top_supports = stream.supports(rows)[0].max(axis=1).tolist()
-        return below_moving_threshold(top_supports, self._threshold, stream.ledger)
+        return below_moving_threshold(top_supports, self._threshold, stream.state)
 
 
 BASELINES: dict[str, Callable[[Task, Any], Method]] = {

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
 
 HIDDEN = (100, 100)
 SCORING_ROWS = 256

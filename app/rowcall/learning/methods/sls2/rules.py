@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.learning.method import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints
 
 RECENT_LABELS = 500
 FILTER_FROM = 30

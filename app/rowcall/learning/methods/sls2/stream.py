@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rowcall.learning.method import Floats, Ints, Task
-from rowcall.learning.methods.sls2.ledger import Ledger
+from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.methods.sls2.network import Networks
+from rowcall.learning.methods.sls2.state import StreamState
 from rowcall.learning.methods.sls2.training import ORDER_DRAWS, Trainer
+from rowcall.learning.task import Task
 
 SMALLEST_BLOCK = 16
 LARGEST_BLOCK = 4_096
@@ -28,7 +29,7 @@ def stream_order(seed: int, uploads: Ints) -> Ints:
 class Stream:
     task: Task
     trainer: Trainer
-    ledger: Ledger
+    state: StreamState
     networks: Networks
     order: Ints
     known_classes: int
@@ -46,24 +47,24 @@ class Stream:
 
     @property
     def room(self) -> int:
-        return self.window - len(self.ledger.questions)
+        return self.window - len(self.state.questions)
 
     def supports(self, rows: Ints) -> Floats:
         return self.networks.supports(self.task.pool.features(rows).dense)
 
     def ask(self, rows: Ints) -> None:
-        self.ledger.questions = np.append(self.ledger.questions, rows)
+        self.state.questions = np.append(self.state.questions, rows)
 
-    def run(self, decide: Decider, passed: Ints) -> None:
+    def run(self, decide: Decider, skipped: Ints) -> None:
         """Go on until the window is full or, with no budget left, to the stream's end."""
-        ledger, size = self.ledger, SMALLEST_BLOCK
+        state, size = self.state, SMALLEST_BLOCK
         settled = np.zeros(len(self.order), dtype=bool)
-        settled[ledger.answered_rows] = settled[ledger.questions] = settled[passed] = True
-        while ledger.position < len(self.order) and (self.room > 0 or not self.window):
-            block = self.order[ledger.position : ledger.position + size]
+        settled[state.answered_rows] = settled[state.questions] = settled[skipped] = True
+        while state.position < len(self.order) and (self.room > 0 or not self.window):
+            block = self.order[state.position : state.position + size]
             places = np.flatnonzero(~settled[block])
             read = int(places[decide(self, block[places]) - 1]) + 1 if len(places) else len(block)
-            ledger.position += read
+            state.position += read
             self.rows_read += read
-            self.trainer.update_if_due(self.networks, ledger)
+            self.trainer.update_if_due(self.networks, state)
             size = min(max(2 * read, SMALLEST_BLOCK), LARGEST_BLOCK)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rowcall.domain.method_settings.sls2 import StreamSettings
-from rowcall.learning.method import Ints, Task
-from rowcall.learning.methods.sls2.ledger import Labeled, Ledger
+from rowcall.learning.arrays import Ints
 from rowcall.learning.methods.sls2.network import Networks
 from rowcall.learning.methods.sls2.rules import first_bootstrap, online_bagging
+from rowcall.learning.methods.sls2.state import Labeled, StreamState
+from rowcall.learning.task import Task
 
 MEMBERS = 9
 UPDATE_RATE = 0.003
@@ -23,7 +24,7 @@ FIT_DRAWS, UPDATE_DRAWS, ORDER_DRAWS, ASKING_DRAWS = range(4)
 
 
 @dataclass(frozen=True)
-class Committee:
+class Bagging:
     members: int
     bootstraps_fit: bool
     bootstraps_updates: bool
@@ -33,17 +34,17 @@ class Committee:
 class Trainer:
     task: Task
     settings: StreamSettings
-    committee: Committee
+    bagging: Bagging
 
     def fit(self, rows: Ints, labels: Ints) -> Networks:
         """Fit new networks on people's labels, until they reproduce them or the steps run out."""
         rng = np.random.default_rng([self.task.seed, FIT_DRAWS])
         kept = _sample_with_every_class(labels, rng)
         inputs, labels = self.task.pool.features(rows[kept]).dense, labels[kept]
-        members = self.committee.members
+        members = self.bagging.members
         networks = Networks.untrained(members, inputs.shape[1], self.task.class_count, rng)
         counts = first_bootstrap(labels, members, rng)
-        if not self.committee.bootstraps_fit:
+        if not self.bagging.bootstraps_fit:
             counts.fill(1)
         while networks.steps < self.settings.fit_steps:
             batches = _batches(len(labels), rng)[: self.settings.fit_steps - networks.steps]
@@ -55,37 +56,37 @@ class Trainer:
                 break
         return networks
 
-    def labels_until_update(self, ledger: Ledger) -> int:
-        learned = ledger.labeled - ledger.unlearned
+    def labels_until_update(self, state: StreamState) -> int:
+        learned = state.labeled - state.unlearned
         interval = self.settings.update_every or max(1, int(GROWTH_PER_UPDATE * learned))
-        return interval - ledger.unlearned
+        return interval - state.unlearned
 
-    def update_if_due(self, networks: Networks, ledger: Ledger) -> None:
-        at_once = ledger.unlearned_answers and not self.settings.update_every
-        if at_once or self.labels_until_update(ledger) <= 0:
-            self._update(networks, ledger)
+    def update_if_due(self, networks: Networks, state: StreamState) -> None:
+        at_once = state.unlearned_answers and not self.settings.update_every
+        if at_once or self.labels_until_update(state) <= 0:
+            self._update(networks, state)
 
-    def _update(self, networks: Networks, ledger: Ledger) -> None:
-        rng = np.random.default_rng([self.task.seed, UPDATE_DRAWS, ledger.updates])
-        parts = zip(*self._replay(ledger, rng), strict=True)
+    def _update(self, networks: Networks, state: StreamState) -> None:
+        rng = np.random.default_rng([self.task.seed, UPDATE_DRAWS, state.updates])
+        parts = zip(*self._replay(state, rng), strict=True)
         rows, labels, lambdas = (np.concatenate(part) for part in parts)
         for at in _batches(len(rows), rng):
             counts = online_bagging(lambdas[at], networks.members, rng)
-            if not self.committee.bootstraps_updates:
+            if not self.bagging.bootstraps_updates:
                 counts.fill(1)
             networks.learn(self.task.pool.features(rows[at]).dense, labels[at], counts, UPDATE_RATE)
-        ledger.updates += 1
-        ledger.unlearned = ledger.unlearned_answers = 0
+        state.updates += 1
+        state.unlearned = state.unlearned_answers = 0
 
-    def _replay(self, ledger: Ledger, rng: np.random.Generator) -> list[Labeled]:
+    def _replay(self, state: StreamState, rng: np.random.Generator) -> list[Labeled]:
         """What to learn from: the new rows, and a draw of the earlier ones."""
         if not self.settings.replay_rows:
-            return ledger.labeled_at(np.arange(ledger.labeled))
-        draws = self.settings.replay_rows * min(max(ledger.unlearned_answers, 1), MOST_REPLAYS)
+            return state.labeled_at(np.arange(state.labeled))
+        draws = self.settings.replay_rows * min(max(state.unlearned_answers, 1), MOST_REPLAYS)
         # Half are people's, or a long run of self-labels would crowd out the only new knowledge.
-        answered = rng.integers(len(ledger.answered_rows), size=draws // 2)
-        places = np.append(answered, rng.integers(ledger.labeled, size=draws - draws // 2))
-        return [ledger.latest_unlearned(), *ledger.labeled_at(places)]
+        answered = rng.integers(len(state.answered_rows), size=draws // 2)
+        places = np.append(answered, rng.integers(state.labeled, size=draws - draws // 2))
+        return [state.latest_unlearned(), *state.labeled_at(places)]
 
 
 def _batches(size: int, rng: np.random.Generator) -> list[Ints]:

@@ -1,0 +1,1 @@
+"""What the answers say about each other: consensus, and doubted labels."""

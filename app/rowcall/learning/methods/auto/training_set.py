@@ -1,0 +1,97 @@
+"""The labels in the form that the members learn from, and what several members share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rowcall.learning.arrays import Floats, Ints, Matrix
+from rowcall.learning.features.table import Features
+from rowcall.learning.methods.auto.metric_learning import learn_metric
+from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
+from rowcall.learning.models.training import training_rows
+
+MOST_COLUMNS = 200
+"""Metric learning takes time in their cube, and with few labels the rest mostly add noise."""
+MOST_TARGETS = 12
+"""Metric learning takes a pass over all pairs of rows for each."""
+METRIC_ROWS = 1_000
+"""The labels that it learns from. Its time grows with their cube."""
+
+Columns = Ints | slice
+
+Member = Callable[[Features], Floats]
+"""Features to a score for each class that has an example, roughly on the scale of log odds."""
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """One row of each class comes first and the rest are shuffled, so any head is a fair sample."""
+
+    rows: Ints
+    features: Features
+    labels: Ints
+    """Places in `classes`."""
+    classes: Ints
+    """The classes that have an example."""
+    columns: Columns
+    """Those that the members use: on a wide table, the ones that differ most between classes."""
+    unlabeled: UnlabeledSample
+
+    @classmethod
+    def of(cls, unlabeled: UnlabeledSample, rows: Ints, labels: Ints) -> "TrainingSet":
+        rows, labels = training_rows(unlabeled.task, (rows, labels))
+        classes, places = np.unique(labels, return_inverse=True)
+        features = unlabeled.task.pool.features(rows)
+        columns = _selected_columns(features.dense, places)
+        return cls(rows, features, places, classes, columns, unlabeled)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def head(self, count: int) -> "TrainingSet":
+        kept = slice(max(count, len(self.classes)))
+        return self if len(self) <= count else self._with(self.rows[kept], self.labels[kept])
+
+    def extended(self, rows: Ints, labels: Ints) -> "TrainingSet":
+        return self._with(np.append(self.rows, rows), np.append(self.labels, labels))
+
+    def _with(self, rows: Ints, labels: Ints) -> "TrainingSet":
+        features = self.unlabeled.task.pool.features(rows)
+        return replace(self, rows=rows, features=features, labels=labels)
+
+    def view(self, features: Features) -> Matrix:
+        return features.dense[:, self.columns]
+
+    @cached_property
+    def points(self) -> Matrix:
+        return self.view(self.features)
+
+    @property
+    def one_hot(self) -> Matrix:
+        return np.eye(len(self.classes), dtype=np.float32)[self.labels]
+
+    @property
+    def contrasts(self) -> Floats:
+        """The labels as a few centred columns: random blends of the classes if those are many."""
+        centred: Floats = self.one_hot - self.one_hot.mean(axis=0)
+        if len(self.classes) <= MOST_TARGETS:
+            return centred[:, :1] if len(self.classes) == 2 else centred
+        rng = np.random.default_rng(self.unlabeled.task.seed)
+        return centred @ rng.normal(size=(len(self.classes), MOST_TARGETS))
+
+    @cached_property
+    def metric(self) -> Floats:
+        """Maps `points` to a space in which rows of a class lie close, with a spread of 1."""
+        head = self.head(METRIC_ROWS)
+        return learn_metric(head.points, head.contrasts)
+
+
+def _selected_columns(points: Matrix, labels: Ints) -> Columns:
+    """By the variance between classes over the whole variance, as in an analysis of variance."""
+    if points.shape[1] <= MOST_COLUMNS:
+        return slice(None)
+    sums = np.eye(labels.max() + 1, dtype=np.float32)[labels].T @ (points - points.mean(axis=0))
+    between = (sums**2 / np.bincount(labels)[:, None]).sum(axis=0)
+    return np.sort(np.argsort(-between / (points.var(axis=0) + 0.01))[:MOST_COLUMNS])

@@ -1,0 +1,15 @@
+"""The starting labels and the budget of answers, which every method has."""
+
+from rowcall.domain.method_settings.base import MethodSettings
+from rowcall.learning.task import KnownLabels, Task
+
+BUDGET_SPENT = "The budget of answers is spent."
+
+
+def budget_left(task: Task, settings: MethodSettings, known: KnownLabels) -> int:
+    """How many more rows may be asked about, missing starting labels included."""
+    return max(0, settings.most_labels(len(task.pool), known.external_count) - len(known.rows))
+
+
+def collecting(answered: int, needed: int) -> str:
+    return f"Collecting starting labels: {answered:,} of {needed:,}."

@@ -1,0 +1,67 @@
+"""A file's labels. They are staged in the log, where they count only once their import is done."""
+
+import time
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import false, insert, literal, select
+from sqlalchemy.orm import Session
+
+from rowcall.db.models import Answer, AnswerKind, Import, Project, RowLabel
+from rowcall.db.upsert import insert_for
+from rowcall.domain.nouns import AskReason, Source
+from rowcall.services.stores.answer_log import IN_FORCE
+from rowcall.services.stores.classes import Classes
+
+Pairs = NDArray[np.int64]
+"""A row and a class id in each of n rows."""
+
+
+def history(session: Session, project: Project, first: int, last: int) -> Pairs:
+    """All that files have given these rows, oldest first. A retired class is 0."""
+    found = session.connection().execute(
+        select(Answer.row, Answer.class_id)
+        .filter_by(project_id=project.id, kind=AnswerKind.IMPORTED)
+        .where(Answer.row.between(first, last), IN_FORCE)
+        .order_by(Answer.row, Answer.id)
+    )
+    counts_as = Classes(session, project.id).counts_as
+    pairs = ((row, counts_as.get(class_id or 0, 0)) for row, class_id in found)
+    return np.fromiter(chain.from_iterable(pairs), dtype=np.int64).reshape(-1, 2)
+
+
+def stage(session: Session, project: Project, job: Import, pairs: Pairs) -> None:
+    same = insert(Answer).values(
+        project_id=project.id,
+        import_id=job.id,
+        kind=AnswerKind.IMPORTED,
+        reason=AskReason.UNASKED,
+        round=project.round,
+        created_at=time.time(),
+    )
+    session.connection().execute(same, [{"row": row, "class_id": id} for row, id in pairs.tolist()])
+
+
+def publish(session: Session, job: Import, first: int, last: int) -> None:
+    """Give these rows their staged labels, unless a person has labeled them. One statement."""
+    values = {
+        "project_id": Answer.project_id,
+        "row": Answer.row,
+        "class_id": Answer.class_id,
+        "source": literal(Source.IMPORTED.value),
+        "votes": literal(0),
+        "disputed": false(),
+        "ruled": false(),
+    }
+    staged = select(*values.values()).where(
+        Answer.import_id == job.id, Answer.row.between(first, last)
+    )
+    statement = insert_for(session.get_bind().dialect.name, RowLabel)
+    session.connection().execute(
+        statement.from_select(list(values), staged.order_by(Answer.row)).on_conflict_do_update(
+            index_elements=["project_id", "row"],
+            set_={"class_id": statement.excluded.class_id},
+            where=RowLabel.source == Source.IMPORTED,
+        )
+    )

@@ -1,0 +1,75 @@
+"""Which of a file's labels are news. Sending a file again must not undo later corrections."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from rowcall.db.models import Import, ImportState, Project
+from rowcall.domain.classes import class_key
+from rowcall.services.stores import imported_labels
+from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.imported_labels import Pairs
+
+
+@dataclass(frozen=True)
+class LabelChanges:
+    news: Pairs
+    """By row."""
+    replaced_rows: NDArray[np.int64]
+    outdated: int
+    digest: str
+    """Equal for files that give the same rows the same labels, however they were saved."""
+
+
+def find_changes(
+    session: Session,
+    project: Project,
+    job: Import,
+    rows: NDArray[np.int64],
+    column: pa.ChunkedArray,
+) -> LabelChanges:
+    """`rows` has the project's row for each cell of the label column, or 0 for none."""
+    spellings, ids = column.unique(), Classes(session, project.id).ids
+    keys = [class_key(text) for text in spellings.to_pylist()]
+    by_key = np.array([(ids.get(key, 0), zlib.crc32(key.encode())) for key in keys], dtype="<i8")
+    given = np.column_stack([rows, by_key[np.asarray(pc.index_in(column, spellings))]])
+    given = given[(given[:, :2] > 0).all(axis=1)]
+    given = given[np.argsort(given[:, 0])]
+    digest = hashlib.sha256(given[:, ::2].astype("<i8").tobytes()).hexdigest()
+
+    pairs = given[:, :2]
+    first = int(pairs[:, 0].min(initial=project.row_count + 1))
+    last = min(int(pairs[:, 0].max(initial=0)), project.row_count)
+    earlier = imported_labels.history(session, project, first, last)
+    current = np.zeros(max(project.row_count, int(rows.max())) + 1, dtype=np.int64)
+    is_latest = np.diff(earlier[:, 0], append=0) != 0
+    current[earlier[is_latest, 0]] = earlier[is_latest, 1]
+    is_news = current[pairs[:, 0]] != pairs[:, 1]
+    replaces = is_news & (current[pairs[:, 0]] > 0)
+    is_outdated = replaces & _came_before(session, job, pairs, earlier, digest)
+    return LabelChanges(
+        pairs[is_news & ~is_outdated],
+        pairs[replaces & ~is_outdated, 0],
+        int(is_outdated.sum()),
+        digest,
+    )
+
+
+def _came_before(
+    session: Session, job: Import, pairs: Pairs, earlier: Pairs, digest: str
+) -> NDArray[np.bool_] | bool:
+    if job.labels_only is None:  # Next month's export may repeat any of last month's rows.
+        return np.isin(pairs @ [2**32, 1], earlier @ [2**32, 1])
+    # A file of labels may well go back to an earlier one, so only a repeat of it all is held back.
+    same = select(Import.id).filter_by(
+        project_id=job.project_id, state=ImportState.DONE, digest=digest
+    )
+    repeated = session.scalar(same.where(Import.labels_only.is_not(None)).limit(1))
+    return repeated is not None and not job.labels_only.get("again")
