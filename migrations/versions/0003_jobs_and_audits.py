@@ -18,6 +18,7 @@ _MOVED = (
     *("awaits_embeddings", "embedding_runs", "embedding_failure"),
     *("audit_requests", "certificate", "withdrawn"),
 )
+_Tables = dict[str, sa.Table]
 
 
 def upgrade() -> None:
@@ -27,8 +28,9 @@ def upgrade() -> None:
     schema.reflect(connection)
     tables = schema.tables
     for project in connection.execute(sa.select(tables["projects"])).all():
-        _move_jobs(connection, tables, project)
-        _move_audit(connection, tables, project)
+        has_stray_labels = _has_stray_labels(connection, tables, project)
+        _move_jobs(connection, tables, project, has_stray_labels)
+        _move_audit(connection, tables, project, has_stray_labels)
     # Not in batch mode, whose copy of the table would forget the ids of deleted projects.
     for name in _MOVED:
         op.drop_column("projects", name)
@@ -114,7 +116,24 @@ def _add_columns() -> None:
     )
 
 
-def _move_jobs(connection: sa.Connection, tables: dict[str, sa.Table], project: sa.Row) -> None:
+def _has_stray_labels(connection: sa.Connection, tables: _Tables, project: sa.Row) -> bool:
+    """An import that broke off could store labels, and neither void the audit nor tell pollers."""
+    answers, imports, rounds = (tables[name].c for name in ("answers", "imports", "rounds"))
+    last_round = sa.select(sa.func.max(rounds.created_at)).where(rounds.project_id == project.id)
+    since = (project.certificate or {}).get("issued_at") or connection.scalar(last_round) or 0
+    broken = (imports.project_id == project.id, imports.state != "done", imports.attempt > 0)
+    later = (
+        answers.project_id == project.id,
+        answers.kind == "imported",
+        answers.created_at > since,
+    )
+    visible = sa.exists().where(*later, answers.row <= project.row_count)
+    return connection.scalar(sa.select(sa.exists().where(*broken) & visible))
+
+
+def _move_jobs(
+    connection: sa.Connection, tables: _Tables, project: sa.Row, has_stray_labels: bool
+) -> None:
     def find(table: str, **values: object) -> sa.Row | None:
         query = sa.select(tables[table]).filter_by(project_id=project.id, **values)
         return connection.execute(query).first()
@@ -123,8 +142,7 @@ def _move_jobs(connection: sa.Connection, tables: dict[str, sa.Table], project: 
     wanted_and_done = {
         "import": (pending is not None, 0),
         "recount": (project.recounts_due, 0),
-        # A file that was cut off may have stored labels without asking for a round.
-        "learn": (project.revision + bool(pending and pending.attempt), project.learned_revision),
+        "learn": (project.revision + has_stray_labels, project.learned_revision),
         "score": (project.scored_round < project.relabeled_round, 0),
         "embed": (project.awaits_embeddings, 0),
         "review": (project.review_requests, project.reviews_done),
@@ -159,7 +177,9 @@ def _move_jobs(connection: sa.Connection, tables: dict[str, sa.Table], project: 
     connection.execute(tables["jobs"].insert(), records)
 
 
-def _move_audit(connection: sa.Connection, tables: dict[str, sa.Table], project: sa.Row) -> None:
+def _move_audit(
+    connection: sa.Connection, tables: _Tables, project: sa.Row, has_stray_labels: bool
+) -> None:
     def add(table: str, **values: object) -> sa.CursorResult:
         return connection.execute(tables[table].insert().values(values))
 
@@ -183,7 +203,7 @@ def _move_audit(connection: sa.Connection, tables: dict[str, sa.Table], project:
         "audits",
         project_id=project.id,
         number=ledger["audits"],
-        is_running=bool(is_frozen) and is_current,
+        is_running=bool(is_frozen) and is_current and not has_stray_labels,
         report=ledger["report"],
         fewest_draws=ledger["fewest_draws"],
     )
@@ -199,10 +219,13 @@ def _move_audit(connection: sa.Connection, tables: dict[str, sa.Table], project:
         draws=ledger["certified"] or [],
         allowance=ledger["allowance"],
     ).inserted_primary_key
-    if not project.certificate:
-        add(
-            "withdrawals",
-            certificate_id=certificate_id,
-            reason=project.withdrawn,
-            created_at=time.time(),
+    if project.certificate and has_stray_labels:
+        reason = "An import that broke off had changed some labels."
+        mine = tables["projects"].update().filter_by(id=project.id)
+        connection.execute(
+            mine.values(state="auditing", detail=f"The certificate is withdrawn. {reason}")
         )
+    else:
+        reason = None if project.certificate else project.withdrawn
+    if reason:
+        add("withdrawals", certificate_id=certificate_id, reason=reason, created_at=time.time())

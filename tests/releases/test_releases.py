@@ -6,6 +6,8 @@ The tables are generated, and a script gave the answers.
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -94,3 +96,23 @@ def test_a_released_database_opens_whole_and_goes_on(tmp_path, request, backup, 
             while project.settle()["state"] != "certified":
                 assert project.work(40, truth)
             assert project.accuracy(truth) >= project.get("/certificate")["accuracy_at_least"]
+
+
+def test_a_certificate_that_outlived_a_failed_import_of_labels_is_withdrawn(tmp_path):
+    backup = Path(__file__).with_name("0.1.0-every-state.db.gz")
+    (tmp_path / "old.db").write_bytes(gzip.decompress(backup.read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old, old:
+        old.executescript("""
+            UPDATE imports SET state = 'failed', attempt = 8 WHERE project_id IN (3, 6);
+            INSERT INTO answers (project_id, "row", kind, class_id, reason, round, created_at)
+            SELECT 3, 1, 'imported', min(id), 'unasked', 0, 9e9 FROM classes WHERE project_id = 3;
+        """)
+    server = Server(tmp_path)
+    assert server.run("restore", "old.db").returncode == 0
+
+    with server:
+        damaged, whole = (Project(server.client("owner"), each).settle() for each in (3, 6))
+
+    assert (damaged["state"], damaged["certificate"]) == ("labeling", None)
+    assert "broke off" in damaged["withdrawn"]
+    assert whole["certificate"]

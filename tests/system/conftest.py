@@ -16,6 +16,6 @@ def work(server, monkeypatch):
                 session.execute(update(Job).where(Job.retry_at > 0).values(retry_at=0))
             if not (due := running.due_jobs(server.database)):
                 return
-            running.run_due(server.database, due[-1].job.lane, due[-1].job.project_id)
+            running.run_due(server.database, due[-1].queue, due[-1].job.project_id)
 
     return run

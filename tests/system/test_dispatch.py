@@ -38,12 +38,12 @@ def dispatcher(database):
 def held(monkeypatch):
     """Jobs note their start in `begun`, and do nothing but wait for `may_end`."""
 
-    def run_due(_, *job):
+    def run(_, job):
         held.begun.append(job)
         held.may_end.wait(120)
 
     held = SimpleNamespace(begun=[], may_end=threading.Event())
-    monkeypatch.setattr(running, "run_due", run_due)
+    monkeypatch.setattr(running, "_run", run)
     yield held
     held.may_end.set()
 
@@ -83,7 +83,7 @@ def test_jobs_that_keep_failing_run_one_at_a_time(dispatcher, database, held, fa
     with database.write() as session:
         for lane in (Lane.EMBED, Lane.LEARN):
             jobs.request(session, 1, lane)
-        session.execute(update(Job).values(failure_count=failures))
+        session.execute(update(Job).values(failure_count=failures, retry_at=time.time()))
 
     dispatcher.enqueue_due()
 
@@ -91,7 +91,7 @@ def test_jobs_that_keep_failing_run_one_at_a_time(dispatcher, database, held, fa
     time.sleep(1.5)  # Three of the queues' polls.
     assert len(held.begun) == at_once
     held.may_end.set()
-    wait_for(lambda: len(held.begun) == 3, "the others")
+    wait_for(lambda: dispatcher.enqueue_due() or len(set(held.begun)) == 3, "the others")
 
 
 @pytest.mark.parametrize("name", ["what?", "my%20data"])

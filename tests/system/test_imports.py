@@ -82,13 +82,13 @@ def test_an_import_that_is_cut_off_at_any_write_changes_nothing_and_retry_finish
         with pytest.raises(SystemExit):
             work()
         assert visible(project) == before
-        running.record_failure(server.database, Lane.IMPORT, project.id, "It was killed.")
+        running.record_crash(server.database, Lane.IMPORT, project.id)
     assert stored(server, project) != records
     work()
 
     failed = project.get()["last_import"]
     assert (failed["state"], failed["counts"]["labels"]) == ("failed", 0)
-    assert "It was killed." in failed["detail"]
+    assert "crashed" in failed["detail"]
     assert (visible(project), stored(server, project)) == (before, records)
 
     monkeypatch.setattr(importing._Importer, "_write", real_write)

@@ -1,5 +1,6 @@
 """The test is the worker here, so it can break a job, or act in the middle of one."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,7 +13,7 @@ from rowcall.domain.nouns import Lane
 from rowcall.learning.loop import Loop
 from rowcall.services.stores import jobs
 from rowcall.services.stores.jobs import MAX_FAILURES
-from rowcall.worker import embedding, importing, learners, mapping, rounds, running
+from rowcall.worker import embedding, importing, learners, mapping, reviewing, rounds, running
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
 from tests.support.tables import CLASSES, animals
@@ -118,11 +119,12 @@ def test_after_a_restart_only_an_answer_runs_a_round(server, owner, work, method
 
 
 def test_a_table_is_scored_by_a_worker_that_did_not_run_its_round(server, owner, work, monkeypatch):
-    monkeypatch.setattr(running, "_DUE", running._OPEN.where(Job.lane != Lane.SCORE))
+    every_job = running._OPEN
+    monkeypatch.setattr(running, "_OPEN", every_job.where(Job.lane != Lane.SCORE))
     project = start(owner, audit=False)
     work()
     assert (project.get()["up_to_date"], project.labels()[-1]["label"]) == (False, None)
-    monkeypatch.undo()
+    monkeypatch.setattr(running, "_OPEN", every_job)
     learners.forget(project.id)
 
     work()
@@ -140,16 +142,53 @@ def test_one_lanes_success_does_not_hide_anothers_crashes(server, owner, work):
     for row in range(101, 101 + MAX_FAILURES):
         assert project.get()["embedding_failure"] is None
         assert row == 101 or "embedding the text" in project.get()["failure"]
-        running.record_failure(server.database, Lane.EMBED, project.id, "It was killed.")
+        running.record_crash(server.database, Lane.EMBED, project.id)
         embedding.try_again(server.database)  # As the next worker does.
         project.answer({row: TRUTH[row - 1]})
         running.run_due(server.database, Lane.LEARN, project.id)
 
     status = project.get()
     assert (status["state"], status["up_to_date"], status["failure"]) == ("labeling", True, None)
-    assert "It was killed." in status["embedding_failure"]
+    assert "crashed" in status["embedding_failure"]
     assert ok(project.post("/retry")).json()["embedding_failure"] is None
     work()
+
+
+def test_scoring_that_kills_its_worker_is_given_up_although_every_round_succeeds(
+    server, owner, work, monkeypatch
+):
+    project, real = start(owner, audit=False), Loop.score
+    work()
+    monkeypatch.setattr(Loop, "score", lambda *_: sys.exit())
+
+    for row in range(101, 101 + MAX_FAILURES):
+        project.answer({row: TRUTH[row - 1]})
+        with pytest.raises(SystemExit):
+            work()
+        project.answer({row + 100: TRUTH[row + 99]})
+        running.record_crash(server.database, Lane.LEARN, project.id)
+
+    assert project.get()["state"] == "failed"
+    assert "labeling the table" in project.get()["detail"]
+    monkeypatch.setattr(Loop, "score", real)
+    work()
+    assert (project.get()["state"], project.get()["up_to_date"]) == ("labeling", True)
+
+
+def test_a_review_that_was_given_up_is_not_asked_for_by_every_round(owner, work, monkeypatch):
+    def fail(*arguments):
+        tries.append(arguments)
+        raise MemoryError
+
+    tries, project = [], start(owner, audit=False, reask=True)
+    monkeypatch.setattr(reviewing, "check_answers", fail)
+    work()
+    for first in (101, 161, 221):
+        project.answer({row: TRUTH[row - 1] for row in range(first, first + 60)})
+        work()
+
+    assert len(tries) == 1
+    assert "checking the answers" in project.get()["failure"]
 
 
 @pytest.mark.parametrize("is_purged", [False, True])

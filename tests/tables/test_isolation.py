@@ -86,7 +86,7 @@ def test_an_upload_can_be_read_on_after_its_preview():
 @pytest.mark.parametrize(
     ("blow", "error", "cause"),
     [
-        (signal.SIGKILL, TooLarge, "needs more memory"),
+        (signal.SIGKILL, Unavailable, "short of memory"),
         (signal.SIGABRT, TooLarge, "needs more memory"),
         (signal.SIGSEGV, InvalidInput, "made its reader crash"),
         (signal.SIGTERM, Unavailable, "Try again"),

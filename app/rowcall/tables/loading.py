@@ -5,6 +5,7 @@ import io
 import mmap
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from rowcall.domain.columns import ReadOptions
-from rowcall.tables.formats.base import out_of_memory
+from rowcall.domain.errors import Unavailable
+from rowcall.tables.formats.base import SHORT_OF_MEMORY, out_of_memory
 from rowcall.tables.reader import open_table
 
 if sys.platform == "linux":
@@ -34,9 +36,16 @@ class Findings:
 
 
 def warm_up() -> None:
-    """For a process that will read uploads, so that the first is as quick as the rest."""
-    if sys.platform == "linux":
-        child.warm_up()
+    """Make the first upload and export as quick as the rest, once a start has had the cores."""
+
+    def load() -> None:
+        if sys.platform == "linux":
+            child.warm_up()
+        pa.array([""])  # Arrow imports pandas at its first use.
+
+    timer = threading.Timer(1, load)
+    timer.daemon = True
+    timer.start()
 
 
 def load_table(
@@ -58,10 +67,12 @@ def load_table(
                     on_progress(step)
             cells = mmap.mmap(target.fileno(), 0, access=mmap.ACCESS_READ)
             return pa.ipc.open_stream(pa.py_buffer(cells)).read_all(), findings
-        except (MemoryError, OSError) as error:  # The mapping counts against a limit of our own.
-            if isinstance(error, OSError) and error.errno != errno.ENOMEM:
-                raise
+        except MemoryError:
             raise out_of_memory() from None
+        except OSError as error:
+            if error.errno == errno.ENOMEM:  # The mapping shares a limit with our other jobs.
+                raise Unavailable(SHORT_OF_MEMORY) from None
+            raise
         finally:
             steps.close()
 

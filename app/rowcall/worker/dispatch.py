@@ -18,9 +18,6 @@ from rowcall.worker.lanes import LANES
 log = logging.getLogger(__name__)
 
 _RECHECK_SECONDS, _RETRY_SECONDS = 1.0, 0.1
-# A job that kills its worker takes the others with it. Those that keep failing therefore run one
-# at a time, so that only the culprit uses up its tries.
-_SUSPECTS, _SUSPECT_AFTER = "suspects", 2
 
 _Key = tuple[Lane, int]
 
@@ -48,6 +45,8 @@ class Dispatcher:
         @DBOS.workflow(name="job")
         def job(lane: str, project_id: int) -> None:
             key = (Lane(lane), project_id)
+            if key in self._running:  # This worker was taken for dead, and has got its job again.
+                return
             self._running.add(key)
             try:
                 running.run_due(database, *key)
@@ -57,29 +56,26 @@ class Dispatcher:
 
         self._job = job
         DBOS.launch()
-        at_once = {lane.value: spec.at_once for lane, spec in LANES.items()} | {_SUSPECTS: 1}
         self._queues = {
-            name: DBOS.register_queue(name, worker_concurrency=count, polling_interval_sec=0.5)
-            for name, count in at_once.items()
+            lane: DBOS.register_queue(
+                lane.value, worker_concurrency=spec.at_once, polling_interval_sec=0.5
+            )
+            for lane, spec in LANES.items()
         }
 
     def enqueue_due(self) -> None:
-        for due in running.due_jobs(self._database):
-            lane, project_id, now = due.job.lane, due.job.project_id, time.monotonic()
-            key = (lane, project_id)
-            if self._running & {key, (due.runs_in, project_id)} or now < self._held_until.get(
-                key, 0
-            ):
+        for job, queue in running.due_jobs(self._database):
+            key, now = (queue, job.project_id), time.monotonic()
+            if key in self._running or now < self._held_until.get(key, 0):
                 continue
-            queue = _SUSPECTS if due.job.failure_count >= _SUSPECT_AFTER else due.runs_in.value
             self._held_until[key] = now + _RECHECK_SECONDS
             try:
-                with SetEnqueueOptions(deduplication_id=f"{due.runs_in} {project_id}"):
-                    self._queues[queue].enqueue(self._job, lane.value, project_id)
+                with SetEnqueueOptions(deduplication_id=str(job.project_id)):
+                    self._queues[queue].enqueue(self._job, queue.value, job.project_id)
             except dbos_errors.DBOSQueueDeduplicatedError:
                 self._held_until[key] = now + _RETRY_SECONDS
             else:
-                DBOS.wake_queue(queue)
+                DBOS.wake_queue(queue.value)
 
     def drop_orphans(self) -> None:
         """A pending job that nobody runs would block its lane. If it is due, it is enqueued anew.
@@ -94,8 +90,7 @@ class Dispatcher:
         cut_off = [job for job in pending if job.executor_id not in alive]
         for key in filter(None, map(_key, cut_off)):
             log.warning("Project %d: the worker for %s is gone", key[1], key[0])
-            cause = "Its process was stopped, crashed or ran out of memory."
-            running.record_failure(self._database, *key, cause)
+            running.record_crash(self._database, *key)
         own = (job for job in pending if job.executor_id == self._worker_id)
         idle = {job.workflow_id for job in own if _key(job) not in self._running}
         orphans = [*(job.workflow_id for job in cut_off), *(idle & self._idle_but_pending)]

@@ -25,9 +25,7 @@ def recount(database: Database, job: JobStatus) -> None:
         )
     while some := list(islice(rows, _ROWS_A_WRITE)):
         with database.write() as session:
-            project = lock_project(session, job.project_id)
-            Log(session, project, some).store_labels(some)
-            progress.mark_relabeled(session, project)
+            Log(session, lock_project(session, job.project_id), some).store_labels(some)
     with database.write() as session:
         project = lock_project(session, job.project_id)
         progress.mark_relabeled(session, project)

@@ -25,7 +25,8 @@ _MOST_DOUBTS = 1000
 def request_if_due(session: Session, project: Project, given: Inputs) -> None:
     reviewed = project.reviewed_labels - given.known.external_count
     is_due = project.reask and is_check_due(len(given.known.answers), reviewed)
-    if is_due and not jobs.of(session, project.id)[Lane.REVIEW].is_open:
+    last = given.jobs[Lane.REVIEW]
+    if is_due and not (last.is_open or last.failure):  # It may be what kills the worker.
         jobs.request(session, project.id, Lane.REVIEW)
 
 

@@ -1,6 +1,7 @@
 """Finds the jobs that are due, runs one, and records its failure."""
 
 import logging
+import threading
 import time
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from sqlalchemy.orm import Session
 from rowcall.db.database import Database
 from rowcall.db.faults import describe_fault
 from rowcall.db.models import Job, Project
-from rowcall.db.parameters import NOW
 from rowcall.domain.errors import RowcallError
 from rowcall.domain.nouns import Lane
 from rowcall.services.stores import jobs
@@ -22,73 +22,100 @@ log = logging.getLogger(__name__)
 # Up to here, scoring every row takes less time than handing it to another job.
 SMALL_TABLE_ROWS = 20_000
 
+# A job that kills its worker takes the others with it. Those that keep failing therefore take
+# turns, so that only the culprit uses up its tries. A long one holds the others up only so long.
+_SUSPECT_AFTER, _LONGEST_WAIT_SECONDS = 2, 120
+_suspects_turn = threading.Lock()
+
 _OPEN = (
     jobs.STATUSES.add_columns(Project.row_count <= SMALL_TABLE_ROWS)
     .join(Project)
     .where(Job.done < Job.wanted, Project.deleted == (Job.lane == Lane.PURGE))
 )
-_DUE = _OPEN.where(Job.retry_at <= NOW)
 
 
-class DueJob(NamedTuple):
+class OpenJob(NamedTuple):
     job: JobStatus
-    is_small: bool
-
-    @property
-    def runs_in(self) -> Lane:
-        """A small table is scored straight after its round, by the worker that has the model."""
-        return Lane.LEARN if self.job.lane == Lane.SCORE and self.is_small else self.job.lane
+    queue: Lane
+    """A small table is scored straight after its round, by the worker that has the model."""
 
 
-def due_jobs(database: Database) -> list[DueJob]:
+def due_jobs(database: Database) -> list[OpenJob]:
     with database.read() as session:
-        found = session.connection().execute(_DUE, {"now": time.time()})
-        return [DueJob(JobStatus(*status), is_small) for *status, is_small in found]
+        found = _open_jobs(session)
+    return [each for each in found if _is_due(each.job)]
 
 
-def run_due(database: Database, lane: Lane, project_id: int) -> None:
+def run_due(database: Database, queue: Lane, project_id: int) -> None:
     """There may be none, if this was enqueued as its forerunner ended."""
-    for each in (Lane.LEARN, Lane.SCORE) if lane == Lane.LEARN else (lane,):
-        for due in due_jobs(database):
-            if (due.job.project_id, due.job.lane) == (project_id, each) and lane in (
-                each,
-                due.runs_in,
-            ):
-                _run(database, due.job)
+    for lane in (Lane.LEARN, Lane.SCORE) if queue == Lane.LEARN else (queue,):
+        for job, its_queue in due_jobs(database):
+            if (job.project_id, job.lane, its_queue) == (project_id, lane, queue):
+                _run_in_turn(database, job)
 
 
-def record_failure(
-    database: Database, lane: Lane, project_id: int, cause: str, *, raised: bool = False
-) -> None:
-    """A job that was cut off, and did not raise, may well succeed the next time."""
-    spec = LANES[lane]
+def record_crash(database: Database, queue: Lane, project_id: int) -> None:
     with database.write() as session:
-        session.get(Project, project_id, with_for_update={"key_share": True})
-        if job := _open_job(session, lane, project_id):
-            is_last = job.failure_count + 1 >= MAX_FAILURES or (raised and not spec.retries_errors)
-            record = spec.give_up if is_last else jobs.record_failure
-            record(session, job, f"The worker failed while {spec.doing}. {cause}")
+        for job, its_queue in _locked_jobs(session, project_id):
+            if its_queue == queue and not job.is_given_up:
+                cause = "Its process was stopped, crashed or ran out of memory."
+                _record_failure(session, job, cause, may_retry=True)
+
+
+def _open_jobs(session: Session) -> list[OpenJob]:
+    found = ((JobStatus(*job), is_small) for *job, is_small in session.connection().execute(_OPEN))
+    return [
+        OpenJob(job, Lane.LEARN if job.lane == Lane.SCORE and is_small else job.lane)
+        for job, is_small in found
+    ]
+
+
+def _locked_jobs(session: Session, project_id: int) -> list[OpenJob]:
+    session.get(Project, project_id, with_for_update={"key_share": True})
+    return [each for each in _open_jobs(session) if each.job.project_id == project_id]
+
+
+def _is_due(job: JobStatus) -> bool:
+    must_wait = job.failure_count >= _SUSPECT_AFTER and _suspects_turn.locked()
+    return (
+        job.retry_at is not None and job.retry_at + must_wait * _LONGEST_WAIT_SECONDS <= time.time()
+    )
+
+
+def _run_in_turn(database: Database, job: JobStatus) -> None:
+    has_turn = job.failure_count >= _SUSPECT_AFTER and _suspects_turn.acquire(blocking=False)
+    try:
+        if has_turn or _is_due(job):
+            _run(database, job)
+    finally:
+        if has_turn:
+            _suspects_turn.release()
 
 
 def _run(database: Database, job: JobStatus) -> None:
-    began = time.perf_counter()
+    spec, began = LANES[job.lane], time.perf_counter()
     try:
-        LANES[job.lane].run(database, job)
+        spec.run(database, job)
     except Exception as error:
         with database.read() as session:
-            if _open_job(session, job.lane, job.project_id) is None and _is_deleted(session, job):
+            if job.lane != Lane.PURGE and _is_deleted(session, job):
                 return  # Its data went from under it.
         log.exception("Project %d: %s failed", job.project_id, job.lane)
-        record_failure(database, job.lane, job.project_id, _describe(error), raised=True)
+        with database.write() as session:
+            for now, _ in _locked_jobs(session, job.project_id):
+                if now.lane == job.lane:
+                    _record_failure(session, now, _describe(error), may_retry=spec.retries_errors)
     else:
         log.info(
             "Project %d: %s took %.2f s", job.project_id, job.lane, time.perf_counter() - began
         )
 
 
-def _open_job(session: Session, lane: Lane, project_id: int) -> JobStatus | None:
-    found = session.execute(_OPEN.where(Job.project_id == project_id, Job.lane == lane)).first()
-    return JobStatus(*found[:-1]) if found else None
+def _record_failure(session: Session, job: JobStatus, cause: str, *, may_retry: bool) -> None:
+    spec = LANES[job.lane]
+    is_last = not may_retry or job.failure_count + 1 >= MAX_FAILURES
+    record = spec.give_up if is_last else jobs.record_failure
+    record(session, job, f"The worker failed while {spec.doing}. {cause}")
 
 
 def _is_deleted(session: Session, job: JobStatus) -> bool:

@@ -11,6 +11,7 @@ from rowcall.domain.errors import InvalidInput, TooLarge, listed
 
 BATCH_ROWS = 512
 BATCH_BYTES = 256 * 1024
+SHORT_OF_MEMORY = "The server ran short of memory for the file. Try again, or split it."
 
 # A row's size in bytes, and its cells.
 SizedRow = tuple[int, list[str]]

@@ -14,7 +14,7 @@ from typing import BinaryIO, TypeVar
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, Unavailable
-from rowcall.tables.formats.base import out_of_memory
+from rowcall.tables.formats.base import SHORT_OF_MEMORY, out_of_memory
 from rowcall.tables.isolation import memory_cap
 
 _Item = TypeVar("_Item")
@@ -26,11 +26,10 @@ _processes = threading.Lock()
 
 
 def warm_up() -> None:
-    """Start the fork server before the first file comes, but not while a start needs the cores."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # Or it would import from the working directory.
-    timer = threading.Timer(1, forkserver.ensure_running)
-    timer.daemon = True
-    timer.start()
+    os.environ["PYTHONSAFEPATH"] = (
+        "1"  # Or the fork server would import from the working directory.
+    )
+    forkserver.ensure_running()
 
 
 def run(
@@ -73,7 +72,9 @@ def _cause_of_death(process: BaseProcess) -> Exception:
     status = process.exitcode or 0
     if -status in (signal.SIGINT, signal.SIGTERM):
         return Unavailable("The server was told to stop reading the file. Try again.")
-    if -status in (signal.SIGKILL, signal.SIGABRT):
+    if -status == signal.SIGKILL:  # Not the cap's doing, so the file may be blameless.
+        return Unavailable(SHORT_OF_MEMORY)
+    if -status == signal.SIGABRT:
         return out_of_memory()
     return InvalidInput(
         f"The file made its reader crash (status {status}). It is damaged, or needs more memory "
