@@ -1,5 +1,7 @@
 """Answers the requests that wait for predictions."""
 
+from typing import Any
+
 import pyarrow as pa
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -22,14 +24,10 @@ def answer_waiting(database: Database, job: JobStatus) -> None:
     with database.read() as session:
         query = select(PredictionRequest).filter_by(project_id=job.project_id).where(_IS_WAITING)
         waiting, names = session.scalars(query).all(), Classes(session, job.project_id).names
-    for request in waiting:
-        try:
-            reply = _predict(fitted, request.cells, names).model_dump()
-        except RowcallError as error:
-            reply = {"refusal": str(error)}
-        with database.write() as session:
-            session.execute(update(PredictionRequest).filter_by(id=request.id).values(reply=reply))
-    with database.write(durable=False) as session:
+    replies = {request.id: _reply(fitted, request.cells, names) for request in waiting}
+    with database.write(durable=False) as session:  # Nobody waits for them after a power cut.
+        for request_id, reply in replies.items():
+            session.execute(update(PredictionRequest).filter_by(id=request_id).values(reply=reply))
         jobs.finish(session, job)
 
 
@@ -37,6 +35,13 @@ def give_up(session: Session, job: JobStatus, cause: str) -> None:
     waiting = update(PredictionRequest).filter_by(project_id=job.project_id).where(_IS_WAITING)
     session.execute(waiting.values(reply={"refusal": cause}))
     jobs.finish(session, job)
+
+
+def _reply(fitted: FittedRound, packed: bytes, names: dict[int, str]) -> dict[str, Any]:
+    try:
+        return _predict(fitted, packed, names).model_dump()
+    except RowcallError as error:
+        return {"refusal": str(error)}
 
 
 def _predict(fitted: FittedRound, packed: bytes, names: dict[int, str]) -> Predictions:

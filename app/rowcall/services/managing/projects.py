@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from rowcall.db.models import Import, ImportState, Round
+from rowcall.db.parameters import PROJECT
 from rowcall.domain.audit import Outlook
 from rowcall.domain.nouns import Lane, Role, State
 from rowcall.services import progress
@@ -15,6 +16,9 @@ from rowcall.services.managing import audits
 from rowcall.services.managing.audits import IssuedCertificate
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
+
+_IMPORTS = select(Import).where(Import.project_id == PROJECT).order_by(Import.id.desc())
+_LAST_IMPORT = _IMPORTS.limit(1)
 
 
 class ImportCounts(BaseModel):
@@ -107,8 +111,7 @@ def status(access: Access) -> ProjectStatus:
 def imports(access: Access) -> list[ImportStatus]:
     """Newest first."""
     access.require(Right.MANAGE)
-    query = select(Import).filter_by(project_id=access.project.id).order_by(Import.id.desc())
-    found = access.session.scalars(query.limit(100))
+    found = access.session.scalars(_IMPORTS.limit(100), {"project": access.project.id})
     return [ImportStatus.model_validate(each, from_attributes=True) for each in found]
 
 
@@ -127,5 +130,4 @@ def retry(access: Access) -> None:
 
 
 def _last_import(access: Access) -> Import:
-    query = select(Import).filter_by(project_id=access.project.id).order_by(Import.id.desc())
-    return access.session.scalars(query.limit(1)).one()
+    return access.session.scalars(_LAST_IMPORT, {"project": access.project.id}).one()
