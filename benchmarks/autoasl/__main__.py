@@ -21,7 +21,8 @@ from benchmarks.autoasl.snuba import snuba_labels
 from benchmarks.autoasl.vime import vime_predictions
 from rowcall.domain.method_settings.autoasl import AutoAslSettings
 from rowcall.learning.arrays import Ints, SavedState
-from rowcall.learning.features.table import Features, Pool
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.features.table import Features
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.autoasl.sets import least_sure_first
 from rowcall.learning.methods.base import Step, StepInput

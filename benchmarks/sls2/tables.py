@@ -10,7 +10,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 
 from rowcall.learning.arrays import Floats, Ints
-from rowcall.learning.features.table import Features, Pool
+from rowcall.learning.features.pool import Pool
+from rowcall.learning.features.table import Features
 from rowcall.learning.task import Task
 
 STARTING_LABELS = 1_000

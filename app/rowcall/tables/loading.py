@@ -27,7 +27,7 @@ _PREVIEW_BYTES = 2**22
 
 
 @dataclass(frozen=True)
-class Findings:
+class FileFacts:
     is_whole_file: bool
     options: ReadOptions
     notes: list[str]
@@ -54,19 +54,19 @@ def load_table(
     *,
     preview: bool = False,
     on_progress: Callable[[float], None] = lambda share: None,
-) -> tuple[pa.Table, Findings]:
+) -> tuple[pa.Table, FileFacts]:
     """The rows, or a preview's first ones. They are on disk for as long as the table lives."""
     task = partial(_convert, options=options, preview=preview)
     with _on_disk(file) as source, tempfile.TemporaryFile() as target:
         steps = child.run(task, source, target) if sys.platform == "linux" else task(source, target)
         try:
             for step in steps:
-                if isinstance(step, Findings):
-                    findings = step
+                if isinstance(step, FileFacts):
+                    facts = step
                 else:
                     on_progress(step)
             cells = mmap.mmap(target.fileno(), 0, access=mmap.ACCESS_READ)
-            return pa.ipc.open_stream(pa.py_buffer(cells)).read_all(), findings
+            return pa.ipc.open_stream(pa.py_buffer(cells)).read_all(), facts
         except MemoryError:
             raise out_of_memory() from None
         except OSError as error:
@@ -89,8 +89,8 @@ def _on_disk(file: BinaryIO) -> Iterator[BinaryIO]:
 
 def _convert(
     source: BinaryIO, target: BinaryIO, options: ReadOptions, preview: bool
-) -> Generator[float | Findings, None, None]:
-    """Write the rows as an Arrow stream. Yield the share that is done, and last the findings."""
+) -> Generator[float | FileFacts, None, None]:
+    """Write the rows as an Arrow stream. Yield the share that is done, and last the facts."""
     rows = size = 0
     told, is_whole = 0.0, True
     with (
@@ -107,4 +107,4 @@ def _convert(
             elif count % 64 == 0 and reader.progress() > told + 0.02:
                 yield (told := reader.progress())
     target.flush()
-    yield Findings(is_whole, reader.options, reader.notes, reader.format, reader.sheets)
+    yield FileFacts(is_whole, reader.options, reader.notes, reader.format, reader.sheets)

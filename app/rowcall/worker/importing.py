@@ -124,8 +124,8 @@ class _Importer:
         assert self.record.upload_id is not None
         options = ReadOptions.model_validate(self.record.read_options)
         with uploads.opened(self.database, self.record.upload_id) as file:
-            table, findings = load_table(file, options, on_progress=tell)
-        self.notes += findings.notes
+            table, facts = load_table(file, options, on_progress=tell)
+        self.notes += facts.notes
         return table
 
     def _label_changes(self, plan: ImportPlan, name: str) -> LabelChanges:

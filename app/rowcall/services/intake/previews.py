@@ -9,11 +9,11 @@ import pyarrow as pa
 from rowcall.domain.columns import Column, ReadOptions
 from rowcall.tables.hints import column_warnings
 from rowcall.tables.kinds import profile_columns
-from rowcall.tables.loading import Findings, load_table
+from rowcall.tables.loading import FileFacts, load_table
 
 
 @dataclass(frozen=True)
-class Preview(Findings):
+class Preview(FileFacts):
     head: pa.Table
 
     def columns(self) -> list[Column]:
@@ -33,5 +33,5 @@ class Preview(Findings):
 
 
 def look(file: BinaryIO, options: ReadOptions) -> Preview:
-    head, findings = load_table(file, options, preview=True)
-    return Preview(head=head, **vars(findings))
+    head, facts = load_table(file, options, preview=True)
+    return Preview(head=head, **vars(facts))
