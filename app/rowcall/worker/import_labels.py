@@ -21,7 +21,7 @@ from rowcall.services.stores.imported_labels import Pairs
 @dataclass(frozen=True)
 class LabelChanges:
     news: Pairs
-    """By row."""
+    """In the file's order."""
     replaced_rows: NDArray[np.int64]
     outdated: int
     digest: str
@@ -41,8 +41,7 @@ def find_changes(
     by_key = np.array([(ids.get(key, 0), zlib.crc32(key.encode())) for key in keys], dtype="<i8")
     given = np.column_stack([rows, by_key[np.asarray(pc.index_in(column, spellings))]])
     given = given[(given[:, :2] > 0).all(axis=1)]
-    given = given[np.argsort(given[:, 0])]
-    digest = hashlib.sha256(given[:, ::2].astype("<i8").tobytes()).hexdigest()
+    digest = hashlib.sha256(given[np.argsort(given[:, 0]), ::2].astype("<i8").tobytes()).hexdigest()
 
     pairs = given[:, :2]
     first = int(pairs[:, 0].min(initial=project.row_count + 1))

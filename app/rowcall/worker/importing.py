@@ -169,10 +169,11 @@ class _Importer:
         """Nobody reads the new rows yet, so theirs can be put in place as they come."""
         for start in range(0, len(pairs), _LABELS_A_WRITE):
             some = pairs[start : start + _LABELS_A_WRITE]
-            first, last = some[[0, -1], 0].tolist()
+            new = some[some[:, 0] >= self.first_row, 0].tolist()
             with self._write() as (session, project, record):
                 imported_labels.stage(session, project, record, some)
-                imported_labels.publish(session, record, max(first, self.first_row), last)
+                if new:
+                    imported_labels.publish(session, record, new[0], new[-1])
 
     def _commit(self, plan: ImportPlan, labels: LabelChanges | None) -> None:
         counts = plan.counts

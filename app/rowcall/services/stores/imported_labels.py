@@ -59,7 +59,7 @@ def publish(session: Session, job: Import, first: int, last: int) -> None:
     )
     statement = insert_for(session.get_bind().dialect.name, RowLabel)
     session.connection().execute(
-        statement.from_select(list(values), staged.order_by(Answer.row)).on_conflict_do_update(
+        statement.from_select(list(values), staged.order_by(Answer.id)).on_conflict_do_update(
             index_elements=["project_id", "row"],
             set_={"class_id": statement.excluded.class_id},
             where=RowLabel.source == Source.IMPORTED,
