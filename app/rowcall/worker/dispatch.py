@@ -83,9 +83,8 @@ class Dispatcher:
         Its worker may be dead or unknown, or DBOS could not record its end, as on a full disk.
         """
         pending = DBOS.list_workflows(status="PENDING", load_output=False)
-        with (
-            self._database.read() as session
-        ):  # Second, since a worker beats before it takes a job.
+        # The workers are read second, since each beats before it takes a job.
+        with self._database.read() as session:
             alive = {*workers.alive(session), self._worker_id}
         cut_off = [job for job in pending if job.executor_id not in alive]
         for key in filter(None, map(_key, cut_off)):

@@ -72,10 +72,8 @@ class Learner:
         with self.lock:
             with database.read() as session:
                 project = session.get_one(Project, self.project_id)
-                work, classes = (
-                    jobs.of(session, project.id),
-                    ClassIndex(Classes(session, project.id)),
-                )
+                work = jobs.of(session, project.id)
+                classes = ClassIndex(Classes(session, project.id))
                 recipe = Recipe(
                     features(project), classes.ids, project.method, project.method_settings
                 )

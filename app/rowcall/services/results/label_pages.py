@@ -52,7 +52,7 @@ def read_page(
     is_in = wanted.matches(found)
     return Page(
         _items(access, found[is_in]),
-        found["row"][~is_in].tolist() if since is not None and wanted != LabelFilter() else None,
+        found["row"][~is_in].tolist() if since is not None and wanted.is_set else None,
         next_cursor,
         round_number,
         set_id,
@@ -118,8 +118,8 @@ def _changes(access: Access, block: Labels, wanted: LabelFilter, since: int) -> 
     is_in, is_relabeled = wanted.matches(block), block["changed"] > since
     is_touched = labels.touched_since(session, project, since, block)
     kept = select(PredictionSet.id).filter_by(project_id=project.id, round=since)
-    old_ids = session.scalars(kept.where(PredictionSet.kept_until >= 0)).all()
-    if len(old_ids) == 1 and wanted != LabelFilter():
+    kept = kept.where(PredictionSet.kept_until >= 0)
+    if wanted.is_set and len(old_ids := session.scalars(kept).all()) == 1:
         old = labels.read(session, project.id, old_ids[0], *block["row"][[0, -1]].tolist())
         return np.asarray(is_touched | (is_in != wanted.matches(old)) | (is_in & is_relabeled))
     return np.asarray(

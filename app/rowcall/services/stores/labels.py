@@ -36,6 +36,10 @@ class LabelFilter:
     class_id: int | None = None
 
     @property
+    def is_set(self) -> bool:
+        return self != LabelFilter()
+
+    @property
     def reads_confidence(self) -> bool:
         return self.min_confidence is not None or self.max_confidence is not None
 

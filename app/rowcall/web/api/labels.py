@@ -70,13 +70,12 @@ def pull_labels(
     if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """One cursor walk reads the model labels of one round, also while people label."""
-    is_filtered = wanted != LabelFilter()
     while True:
         with visit.read() as access:
-            etag, set_id = f'"{label_pages.version(access)}"', access.project.prediction_set_id
-            is_same = not cursor and etag in if_none_match
+            etag = f'"{label_pages.version(access)}"' if if_none_match and not cursor else ""
+            is_same, set_id = etag and etag in if_none_match, access.project.prediction_set_id
             page = None if is_same else label_pages.read_page(access, cursor, limit, wanted, since)
-        is_needed = is_filtered or (page and page.next_cursor)
+        is_needed = wanted.is_set or (page and page.next_cursor)
         if not is_needed or label_pages.hold(visit.database, page.set_id if page else set_id):
             break
     if page is None:
