@@ -6,7 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-_REASONS = ("start", "doubt", "audit", "overlap", "recheck", "unasked")
+_REASONS = ("start", "doubt", "audit", "overlap", "recheck", "second_look", "unasked")
 
 
 def upgrade() -> None:

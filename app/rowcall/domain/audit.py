@@ -56,9 +56,16 @@ class AuditProgress:
 class Outlook(BaseModel):
     """Estimates, never promises."""
 
-    estimated_accuracy: float | None = None
+    estimated_accuracy: float | None = Field(None, description="Null while it is too early to say")
+    accuracy_low: float | None = Field(None, description="The range holds it nine times in ten")
+    accuracy_high: float | None = None
     target_accuracy: float | None = Field(None, description="The owner's, or the default")
     answers_left: int | None = Field(None, description="Roughly, until a certificate")
+    answers_left_low: int | None = None
+    answers_left_high: int | None = None
+    is_target_trivial: bool = Field(
+        False, description="Calling every row the largest class would seem to meet the target"
+    )
     audited_rows: int = Field(0, description="Answers that count in the running audit")
     withdrawn: str | None = Field(None, description="Why the last certificate no longer holds")
 

@@ -1,6 +1,6 @@
 """The fixed vocabularies."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 
 class State(StrEnum):
@@ -47,4 +47,22 @@ class AskReason(StrEnum):
     AUDIT = "audit"
     OVERLAP = "overlap"
     RECHECK = "recheck"
+    """It has a label that no answer of today's classes backs."""
+    SECOND_LOOK = "second_look"
     UNASKED = "unasked"
+
+
+class Standing(IntEnum):
+    """How far people have checked a row's label. The numbers are stored."""
+
+    UNVERIFIED = 0
+    """A file gave it, or a person did before the latest class was added."""
+    SINGLE = 1
+    """No two answers agree on it, and there has been no second look."""
+    SPLIT = 2
+    """A second look differed, so a third is due."""
+    CONFIRMED = 3
+    """Further looks kept the first answer."""
+    OVERTURNED = 4
+    SETTLED = 5
+    """By a ruling, or by two people who were asked without any doubt."""

@@ -29,7 +29,8 @@ class ProjectSettings(BaseModel):
     target_accuracy: Target | None = None
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
-    reask: bool = Field(False, description="Ask again about answers that the model doubts")
+    second_look: bool = Field(True, description="Ask again when an answer looks like a slip")
+    reask: bool = Field(False, description="Ask again about all answers that the model doubts")
     show_guess: bool = Field(False, description="Show annotators the model's guess, outside audits")
     seed: int | None = Field(None, ge=0, lt=2**32)
     guidelines: Storable = ""
@@ -68,6 +69,7 @@ class ProjectChanges(BaseModel):
     target_accuracy: Target | None = Field(None, description="Null is the default target")
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
+    second_look: bool = True
     reask: bool = False
     show_guess: bool = False
     method: Name = DEFAULT_METHOD

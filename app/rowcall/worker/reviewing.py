@@ -14,8 +14,9 @@ from rowcall.learning.annotators.consensus import Votes
 from rowcall.services.access import lock_project
 from rowcall.services.labeling import second_opinions, team
 from rowcall.services.stores import jobs
-from rowcall.services.stores.answer_log import Entry, Log, RowHistory
+from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.jobs import JobStatus
+from rowcall.services.stores.row_history import Entry, RowHistory
 from rowcall.worker.learners import Inputs, learner_for
 from rowcall.worker.numbering import ClassIndex, row_numbers, row_positions
 

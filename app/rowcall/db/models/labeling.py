@@ -50,6 +50,8 @@ class Answer(Base):
     import_id: Mapped[int | None]
     """Such an entry counts only once its import is done."""
     round: Mapped[int]
+    edition: Mapped[int] = mapped_column(default=0)
+    """Of the classes that there were to choose from. See `LabelClass.edition`."""
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
@@ -79,6 +81,12 @@ class RowLabel(Base):
     disputed: Mapped[bool]
     """People disagree, and no owner has ruled."""
     ruled: Mapped[bool]
+    standing: Mapped[int]
+    """A `Standing`, as of `edition`."""
+    edition: Mapped[int]
+    """The latest that a person has labeled the row under."""
+    imported_class_id: Mapped[int | None]
+    """The file's label, also once a person's has taken its place."""
 
 
 class Doubt(Base):

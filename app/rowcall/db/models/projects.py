@@ -38,6 +38,7 @@ class Project(Base):
     target_accuracy: Mapped[float | None]
     audit: Mapped[bool]
     overlap: Mapped[float]
+    second_look: Mapped[bool]
     reask: Mapped[bool]
     show_guess: Mapped[bool]
     set_aside: Mapped[list[int]] = mapped_column(default=list)
@@ -67,6 +68,8 @@ class LabelClass(Base):
     merged_into: Mapped[int | None]
     former_names: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     """As class keys. Each is kept by the last class that gave it up."""
+    edition: Mapped[int] = mapped_column(default=0)
+    """Rises with each class that comes into use. Answers of an earlier one could not name it."""
 
 
 class RowChunk(Base):

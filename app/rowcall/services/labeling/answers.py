@@ -13,9 +13,10 @@ from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import Name, Positive
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts, keys, queue, second_opinions, skips
-from rowcall.services.stores.answer_log import Entry, Log
+from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.cells import check_rows
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.row_history import Entry
 
 MAX_ANSWERS = 10_000
 _NOBODY = 0

@@ -12,7 +12,8 @@ from rowcall.domain.nouns import AskReason
 from rowcall.services.access import Access
 from rowcall.services.labeling import handouts
 from rowcall.services.people import members
-from rowcall.services.stores.answer_log import Log, RowHistory
+from rowcall.services.stores.answer_log import Log
+from rowcall.services.stores.row_history import RowHistory
 
 # Not an audit's rows: a second answer that changed one would withdraw the certificate.
 _OVERLAPPED = (AskReason.START, AskReason.DOUBT)
@@ -42,7 +43,7 @@ def send_rechecks(session: Session, project: Project, rows: Collection[int]) -> 
         own = handouts.visible(session, session.get_one(Membership, (project.id, *labelers)), fresh)
     answerers = {
         # Or an answer that is undone in time would be a way to ask for any row.
-        row: None if row in own else next(iter(history.votes), history.last_answerer)
+        row: None if row in own else next(iter(history.votes), None)
         for row, history in Log(session, project, fresh).of.items()
         if _has_one_opinion(history)
     }

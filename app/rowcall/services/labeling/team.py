@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Answer, AnswerKind, Project, RowLabel, User
 from rowcall.domain.nouns import AskReason
 from rowcall.services.access import Access, Right
-from rowcall.services.stores.answer_log import Log, RowHistory
+from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.row_history import RowHistory
 
 _BREAK_SECONDS = 120
 _MOST_SHARED_ROWS = 5_000

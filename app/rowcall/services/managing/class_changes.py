@@ -38,7 +38,7 @@ def add(access: Access, name: str, description: str) -> ClassInfo:
     _require_count(access, change=+1)
     (added,) = append_classes(access.session, access.project.id, [name])
     added.description = description
-    skips.forget_plain(access.session, access.project)
+    _reopen_rows(access, added)
     progress.void_audit(access.session, access.project, f"The class {listed([name])} was added.")
     return _info(access, added)
 
@@ -57,7 +57,7 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
         _require_count(access, change=-1 if changes.retired else +1)
         found.retired = changes.retired
         if not found.retired:
-            skips.forget_plain(access.session, access.project)
+            _reopen_rows(access, found)
         what = "retired" if found.retired else "brought back"
         progress.recount(
             access.session, access.project, f"The class {listed([found.name])} was {what}."
@@ -79,6 +79,12 @@ def merge(access: Access, class_id: int, into_id: int) -> ClassInfo:
     cause = f"The class {listed([merged.name])} was merged into {listed([heir.name])}."
     progress.recount(access.session, access.project, cause)
     return _info(access, heir)
+
+
+def _reopen_rows(access: Access, new: LabelClass) -> None:
+    """Rows that were answered or skipped while the class was not on offer may belong in it."""
+    new.edition = Classes(access.session, access.project.id).edition + 1
+    skips.forget_plain(access.session, access.project)
 
 
 def _find(access: Access, class_id: int) -> LabelClass:

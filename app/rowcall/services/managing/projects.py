@@ -69,6 +69,7 @@ class ProjectStatus(BaseModel):
     target_accuracy: float | None
     audit: bool
     overlap: float
+    second_look: bool
     reask: bool
     show_guess: bool
     seed: int

@@ -1,10 +1,8 @@
 """The append-only log of answers, and the label that it gives each row."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 from sqlalchemy import Executable, delete, exists, insert, select
 from sqlalchemy.orm import Session
@@ -12,71 +10,11 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Answer, AnswerKind, Import, ImportState, Project, RowLabel
 from rowcall.db.parameters import PROJECT, ROWS
 from rowcall.db.upsert import insert_for
-from rowcall.domain.nouns import AskReason, Lane, Source
+from rowcall.domain.nouns import AskReason, Lane, Standing
 from rowcall.services import progress
 from rowcall.services.stores import audits, jobs
 from rowcall.services.stores.classes import Classes
-
-
-class Entry(NamedTuple):
-    row: int
-    kind: AnswerKind
-    user_id: int | None
-    class_id: int | None
-    """None withdraws the user's answer, or the ruling."""
-    reason: AskReason = AskReason.UNASKED
-    key: str | None = None
-
-
-class Label(NamedTuple):
-    class_id: int
-    source: Source
-
-
-@dataclass
-class RowHistory:
-    """The entries that still stand for one row."""
-
-    imported: int | None = None
-    votes: dict[int, int] = field(default_factory=dict)
-    """Class by user, oldest first."""
-    answerers: set[int | None] = field(default_factory=set)
-    """Users with an answer, also one that does not count just now."""
-    last_answerer: int | None = None
-    """Also after their undo."""
-    combined: int | None = None
-    ruling: int | None = None
-    reason: AskReason = AskReason.UNASKED
-    """Why the row was first asked."""
-
-    def add(self, kind: AnswerKind, user_id: int | None, class_id: int | None) -> None:
-        if kind == AnswerKind.RULING:
-            self.ruling = class_id
-        elif kind == AnswerKind.COMBINED:
-            self.combined = class_id
-        elif user_id is None:
-            self.imported = class_id
-        elif class_id != self.votes.get(user_id):
-            self.combined = None
-            if class_id is None:
-                del self.votes[user_id]
-            else:
-                self.votes[user_id] = class_id
-
-    @property
-    def disputed(self) -> bool:
-        return self.ruling is None and len(set(self.votes.values())) > 1
-
-    def label(self) -> Label | None:
-        """A ruling, or else people's answers, or else the file's label."""
-        if self.ruling is not None:
-            return Label(self.ruling, Source.HUMAN)
-        if self.combined is not None and self.combined in self.votes.values():
-            return Label(self.combined, Source.HUMAN)
-        if self.votes:  # The majority, and the earliest in a tie.
-            return Label(Counter(self.votes.values()).most_common(1)[0][0], Source.HUMAN)
-        return None if self.imported is None else Label(self.imported, Source.IMPORTED)
-
+from rowcall.services.stores.row_history import Entry, Label, RowHistory
 
 IN_FORCE = Answer.import_id.is_(None) | (
     exists()
@@ -85,7 +23,7 @@ IN_FORCE = Answer.import_id.is_(None) | (
 )
 
 _ENTRIES = (
-    select(Answer.row, Answer.kind, Answer.user_id, Answer.class_id, Answer.reason)
+    select(Answer.row, Answer.kind, Answer.user_id, Answer.class_id, Answer.reason, Answer.edition)
     .where(Answer.project_id == PROJECT, Answer.row.in_(ROWS), IN_FORCE)
     # By row first, or SQLite walks the project's whole log in id order.
     .order_by(Answer.row, Answer.id)
@@ -102,25 +40,29 @@ class Log:
         self.classes = Classes(session, project.id)
         self.of: dict[int, RowHistory] = defaultdict(RowHistory)
         stored = session.connection().execute(_ENTRIES, {"project": project.id, "rows": list(rows)})
-        for record in stored:
-            self._apply(Entry(*record))
+        for *entry, edition in stored:
+            self._apply(Entry(*entry), edition)
         self._new: list[Entry] = []
-        self._before: dict[int, Label | None] = {}
+        self._before: dict[int, tuple[Label | None, Standing]] = {}
 
     def add(self, entry: Entry) -> None:
-        self._before.setdefault(entry.row, self.of[entry.row].label())
+        self._before.setdefault(entry.row, self._state(entry.row))
         self._new.append(entry)
-        self._apply(entry)
+        self._apply(entry, self.classes.edition)
+
+    def is_answered(self, row: int) -> bool:
+        """By a person who had all of today's classes to choose from."""
+        return self._state(row)[1] != Standing.UNVERIFIED
 
     def save(self) -> None:
         if not self._new:
             return
         project = self._project
-        stamp = {"project_id": project.id, "round": project.round}
+        stamp = {"project_id": project.id, "round": project.round, "edition": self.classes.edition}
         self._session.connection().execute(_APPEND, [each._asdict() | stamp for each in self._new])
         self.store_labels(self._before)
-        changed = [row for row, label in self._before.items() if label != self.of[row].label()]
-        if any(self._before[row] and self.of[row].reason == AskReason.AUDIT for row in changed):
+        changed = {row for row, before in self._before.items() if before != self._state(row)}
+        if any(map(self._was_audited_otherwise, changed)):
             audits.withdraw(self._session, project, "An answer of its audit was changed.")
         if any(
             self.of[each.row].disputed and each.kind != AnswerKind.COMBINED for each in self._new
@@ -133,7 +75,7 @@ class Log:
         connection, project_id = self._session.connection(), self._project.id
         labels = {row: self.of[row].label() for row in rows}
         present = [
-            {"project_id": project_id, "row": row} | label._asdict() | self._standing(row)
+            {"project_id": project_id, "row": row} | label._asdict() | self._facts(row)
             for row, label in labels.items()
             if label is not None
         ]
@@ -142,32 +84,46 @@ class Log:
         if absent := [row for row, label in labels.items() if label is None]:
             connection.execute(_UNLABEL, {"project": project_id, "rows": absent})
 
-    def _standing(self, row: int) -> dict[str, int]:
+    def _state(self, row: int) -> tuple[Label | None, Standing]:
         history = self.of[row]
-        is_ruled = history.ruling is not None
-        return {"votes": len(history.votes), "disputed": history.disputed, "ruled": is_ruled}
+        is_current = history.edition >= self.classes.current_edition
+        return history.label(), history.standing if is_current else Standing.UNVERIFIED
 
-    def _apply(self, entry: Entry) -> None:
-        history = self.of[entry.row]
-        if entry.kind == AnswerKind.ANSWER:
-            history.answerers.add(entry.user_id)
-            history.last_answerer = entry.user_id
-        elif entry.kind == AnswerKind.UNDO:
-            history.answerers.discard(entry.user_id)
-        if entry.user_id in self._project.set_aside and entry.kind != AnswerKind.RULING:
-            return
-        history.add(entry.kind, entry.user_id, self.classes.counts_as.get(entry.class_id or 0))
-        if history.reason == AskReason.UNASKED or entry.reason == AskReason.AUDIT:
-            history.reason = entry.reason
+    def _was_audited_otherwise(self, row: int) -> bool:
+        """A look is part of the audit's answer, not a change of it."""
+        label, standing = self._before[row]
+        is_look = any(
+            each.row == row and each.reason == AskReason.SECOND_LOOK for each in self._new
+        )
+        return (
+            standing != Standing.UNVERIFIED
+            and self.of[row].reason == AskReason.AUDIT
+            and label != self.of[row].label()
+            and not is_look
+        )
+
+    def _facts(self, row: int) -> dict[str, int | None]:
+        history = self.of[row]
+        return {
+            "votes": len(history.votes),
+            "disputed": history.disputed,
+            "ruled": history.ruling is not None,
+            "standing": history.standing.value,
+            "edition": history.edition,
+            "imported_class_id": history.imported,
+        }
+
+    def _apply(self, entry: Entry, edition: int) -> None:
+        class_id = self.classes.counts_as.get(entry.class_id or 0)
+        counts = entry.user_id not in self._project.set_aside or entry.kind == AnswerKind.RULING
+        class_edition = self.classes.editions.get(class_id or 0, 0)
+        self.of[entry.row].add(entry._replace(class_id=class_id), edition, class_edition, counts)
 
 
 @cache
 def _upsert(dialect: str) -> Executable:
     statement = insert_for(dialect, RowLabel)
-    changes = {
-        name: statement.excluded[name] for name in (*Label._fields, "votes", "disputed", "ruled")
-    }
-    upsert: Executable = statement.on_conflict_do_update(
-        index_elements=["project_id", "row"], set_=changes
-    )
+    key = ["project_id", "row"]
+    changes = {each.name: each for each in statement.excluded if each.name not in ("id", *key)}
+    upsert: Executable = statement.on_conflict_do_update(index_elements=key, set_=changes)
     return upsert

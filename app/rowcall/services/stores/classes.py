@@ -19,6 +19,7 @@ _CLASSES = (
         LabelClass.retired,
         LabelClass.merged_into,
         LabelClass.former_names,
+        LabelClass.edition,
     )
     .where(LabelClass.project_id == PROJECT)
     .order_by(LabelClass.position)
@@ -39,7 +40,7 @@ class Classes:
 
     def __init__(self, session: Session, project_id: int) -> None:
         found = session.connection().execute(_CLASSES, {"project": project_id}).all()
-        self.all = {record.id: ClassInfo(*record[:-1]) for record in found}
+        self.all = {record.id: ClassInfo(*record[:-2]) for record in found}
         heirs = {each.id: self.all[each.merged_into or each.id] for each in self.all.values()}
         self.active = [each for each in self.all.values() if not (each.retired or each.merged_into)]
         self.names = {old: heir.name for old, heir in heirs.items()}
@@ -51,6 +52,11 @@ class Classes:
         meant |= {class_key(c.name): c.id for c in self.all.values() if not c.merged_into}
         self.ids = {key: self.counts_as[old] for key, old in meant.items() if old in self.counts_as}
         """By class key. A name means the class that has it, or else the last one that had it."""
+        self.editions = {record.id: record.edition for record in found}
+        self.edition = max(self.editions.values(), default=0)
+        """What an answer that is given now is stamped with."""
+        self.current_edition = max((self.editions[each.id] for each in self.active), default=0)
+        """Answers from before it are outdated: their rows may belong in a newer class."""
 
     def id_of(self, label: str | int) -> int:
         """The class in use that a name or an id stands for."""

@@ -5,12 +5,12 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import false, insert, literal, select
+from sqlalchemy import case, false, insert, literal, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, AnswerKind, Import, Project, RowLabel
 from rowcall.db.upsert import insert_for
-from rowcall.domain.nouns import AskReason, Source
+from rowcall.domain.nouns import AskReason, Source, Standing
 from rowcall.services.stores.answer_log import IN_FORCE
 from rowcall.services.stores.classes import Classes
 
@@ -53,15 +53,21 @@ def publish(session: Session, job: Import, first: int, last: int) -> None:
         "votes": literal(0),
         "disputed": false(),
         "ruled": false(),
+        "standing": literal(Standing.UNVERIFIED.value),
+        "edition": literal(0),
+        "imported_class_id": Answer.class_id,
     }
     staged = select(*values.values()).where(
         Answer.import_id == job.id, Answer.row.between(first, last)
     )
     statement = insert_for(session.get_bind().dialect.name, RowLabel)
+    new, is_open = statement.excluded.class_id, RowLabel.source == Source.IMPORTED
     session.connection().execute(
         statement.from_select(list(values), staged.order_by(Answer.id)).on_conflict_do_update(
             index_elements=["project_id", "row"],
-            set_={"class_id": statement.excluded.class_id},
-            where=RowLabel.source == Source.IMPORTED,
+            set_={
+                "class_id": case((is_open, new), else_=RowLabel.class_id),
+                "imported_class_id": new,
+            },
         )
     )
