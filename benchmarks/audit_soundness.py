@@ -9,7 +9,7 @@ import sys
 from scipy.stats import binomtest
 
 from rowcall.learning.audit.betting import RISK
-from tests.learning.audit_rig import SCENARIOS, is_fooled
+from tests.learning.audit_scenarios import NAMES, is_fooled
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     runs = parser.parse_args().runs
     counts = []
     print("| Scenario | Runs | False certificates |\n| --- | ---: | ---: |")
-    for scenario in SCENARIOS:
+    for scenario in NAMES:
         counts.append(sum(is_fooled(scenario, seed) for seed in range(runs)))
         print(f"| {scenario.capitalize()} | {runs:,} | {counts[-1] / runs:.1%} |", flush=True)
     total = runs * len(counts)

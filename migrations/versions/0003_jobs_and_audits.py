@@ -63,7 +63,11 @@ def _add_tables() -> None:
         "audits",
         _owner("audits"),
         sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("first_row", sa.Integer, nullable=False),
+        sa.Column("last_row", sa.Integer, nullable=False),
+        sa.Column("attempt", sa.Integer, nullable=False),
         sa.Column("is_running", sa.Boolean, nullable=False),
+        sa.Column("is_spent", sa.Boolean, nullable=False),
         sa.Column("report", sa.JSON, nullable=False),
         sa.Column("fewest_draws", sa.Integer, nullable=False),
         sa.PrimaryKeyConstraint("project_id", "number", name="pk_audits"),
@@ -72,7 +76,9 @@ def _add_tables() -> None:
         "certificates",
         sa.Column("id", sa.Integer, nullable=False),
         _owner("certificates"),
-        sa.Column("audit", sa.Integer, nullable=False),
+        sa.Column("audit", sa.Integer),
+        sa.Column("first_row", sa.Integer, nullable=False),
+        sa.Column("last_row", sa.Integer, nullable=False),
         sa.Column("statement", sa.JSON),
         sa.Column("draws", sa.JSON, nullable=False),
         sa.Column("allowance", sa.Integer, nullable=False),
@@ -185,9 +191,11 @@ def _move_audit(
 
     states = tables["method_states"]
     mine = states.c.project_id == project.id
-    is_frozen = connection.scalar(sa.select(states.c.name).where(mine, states.c.name == "frozen"))
-    packed = connection.scalar(sa.select(states.c.arrays).where(mine, states.c.name == "audit"))
-    connection.execute(states.delete().where(mine, states.c.name == "audit"))
+    frozen, packed = (
+        connection.scalar(sa.select(states.c.arrays).where(mine, states.c.name == name))
+        for name in ("frozen", "audit")
+    )
+    connection.execute(states.delete().where(mine, states.c.name.in_(["frozen", "audit"])))
     ledger = json.loads(np.load(io.BytesIO(packed))["ledger"].tobytes()) if packed else {}
 
     request = "until_certified" if ledger.get("wanted") else "none"
@@ -199,33 +207,74 @@ def _move_audit(
     if not ledger.get("audits"):
         return
     is_current = (ledger["generation"], ledger["rows"]) == (project.generation, project.row_count)
+    fault = _fault(connection, tables, project, has_stray_labels)
+    is_running = bool(frozen) and is_current and not fault
+    batch = {"project_id": project.id, "first_row": 1, "last_row": ledger["rows"]}
     add(
         "audits",
-        project_id=project.id,
+        **batch,
         number=ledger["audits"],
-        is_running=bool(is_frozen) and is_current and not has_stray_labels,
+        attempt=ledger["audits"],
+        is_running=is_running,
+        is_spent=True,
         report=ledger["report"],
         fewest_draws=ledger["fewest_draws"],
     )
+    if is_running:
+        name = f"frozen {ledger['audits']}"
+        add("method_states", project_id=project.id, name=name, arrays=_converted(frozen))
+    elif frozen and fault:
+        _reopen(connection, tables, project, fault)
     if not (project.certificate or project.withdrawn):
         return
     statement = dict(project.certificate or {})
     (certificate_id,) = add(
         "certificates",
-        project_id=project.id,
+        **batch,
         audit=ledger["audits"],
         issued_at=statement.pop("issued_at", time.time()),
         statement=statement or sa.null(),
         draws=ledger["certified"] or [],
         allowance=ledger["allowance"],
     ).inserted_primary_key
-    if project.certificate and has_stray_labels:
-        reason = "An import that broke off had changed some labels."
-        mine = tables["projects"].update().filter_by(id=project.id)
-        connection.execute(
-            mine.values(state="auditing", detail=f"The certificate is withdrawn. {reason}")
-        )
-    else:
-        reason = None if project.certificate else project.withdrawn
-    if reason:
+    if reason := fault if project.certificate else project.withdrawn:
         add("withdrawals", certificate_id=certificate_id, reason=reason, created_at=time.time())
+
+
+def _fault(
+    connection: sa.Connection, tables: _Tables, project: sa.Row, has_stray_labels: bool
+) -> str | None:
+    """Why the project's audit proves nothing, if so."""
+    if has_stray_labels:
+        return "An import that broke off had changed some labels."
+    labels = tables["row_labels"].c
+    imported = sa.exists().where(
+        labels.project_id == project.id,
+        labels.source == "imported",
+        labels.row <= project.row_count,
+    )
+    if connection.scalar(sa.select(imported)):
+        return "It took the labels from a file as right, though no person had checked them."
+    return None
+
+
+def _reopen(connection: sa.Connection, tables: _Tables, project: sa.Row, fault: str) -> None:
+    """The audit has ended, so a round must follow."""
+    jobs = tables["jobs"]
+    learn = jobs.update().filter_by(project_id=project.id, lane="learn")
+    connection.execute(learn.values(wanted=jobs.c.wanted + 1))
+    what = "The certificate is withdrawn." if project.certificate else "The audit starts again."
+    mine = tables["projects"].update().filter_by(id=project.id)
+    connection.execute(mine.values(state="auditing", detail=f"{what} {fault}"))
+
+
+def _converted(frozen: bytes) -> bytes:
+    """The same audit, with empty strata for unverified labels, and no second looks."""
+    arrays, packed = dict(np.load(io.BytesIO(frozen))), io.BytesIO()
+    rows, grades = len(arrays["places"]), len(arrays["grade_counts"])
+    arrays["grade_counts"] = np.append(arrays["grade_counts"], np.zeros(grades))
+    arrays["grade_weights"] = np.append(arrays["grade_weights"], np.ones(grades))
+    arrays["is_sure"] = np.zeros(2 * grades, dtype=bool)
+    arrays["minority"] = np.array([rows - arrays.pop("largest_class").item(), rows])
+    np.savez(packed, **arrays)
+    return packed.getvalue()

@@ -1,5 +1,6 @@
 """False certificates are as rare as promised. benchmarks/audit_soundness.py runs ten times more."""
 
+from fractions import Fraction
 from functools import cache
 from itertools import permutations
 
@@ -10,7 +11,7 @@ from rowcall.learning.audit import evidence
 from rowcall.learning.audit.betting import RISK, SHARES, Draws, threshold
 from rowcall.learning.audit.frozen import draw_order
 from rowcall.learning.audit.target import Target, target_for
-from tests.learning.audit_rig import SCENARIOS, is_fooled
+from tests.learning.audit_scenarios import NAMES, is_fooled
 
 WEIGHTS = np.array([1, 1, 2.5, 4, 1.5])
 WRONG = np.array([True, False, False, True, False])
@@ -69,13 +70,13 @@ def false_certificates(scenario):
     return sum(is_fooled(scenario, seed) for seed in range(40))
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", NAMES)
 def test_no_scenario_fools_the_audit(scenario):
     assert false_certificates(scenario) <= 6  # At a rate of 5%, seven in 40 have a chance of 0.3%.
 
 
 def test_false_certificates_stay_within_the_risk():
-    assert sum(map(false_certificates, SCENARIOS)) <= RISK * 40 * len(SCENARIOS)
+    assert sum(map(false_certificates, NAMES)) <= RISK * 40 * len(NAMES)
 
 
 def test_comparing_with_corrected_labels_would_be_caught(monkeypatch):
@@ -87,14 +88,14 @@ def test_comparing_with_corrected_labels_would_be_caught(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "rows", "largest", "target"),
+    ("wanted", "rows", "minority", "target"),
     [
-        (None, 1_000, 500, Target(0.95, 50)),
-        (None, 1_000, 980, Target(0.996, 4)),
-        (None, 1_000, 1_000, Target(1, 0)),
-        (0.9, 1_000, 980, Target(0.9, 100)),
-        (0.95, 19, 10, Target(0.95, 0)),
+        (None, 1_000, "1/2", Target(0.95, 50)),
+        (None, 1_000, "0.02", Target(0.996, 4)),
+        (None, 600, "0", Target(0.99, 6)),
+        (0.9, 1_000, "0.02", Target(0.9, 100, is_trivial=True)),
+        (0.95, 19, "1/2", Target(0.95, 0)),
     ],
 )
-def test_the_allowance(wanted, rows, largest, target):
-    assert target_for(wanted, rows, largest) == target
+def test_the_allowance(wanted, rows, minority, target):
+    assert target_for(wanted, rows, Fraction(minority)) == target

@@ -15,6 +15,9 @@ class Goal:
     """None is the default target, which is stricter when one class dominates."""
     automatic: bool = False
     """Whether the audit starts by itself."""
+    second_look: bool = True
+    reask: bool = False
+    """Every doubted answer gets a second look, however seldom those find a slip."""
 
 
 class AuditRequest(StrEnum):
@@ -38,19 +41,24 @@ class Proof:
 
 @dataclass(frozen=True)
 class AuditProgress:
-    """A project's latest audit."""
+    """One audit of one batch of rows."""
 
-    number: int = 0
-    """How many have begun. Each has spent its share of the risk for good."""
-    is_running: bool = False
+    number: int
+    """Among all of the project's audits."""
+    rows: range
+    """Counted from 0."""
+    attempt: int
+    """Among the audits of these rows that have spent their share of the risk, or may yet."""
+    is_running: bool = True
     """Its labels are frozen, as they stay once they are certified."""
+    is_spent: bool = False
+    """One of its rows has been answered or skipped, so its share of the risk is gone for good."""
     report: RoundReport = field(default_factory=lambda: RoundReport(summary=""))
     """Of the round whose labels it froze."""
     fewest_draws: int = 0
     """Set when an audited answer changes, so that the next certificate takes a further draw."""
     proof: Proof | None = None
     """Of its last certificate, whether or not that stands."""
-    request: AuditRequest = AuditRequest.NONE
 
 
 class Outlook(BaseModel):
@@ -74,7 +82,7 @@ class AuditedClass(BaseModel):
     position: int = Field(description="Among the project's classes, oldest first")
     rows: int = Field(description="With this label in the table")
     audited: int = Field(description="Audited rows that people put in this class")
-    wrong: int = Field(description="Of those, the ones that the model had labeled otherwise")
+    wrong: int = Field(description="Of those, the ones that were labeled otherwise")
     turned_up: bool = Field(description="Whether anyone gave any row this label")
 
 
@@ -82,10 +90,15 @@ class Certificate(BaseModel):
     accuracy_at_least: float
     confidence: float
     audited_rows: int
-    rows: int = Field(description="It covers rows 1 to this")
-    model_labeled_rows: int
+    rows: int = Field(description="How many it covers")
+    model_labeled_rows: int = Field(description="Rows that no person has checked")
+    unverified_rows: int = Field(
+        0, description="Of those, labeled by a file, or by a person before a class was added"
+    )
     model_accuracy_at_least: float = Field(description="The bound for those rows alone")
     errors_found: int
+    second_looks: int = Field(0, description="Audited rows that were asked again")
+    changed_by_second_look: int = 0
     classes: list[AuditedClass]
     method: str = Field(description="How it was proved, in words")
     limits: list[str] = Field(description="What it does not promise")

@@ -1,16 +1,18 @@
 """A method as the loop drives it: one step, and that step's labels for any rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.domain.method_settings.base import MethodSettings
+from rowcall.learning.annotators.held_out import HeldOut
 from rowcall.learning.arrays import Floats, Ints, SavedState, no_rows
 from rowcall.learning.audit.scores import Scores, grades
 from rowcall.learning.methods.base import Method, Step, StepInput
+from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left
 from rowcall.learning.methods.registry import MethodSpec
 from rowcall.learning.task import KnownLabels, Task
 
@@ -18,60 +20,78 @@ SHORTLIST_ROWS = 12_000
 SCORING_BLOCK = 16_384
 
 
-def open_rows(size: int, known: KnownLabels) -> NDArray[np.bool_]:
-    is_open = np.ones(size, dtype=bool)
-    is_open[known.rows] = is_open[known.skipped] = False
-    return is_open
+@dataclass(frozen=True)
+class StepRequest:
+    known: KnownLabels
+    state: SavedState
+    queue_size: int
+    may_ask: NDArray[np.bool_]
+    """The rows that are neither frozen nor skipped."""
+    distrusted: Ints
 
 
 class Labeler:
     def __init__(self, task: Task, spec: MethodSpec, settings: MethodSettings) -> None:
-        self._task = task
+        self._task, self.spec = task, spec
+        self.budget_left = partial(budget_left, task, settings)
         self._new_method = partial(spec.build, task, settings)
         self._method = self._new_method()
-        self._ranks_rows = not spec.is_stream
         self._confidence: Floats | None = None
 
-    def step(self, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
-        return self._step(self._method, known, state, queue_size)
+    def step(self, request: StepRequest) -> Step:
+        return self._step(self._method, request)
 
-    def repeat(self, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
+    def repeat(self, request: StepRequest) -> Step:
         """An earlier step again. It may run in any thread, so it has a method of its own."""
-        return self._step(self._new_method(), known, state, queue_size)
+        return self._step(self._new_method(), request)
 
-    def score(self, step: Step) -> Iterator[Scores]:
+    def score(
+        self, step: Step, batch: range, known: KnownLabels, held_out: HeldOut
+    ) -> Iterator[Scores]:
+        """The model has learned the labeled rows, so their probabilities are held-out ones."""
         if step.scorer is None:
             return
-        size = len(self._task.pool)
-        confidence = np.empty(size, dtype=np.float32)
-        for first in range(0, size, SCORING_BLOCK):
-            rows = np.arange(first, min(first + SCORING_BLOCK, size))
-            labels, probabilities, is_own = self._predict(step, rows)
+        size, labeled = len(self._task.pool), np.sort(known.rows[held_out.has(known.rows)])
+        confidence = np.ones(size, np.float32) if self._confidence is None else +self._confidence
+        for first in batch[::SCORING_BLOCK]:
+            rows = np.arange(first, min(first + SCORING_BLOCK, batch.stop))
+            labels, probabilities, is_own = self.predict(step, rows)
             confidence[rows] = probabilities.max(axis=1)
+            own = labeled[slice(*np.searchsorted(labeled, [first, first + len(rows)]))]
+            probabilities[own - first] = held_out.probabilities(own)
             yield Scores(first, labels, probabilities, is_own)
         self._confidence = confidence
 
     def grade(self, step: Step, rows: Ints) -> tuple[Ints, NDArray[np.uint8]]:
-        if not len(rows):
-            return no_rows(), np.empty(0, dtype=np.uint8)
-        labels, probabilities, _ = self._predict(step, rows)
+        labels, probabilities, _ = self.predict(step, rows)
         return labels, grades(labels, probabilities)
 
-    def _predict(self, step: Step, rows: Ints) -> tuple[Ints, Floats, NDArray[np.bool_]]:
+    def predict(self, step: Step, rows: Ints) -> tuple[Ints, Floats, NDArray[np.bool_]]:
         """The labels, the probabilities, and which labels the method gave itself."""
         assert step.scorer is not None
+        if not len(rows):
+            return no_rows(), np.empty((0, self._task.class_count)), np.empty(0, dtype=bool)
         probabilities = step.scorer(self._task.pool.features(rows))
         own = np.full(len(self._task.pool), -1, dtype=np.int16)
         own[step.self_rows] = step.self_labels
         is_own = own[rows] >= 0
         return np.where(is_own, own[rows], probabilities.argmax(axis=1)), probabilities, is_own
 
-    def _step(self, method: Method, known: KnownLabels, state: SavedState, queue_size: int) -> Step:
-        is_open, candidates = open_rows(len(self._task.pool), known), no_rows()
-        if self._ranks_rows:
+    def _step(self, method: Method, request: StepRequest) -> Step:
+        known, queue_size, candidates = request.known, request.queue_size, no_rows()
+        is_open, is_closed = request.may_ask.copy(), ~request.may_ask
+        is_open[known.rows] = is_closed[known.rows] = False
+        if not self.spec.is_stream:
             candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(known.rows))
-        step = method.step(StepInput(known, candidates, queue_size, state))
-        return step if is_open.any() else replace(step, ended="No row is left to ask about.")
+        seen = replace(known, skipped=np.flatnonzero(is_closed))
+        step = method.step(
+            StepInput(seen, candidates, queue_size, request.state, request.distrusted)
+        )
+        if is_open.any():
+            return step
+        if not request.may_ask[known.unverified.rows].any():
+            return replace(step, ended="No row is left to ask about.")
+        return replace(step, ended=None if self.budget_left(known) else BUDGET_SPENT)
 
     def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
         """On a large table: the least sure rows of the last full scoring, and a random third."""

@@ -1,13 +1,14 @@
 """What there is to learn from: the table, and the labels that some of its rows have."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.domain.nouns import Source
+from rowcall.domain.nouns import Source, Standing
 from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.features.pool import Pool
 
@@ -31,37 +32,91 @@ class LabeledRows:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, index: NDArray[Any]) -> "LabeledRows":
+        return LabeledRows(self.rows[index], self.labels[index])
+
     def among(self, is_kept: NDArray[np.bool_]) -> "LabeledRows":
         """`is_kept` has an entry for each row of the table."""
-        return LabeledRows(self.rows[is_kept[self.rows]], self.labels[is_kept[self.rows]])
+        return self[is_kept[self.rows]]
+
+    def within(self, batch: range) -> "LabeledRows":
+        """With rows counted from the batch's first."""
+        kept = self[_is_within(self.rows, batch)]
+        return LabeledRows(kept.rows - batch.start, kept.labels)
+
+    @classmethod
+    def joined(cls, groups: Iterable["LabeledRows"]) -> "LabeledRows":
+        rows, labels = zip(*((each.rows, each.labels) for each in groups), strict=True)
+        return cls(np.concatenate(rows), np.concatenate(labels))
 
 
 @dataclass(frozen=True)
 class KnownLabels:
-    """No row is in two of the groups. Between rounds any label may change or go."""
+    """No row has two labels. Between rounds any label may change or go."""
 
     answers: LabeledRows = field(default_factory=LabeledRows)
     """People's."""
     external: Mapping[Source, LabeledRows] = field(default_factory=dict)
     """Labels from elsewhere, by their source. They cost no budget."""
     skipped: Ints = field(default_factory=no_rows)
-    """Rows that people skipped for good."""
+    """Rows that people skipped for good. They may have an unverified label."""
+    standings: Mapping[Standing, Ints] = field(default_factory=dict)
+    """The answered rows by their standing. One that is left out is settled."""
 
-    @cached_property
+    @property
     def rows(self) -> Ints:
         """All that have a label, whoever gave it. People's come last."""
-        return np.concatenate([each.rows for each in (*self.external.values(), self.answers)])
+        return self._all.rows
+
+    @property
+    def labels(self) -> Ints:
+        return self._all.labels
 
     @cached_property
-    def labels(self) -> Ints:
-        return np.concatenate([each.labels for each in (*self.external.values(), self.answers)])
+    def trusted(self) -> LabeledRows:
+        """The only labels that are taken as true: answers given with all of today's classes."""
+        return self.answers[~self._is_outdated]
+
+    @cached_property
+    def unverified(self) -> LabeledRows:
+        """They label their rows and teach the model, but are open to the queue and the audit."""
+        return LabeledRows.joined([*self.external.values(), self.answers[self._is_outdated]])
 
     @property
     def external_count(self) -> int:
         return sum(map(len, self.external.values()))
 
+    def standing(self, *wanted: Standing) -> Ints:
+        return np.concatenate([self.standings.get(each, no_rows()) for each in wanted])
+
     def among(self, is_kept: NDArray[np.bool_]) -> "KnownLabels":
-        external = {source: each.among(is_kept) for source, each in self.external.items()}
-        return KnownLabels(
-            self.answers.among(is_kept), external, self.skipped[is_kept[self.skipped]]
+        return self._changed(lambda each: each.among(is_kept), lambda rows: rows[is_kept[rows]])
+
+    def within(self, batch: range) -> "KnownLabels":
+        """With rows counted from the batch's first."""
+        return self._changed(
+            lambda each: each.within(batch),
+            lambda rows: rows[_is_within(rows, batch)] - batch.start,
         )
+
+    def _changed(
+        self, group: Callable[[LabeledRows], LabeledRows], rows: Callable[[Ints], Ints]
+    ) -> "KnownLabels":
+        return KnownLabels(
+            group(self.answers),
+            {source: group(each) for source, each in self.external.items()},
+            rows(self.skipped),
+            {standing: rows(each) for standing, each in self.standings.items()},
+        )
+
+    @cached_property
+    def _all(self) -> LabeledRows:
+        return LabeledRows.joined([*self.external.values(), self.answers])
+
+    @cached_property
+    def _is_outdated(self) -> NDArray[np.bool_]:
+        return np.isin(self.answers.rows, self.standing(Standing.UNVERIFIED))
+
+
+def _is_within(rows: Ints, batch: range) -> NDArray[np.bool_]:
+    return (rows >= batch.start) & (rows < batch.stop)

@@ -1,6 +1,6 @@
 """The work that each kind of change asks of the workers, and how far they are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
@@ -23,8 +23,18 @@ def revision(session: Session, project: Project) -> int:
     return jobs.of(session, project.id)[Lane.LEARN].wanted
 
 
-def void_audit(session: Session, project: Project, cause: str) -> None:
-    audits.void(session, project, cause)
+def void_audit(
+    session: Session, project: Project, cause: str, rows: Sequence[int] | None = None
+) -> None:
+    audits.void(session, project, cause, rows)
+    mark_changed(session, project)
+
+
+def mark_appended(session: Session, project: Project) -> None:
+    """The batches so far keep their audits and certificates."""
+    project.generation += 1
+    if project.state in (State.CERTIFIED, State.FINISHED):
+        project.state, project.detail = State.LABELING, "The appended rows are being labeled."
     mark_changed(session, project)
 
 
@@ -34,10 +44,12 @@ def mark_relabeled(session: Session, project: Project) -> None:
     mark_changed(session, project)
 
 
-def recount(session: Session, project: Project, cause: str) -> None:
-    """After a change to which answers count, or to what they mean."""
+def recount(
+    session: Session, project: Project, cause: str, rows: Sequence[int] | None = None
+) -> None:
+    """After a change to which answers count, or to what those of these rows mean."""
     jobs.request(session, project.id, Lane.RECOUNT)
-    audits.void(session, project, cause)
+    audits.void(session, project, cause, rows)
     mark_relabeled(session, project)
 
 
@@ -59,4 +71,7 @@ def standing(project: Project, work: Jobs) -> tuple[State, str]:
                 f"{job.failure} The worker gave up after {MAX_FAILURES} tries. Every answer and "
                 "the last round's labels are kept. The next answer, or Retry, starts it again."
             )
+    if project.state == State.CERTIFIED and work[Lane.SCORE].is_open:
+        # Not before the labels that a certificate speaks of are the ones that users get.
+        return State.AUDITING, "The audit has passed, and its labels are being stored."
     return project.state, project.detail

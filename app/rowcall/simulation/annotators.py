@@ -1,57 +1,51 @@
-"""Annotators who know the true labels, and slip at a given rate."""
+"""People who know the true labels, and slip at a given rate."""
 
 import numpy as np
 
-from rowcall.domain.nouns import Source
-from rowcall.learning.annotators.checking import check_answers, is_check_due
-from rowcall.learning.annotators.consensus import Votes
-from rowcall.learning.arrays import Ints, no_rows
+from rowcall.domain.looks import agreed, standing_of
+from rowcall.domain.nouns import Source, Standing
+from rowcall.learning.arrays import Ints
 from rowcall.learning.task import KnownLabels, LabeledRows, Task
+
+MOST_LOOKS = 3
 
 
 class Annotators:
-    """One answers the queue. With re-asking, a second answers the rows that the model doubts."""
+    """A row that is asked again is answered afresh."""
 
-    def __init__(self, task: Task, truth: Ints, imported: Ints, error_rate: float) -> None:
-        rng, shape = np.random.default_rng([task.seed, 1]), (2, len(truth))
+    def __init__(self, task: Task, truth: Ints, error_rate: float, from_file: LabeledRows) -> None:
+        rng, shape = np.random.default_rng([task.seed, 1]), (MOST_LOOKS, len(truth))
         # Drawn in advance, so that a row gets the same slip whenever and however it is asked.
         slips = (rng.random(shape) < error_rate) * rng.integers(1, max(2, task.class_count), shape)
-        self._opinions = (truth + slips) % task.class_count
-        self._opinions[0, imported] = truth[imported]
-        self._task, self._imported = task, imported
-        self._labels = self._opinions[0].copy()
-        self._rows = self._reasked = no_rows()
-        self._checked_at = 0
+        self.opinions = (truth + slips) % task.class_count
+        self._truth, self._from_file = truth, from_file
+        self._rows = np.empty(0, dtype=np.int64)
+        self._looks, self._labels, self._standings = np.zeros((3, len(truth)), dtype=np.int64)
 
     @property
     def total(self) -> int:
-        """Every answer counts, second ones too."""
-        return len(self._imported) + len(self._rows) + len(self._reasked)
+        """Every answer counts, second looks too."""
+        return int(self._looks.sum())
 
     @property
     def known(self) -> KnownLabels:
-        answers = LabeledRows(self._rows, self._labels[self._rows])
-        imported = LabeledRows(self._imported, self._labels[self._imported])
-        return KnownLabels(answers, {Source.IMPORTED: imported})
+        rows = self._rows
+        return KnownLabels(
+            LabeledRows(rows, self._labels[rows]),
+            {Source.IMPORTED: self._from_file.among(self._looks == 0)},
+            standings={each: rows[self._standings[rows] == each] for each in Standing},
+        )
+
+    def start_with(self, rows: Ints) -> None:
+        """True labels that are beyond doubt, as experiments in papers begin with."""
+        self._rows = rows
+        self._looks[rows], self._labels[rows] = 1, self._truth[rows]
+        self._standings[rows] = Standing.SETTLED
 
     def answer(self, rows: Ints) -> None:
-        self._rows = np.append(self._rows, rows)
-
-    def reask(self, most: int) -> int:
-        """As a live project does, when a check is due. Returns how many rows were asked."""
-        answered = len(self._rows)
-        if not is_check_due(answered, self._checked_at):
-            return 0
-        self._checked_at = answered
-        doubted = check_answers(self._task, self.known, self._votes()).doubted_rows
-        rows = doubted[~np.isin(doubted, self._reasked)][:most]
-        if len(rows):
-            self._reasked = np.append(self._reasked, rows)
-            settled = check_answers(self._task, self.known, self._votes())
-            self._labels[settled.combined_rows] = settled.combined_labels
-        return len(rows)
-
-    def _votes(self) -> Votes:
-        rows = np.repeat(self._reasked, 2)
-        annotators = np.arange(len(rows)) % 2
-        return Votes(rows, annotators, self._opinions[annotators, rows])
+        self._rows = np.append(self._rows, rows[self._looks[rows] == 0])
+        self._looks[rows] += 1
+        for row in rows:
+            given = self.opinions[: self._looks[row], row].tolist()
+            self._labels[row] = agreed(given)
+            self._standings[row] = standing_of(given, has_look=len(given) > 1)

@@ -23,6 +23,8 @@ class Plan(BaseModel):
     batch: int | None = Field(None, ge=1)
     audit: bool = False
     error_rate: float = Field(0, ge=0, lt=1)
+    file_error_rate: float | None = Field(None, ge=0, le=1)
+    second_look: bool = True
     reask: bool = False
 
     def method_settings(self) -> MethodSettings:
@@ -41,7 +43,7 @@ class Result(BaseModel):
     method: str
     seed: int
     rows: int = Field(description="Rows to label, held-out rows excluded")
-    human_labels: int = Field(description="Starting labels and second answers included")
+    human_labels: int = Field(description="Starting labels and second looks included")
     self_labels: int
     wrong_self_labels: int
     table_accuracy: float

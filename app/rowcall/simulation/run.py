@@ -20,8 +20,8 @@ from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT
 from rowcall.learning.methods.registry import METHODS
-from rowcall.learning.task import Task
-from rowcall.simulation.annotators import Annotators
+from rowcall.learning.task import LabeledRows, Task
+from rowcall.simulation.annotators import MOST_LOOKS, Annotators
 from rowcall.simulation.plan import Plan, Result
 
 FIRST_BATCH = 20
@@ -85,13 +85,14 @@ class _Replay:
         self._method = METHODS[plan.method]
         self._loop = Loop(task, self._method, settings, estimates=False)
         self._truth, self._plan = truth, plan
-        self._goal = Goal(plan.target_accuracy, automatic=plan.audit)
-        imported = _stratified(truth, plan.initial or 0, plan.seed)
-        self._people = Annotators(task, truth, imported, plan.error_rate)
-        self._starting, self._most = settings.starting_labels, len(truth)
-        if not plan.audit:
-            self._most = min(settings.most_labels(len(truth), len(imported)), len(truth))
-        self._next_measure = len(imported) or FIRST_BATCH
+        self._goal = Goal(plan.target_accuracy, plan.audit, plan.second_look, plan.reask)
+        initial = _stratified(truth, plan.initial or 0, plan.seed)
+        self._people = Annotators(task, truth, plan.error_rate, _file_labels(task, truth, plan))
+        self._people.start_with(initial)
+        self._starting, self._most = settings.starting_labels, MOST_LOOKS * len(truth)
+        if not plan.audit and settings.budget is not None:
+            self._most = settings.most_labels(len(truth), len(initial))
+        self._next_measure = len(initial) or FIRST_BATCH
         self.curve: list[tuple[int, float]] = []
         self.self_labels = self.wrong_self_labels = 0
 
@@ -111,14 +112,12 @@ class _Replay:
             if stopped or is_measured:
                 accuracy = self._measure(outcome, is_last=bool(stopped))
                 self.curve.append((given, accuracy))
-            progress(given, self._most, accuracy)
+            progress(given, max(given, min(self._most, len(self._truth))), accuracy)
             if not self._plan.audit and accuracy >= (self._plan.target_accuracy or np.inf):
                 return outcome, "The target accuracy is reached."
             if stopped:
                 return outcome, stopped
             batch = min(batch, self._most - given)
-            if self._plan.reask and not is_auditing:
-                batch -= self._people.reask(batch)
             self._people.answer(outcome.ask[:batch])
 
     def _batch_and_queue(self, given: int, is_auditing: bool) -> tuple[int, int]:
@@ -155,6 +154,15 @@ class _Replay:
         is_right[given.rows], is_own[given.rows] = given.labels == self._truth[given.rows], False
         self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
         return float(is_right[: rows.stop].mean())
+
+
+def _file_labels(task: Task, truth: Ints, plan: Plan) -> LabeledRows:
+    if plan.file_error_rate is None:
+        return LabeledRows()
+    rng = np.random.default_rng([task.seed, 2])
+    is_wrong = rng.permutation(len(truth)) < round(plan.file_error_rate * len(truth))
+    shifts = is_wrong * rng.integers(1, max(2, task.class_count), len(truth))
+    return LabeledRows(np.arange(len(truth)), (truth + shifts) % task.class_count)
 
 
 def _check_table(rows: int, labels: int, classes: int) -> None:

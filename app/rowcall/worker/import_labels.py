@@ -13,7 +13,8 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, ImportState, Project
 from rowcall.domain.classes import class_key
-from rowcall.services.stores import imported_labels
+from rowcall.domain.nouns import Lane, Source
+from rowcall.services.stores import imported_labels, jobs, labels
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.imported_labels import Pairs
 
@@ -23,6 +24,8 @@ class LabelChanges:
     news: Pairs
     """In the file's order."""
     replaced_rows: NDArray[np.int64]
+    relabeled_rows: list[int]
+    """Those whose label users will see change, ascending. Frozen labels do not survive that."""
     outdated: int
     digest: str
     """Equal for files that give the same rows the same labels, however they were saved."""
@@ -53,12 +56,24 @@ def find_changes(
     is_news = current[pairs[:, 0]] != pairs[:, 1]
     replaces = is_news & (current[pairs[:, 0]] > 0)
     is_outdated = replaces & _came_before(session, job, pairs, earlier, digest)
+    news = pairs[is_news & ~is_outdated]
     return LabelChanges(
-        pairs[is_news & ~is_outdated],
+        news,
         pairs[replaces & ~is_outdated, 0],
+        _relabeled_rows(session, project.id, news[news[:, 0] <= last]),
         int(is_outdated.sum()),
         digest,
     )
+
+
+def _relabeled_rows(session: Session, project_id: int, news: Pairs) -> list[int]:
+    rows: NDArray[np.int64] = news[:, 0]
+    if len(rows) and not jobs.of(session, project_id)[Lane.SCORE].is_open:
+        set_id, first = session.get_one(Project, project_id).prediction_set_id, int(rows.min())
+        shown = labels.read(session, project_id, set_id, first, int(rows.max()))[rows - first]
+        is_answered = labels.LabelFilter([Source.HUMAN]).matches(shown)
+        rows = rows[(shown["class_id"] != news[:, 1]) & ~is_answered]
+    return sorted(rows.tolist())
 
 
 def _came_before(

@@ -188,11 +188,14 @@ class _Importer:
                 project.columns = [column.model_dump() for column in plan.columns]
                 project.state, project.detail = State.LABELING, "The first rows are being chosen."
             project.row_count += counts.added_rows
-            cause = "Rows were appended." if counts.added_rows else "Labels were imported."
-            if counts.labels and project.generation != self.project.generation:
-                progress.recount(session, project, cause)  # Their classes may have changed.
-            elif counts.added_rows or counts.labels:
-                progress.void_audit(session, project, cause)
+            cause = "Imported labels changed some of its rows."
+            if labels and counts.labels and project.generation != self.project.generation:
+                # Their classes may have changed.
+                progress.recount(session, project, cause, sorted(labels.news[:, 0].tolist()))
+            elif labels and counts.labels:
+                progress.void_audit(session, project, cause, labels.relabeled_rows)
+            if counts.added_rows:
+                progress.mark_appended(session, project)
             self._finish(session)
 
     def _finish(self, session: Session) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from rowcall.db.database import Database
 from rowcall.db.models import Project
 from rowcall.domain.method_settings import parse_method_settings
-from rowcall.domain.nouns import Lane, Source
+from rowcall.domain.nouns import Lane, Source, Standing
 from rowcall.learning.features.embeddings import can_embed
 from rowcall.learning.loop import Fit, Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
@@ -17,7 +17,7 @@ from rowcall.learning.models.model import Model
 from rowcall.learning.task import KnownLabels, LabeledRows, Task
 from rowcall.services.labeling import skips
 from rowcall.services.progress import Jobs
-from rowcall.services.stores import audits, cells, jobs, labels
+from rowcall.services.stores import audits, cells, jobs, labels, standings
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import features
 from rowcall.tables.frame import typed_frame
@@ -82,7 +82,7 @@ class Learner:
                     arrays = self.latest.state.arrays
                 else:
                     arrays = saved_state.load(session, project.id)
-                stored = LoopState(arrays, audits.progress(session, project))
+                stored = LoopState(arrays, audits.progress(session, project), project.audit_request)
             loop = self._loop_for(database, project, work, recipe)
             return Inputs(project, work, recipe, classes, known, stored, loop)
 
@@ -133,8 +133,18 @@ def _known_labels(session: Session, project: Project, classes: ClassIndex) -> Kn
         LabeledRows(rows[chosen], given[chosen])
         for chosen in ((is_human == each) & (given != NO_CLASS) for each in (True, False))
     )
-    skipped = np.setdiff1d(row_positions(skips.passed_rows(session, project.id)), rows)
-    return KnownLabels(answers, {Source.IMPORTED: imported}, skipped)
+    passed = row_positions(skips.passed_rows(session, project.id))
+    standing = np.full(project.row_count, Standing.UNVERIFIED, dtype=np.int8)
+    standing[answers.rows] = Standing.SINGLE
+    others = standings.unless_single(session, project)
+    standing[row_positions(list(others))] = list(others.values())
+    skipped = passed[standing[passed] == Standing.UNVERIFIED]
+    # If people pass on a second look, the answers so far stand.
+    standing[passed[np.isin(standing[passed], [Standing.SINGLE, Standing.SPLIT])]] = (
+        Standing.SETTLED
+    )
+    by_standing = {each: answers.rows[standing[answers.rows] == each] for each in Standing}
+    return KnownLabels(answers, {Source.IMPORTED: imported}, skipped, by_standing)
 
 
 _lock = threading.Lock()

@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
 from rowcall.db.models import AnswerKind, Doubt, Project
-from rowcall.domain.nouns import AskReason, Lane, State
+from rowcall.domain.nouns import AskReason, Lane
 from rowcall.learning.annotators.checking import Findings, check_answers, is_check_due
 from rowcall.learning.annotators.consensus import Votes
 from rowcall.services.access import lock_project
-from rowcall.services.labeling import second_opinions, team
+from rowcall.services.labeling import team
 from rowcall.services.stores import jobs
 from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.jobs import JobStatus
@@ -24,8 +24,8 @@ _MOST_DOUBTS = 1000
 
 
 def request_if_due(session: Session, project: Project, given: Inputs) -> None:
-    reviewed = project.reviewed_labels - given.known.external_count
-    is_due = project.reask and is_check_due(len(given.known.answers), reviewed)
+    is_wanted = project.reask or given.known.external_count
+    is_due = is_wanted and is_check_due(len(given.known.rows), project.reviewed_labels)
     last = given.jobs[Lane.REVIEW]
     if is_due and not (last.is_open or last.failure):  # It may be what kills the worker.
         jobs.request(session, project.id, Lane.REVIEW)
@@ -99,5 +99,3 @@ def _store_doubts(session: Session, project: Project, given: Inputs, findings: F
     ]
     session.execute(delete(Doubt).filter_by(project_id=project.id))
     session.add_all(doubts)
-    if project.reask and project.state != State.CERTIFIED:
-        second_opinions.send_rechecks(session, project, [each.row for each in doubts])

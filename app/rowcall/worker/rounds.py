@@ -6,13 +6,13 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
-from rowcall.db.models import Project, Round
+from rowcall.db.models import CertificateRecord, Project, Round
 from rowcall.domain.audit import Goal
-from rowcall.domain.nouns import Lane
+from rowcall.domain.nouns import AskReason, Lane, Standing
 from rowcall.learning.loop import Outcome
 from rowcall.services import progress
 from rowcall.services.access import lock_project
-from rowcall.services.labeling import queue
+from rowcall.services.labeling import queue, second_opinions
 from rowcall.services.stores import audits, jobs
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker import reviewing, saved_state
@@ -40,15 +40,18 @@ def run_round(database: Database, job: JobStatus) -> None:
         job, before = given.jobs[Lane.LEARN], given.project
         with database.read() as session:
             queue_size = queue.wanted_size(session, before)
-        goal = Goal(before.target_accuracy, before.audit)
+        goal = Goal(before.target_accuracy, before.audit, before.second_look, before.reask)
         outcome = given.loop.advance(given.known, given.state, queue_size, goal)
         changes = saved_state.pack_changes(outcome.state, given.stored)
         with database.write() as session:
             project = lock_project(session, before.id)
             if (project.round, project.generation) != (before.round, before.generation):
                 return
-            if outcome.certificate and progress.revision(session, project) != job.wanted:
-                return  # An answer that it rests on may have changed.
+            certificates = _new_certificates(session, project, given, outcome)
+            is_proved = certificates or outcome.certificate
+            if is_proved and progress.revision(session, project) != job.wanted:
+                return  # An answer that the proof rests on may have changed.
+            audits.issue(session, project, certificates)
             project.round, project.queue_size = project.round + 1, queue_size
             saved_state.store(session, project.id, changes)
             _store_outcome(session, project, given, outcome)
@@ -66,24 +69,49 @@ def _finish(session: Session, job: JobStatus) -> None:
             jobs.request(session, job.project_id, other.lane)
 
 
+def _new_certificates(
+    session: Session, project: Project, given: Inputs, outcome: Outcome
+) -> list[CertificateRecord]:
+    found = outcome.certificates
+    proved = [(each, found[each.number]) for each in outcome.state.audits if each.number in found]
+    if not proved:
+        return []
+    return audits.unissued(session, project, proved, outcome.certificate, given.classes.names)
+
+
 def _store_outcome(session: Session, project: Project, given: Inputs, outcome: Outcome) -> None:
-    audits.save(session, project, given.stored.audit, outcome.state.audit)
-    if outcome.certificate:
-        audits.issue(
-            session, project, outcome.state.audit, outcome.certificate, given.classes.names
-        )
-    elif outcome.shortfall:
-        audits.withdraw(session, project, outcome.shortfall)
+    audits.save(session, project, given.stored.audits, outcome.state.audits)
+    if outcome.state.request != given.stored.request:  # Or it would undo one that came meanwhile.
+        project.audit_request = outcome.state.request
+    for audit in outcome.state.audits:
+        if audit.proof and (shortfall := outcome.shortfalls.get(audit.number)):
+            audits.withdraw(session, project, shortfall, row_numbers([audit.rows.start]))
     project.state, project.detail = outcome.phase, outcome.detail
     if outcome.relabeled:
         jobs.request(session, project.id, Lane.SCORE)
-    queue.refill(session, project, row_numbers(outcome.ask), outcome.reason)
+    _refill_queue(session, project, given, outcome)
+
+
+def _refill_queue(session: Session, project: Project, given: Inputs, outcome: Outcome) -> None:
+    asked = dict(zip(row_numbers(outcome.ask), outcome.reasons, strict=True))
+    split = set(row_numbers(given.known.standing(Standing.SPLIT)))
+    looks = {
+        row: Standing.SPLIT if row in split else Standing.SINGLE
+        for row, reason in asked.items()
+        if reason == AskReason.SECOND_LOOK
+    }
+    questions = [
+        queue.Question(row, reason, looks.get(row, Standing.UNVERIFIED))
+        for row, reason in asked.items()
+    ]
+    not_for = second_opinions.kept_from_looks(session, project, looks)
+    queue.refill(session, project, questions, not_for)
 
 
 def _add_to_history(
     session: Session, project: Project, given: Inputs, outcome: Outcome, seconds: float
 ) -> None:
-    _, withdrawn = audits.latest_certificate(session, project)
+    withdrawn = audits.last_withdrawal(session, project)
     session.add(
         Round(
             project_id=project.id,

@@ -44,8 +44,8 @@ def for_recipe(state: LoopState, recipe: Recipe) -> LoopState:
     text = recipe.as_text()
     if _RECIPE in state.arrays and state.arrays[_RECIPE]["text"] == text:
         return state
-    kept = {name: group for name, group in state.arrays.items() if name != "method"}
-    return replace(state, arrays=kept | {_RECIPE: {"text": np.array(text)}})
+    kept = state.without_model()
+    return replace(kept, arrays={**kept.arrays, _RECIPE: {"text": np.array(text)}})
 
 
 def pack_changes(new: LoopState, stored: LoopState) -> dict[str, bytes | None]:

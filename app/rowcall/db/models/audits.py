@@ -16,7 +16,11 @@ class Audit(Base):
 
     project_id: Mapped[ProjectKey]
     number: Mapped[int] = mapped_column(primary_key=True)
+    first_row: Mapped[int]
+    last_row: Mapped[int]
+    attempt: Mapped[int]
     is_running: Mapped[bool]
+    is_spent: Mapped[bool]
     report: Mapped[dict[str, Any]]
     fewest_draws: Mapped[int]
 
@@ -29,7 +33,10 @@ class CertificateRecord(Base):
 
     id: Mapped[Id]
     project_id: Mapped[ProjectRef]
-    audit: Mapped[int]
+    audit: Mapped[int | None]
+    """None for the joint statement of several batches."""
+    first_row: Mapped[int]
+    last_row: Mapped[int]
     statement: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     """With its class names. Format 0001 kept none for a withdrawn certificate."""
     draws: Mapped[list[int]] = mapped_column(deferred=True)

@@ -1,1 +1,1 @@
-"""What the answers say about each other: consensus, and doubted labels."""
+"""What the labels say about each other: consensus, doubted labels and likely slips."""

@@ -32,14 +32,14 @@ class ErrorCounts:
     def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
         return ErrorCounts(self.checked + other.checked, self.wrong + other.wrong)
 
-    def error_rates(self) -> Floats:
+    def error_rates(self, prior: Floats = PRIOR, strength: Floats = PRIOR_STRENGTH) -> Floats:
         """A logistic fit by Newton's method, in short steps so that it cannot overshoot."""
         terms = np.column_stack([np.ones(len(LOG_ODDS)), LOG_ODDS])
-        line = PRIOR
+        line = prior
         for _ in range(30):
             rates = expit(terms @ line)
-            slope = terms.T @ (self.wrong - self.checked * rates) - PRIOR_STRENGTH * (line - PRIOR)
-            bend = (terms.T * self.checked * rates * (1 - rates)) @ terms + np.diag(PRIOR_STRENGTH)
+            slope = terms.T @ (self.wrong - self.checked * rates) - strength * (line - prior)
+            bend = (terms.T * self.checked * rates * (1 - rates)) @ terms + np.diag(strength)
             step = np.linalg.solve(bend, slope)
             size = np.abs(terms @ step).max()
             line = line + step / max(1, size / 2)

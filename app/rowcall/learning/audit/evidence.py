@@ -1,32 +1,42 @@
 """What today's answers prove about the frozen labels. Its cost does not grow with the table."""
 
+import math
 from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rowcall.domain.nouns import Standing
 from rowcall.learning.arrays import Floats, Ints
-from rowcall.learning.audit.betting import Draws, pooled, threshold
+from rowcall.learning.audit.betting import RISK, Draws, pooled, threshold
 from rowcall.learning.audit.calibration import ErrorCounts
 from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.frozen import Frozen
-from rowcall.learning.audit.scores import per_grade
+from rowcall.learning.audit.scores import per_stratum
 from rowcall.learning.task import KnownLabels
 
 SKIPPED = -1
 
 
 class Evidence:
-    def __init__(self, frozen: Frozen, known: KnownLabels, audit: int) -> None:
-        self.frozen, self.known, self.audit = frozen, known, audit
-        inside = frozen.places[known.rows] >= 0
-        rows, labels = known.rows[inside], known.labels[inside]
-        skipped = np.setdiff1d(known.skipped[frozen.places[known.skipped] >= 0], rows)
-        self.unanswered = len(frozen.places) - len(known.rows)
-        self.corrected = int((labels != frozen.labels[rows]).sum())
+    """Of one batch, with rows counted from its first."""
+
+    def __init__(self, frozen: Frozen, known: KnownLabels, attempt: int) -> None:
+        self.frozen, self.known, self.attempt = frozen, known, attempt
+        trusted = known.trusted
+        inside = trusted[frozen.places[trusted.rows] >= 0]
+        skipped = np.setdiff1d(known.skipped[frozen.places[known.skipped] >= 0], inside.rows)
+        self.has_draws = bool(len(inside) or len(skipped))
+        self.unanswered = len(frozen.places) - len(trusted)
         # No draw speaks for a row outside the order, so without an answer it counts as wrong.
-        self._uncovered = len(frozen.places) - len(frozen.order) - int((~inside).sum())
+        self._uncovered = len(frozen.places) - len(frozen.order) - (len(trusted) - len(inside))
         self.written_off = self._uncovered + len(skipped)
+
+        is_wrong = inside.labels != frozen.labels[inside.rows]
+        is_unconfirmed = np.isin(inside.rows, known.standing(Standing.SINGLE, Standing.SPLIT))
+        awaits_look = is_wrong & is_unconfirmed & frozen.is_sure[frozen.grades[inside.rows]]
+        rows, labels = inside.rows[~awaits_look], inside.labels[~awaits_look]
+        self.corrected = int((is_wrong & ~awaits_look).sum())
 
         places = frozen.places[np.append(rows, skipped)]
         by_place = np.argsort(places)
@@ -34,10 +44,10 @@ class Evidence:
         length = int((self._settled == np.arange(len(places))).sum())
         self.given: Ints = np.append(labels, np.full(len(skipped), SKIPPED))[by_place[:length]]
         """The answer to each draw."""
-        self._drawn = frozen.order[:length]
+        self.drawn = frozen.order[:length]
         self.draws = Draws(
-            wrong=self.given != frozen.labels[self._drawn],
-            weights=frozen.grade_weights[frozen.grades[self._drawn]],
+            wrong=self.given != frozen.labels[self.drawn],
+            weights=frozen.grade_weights[frozen.grades[self.drawn]],
             total_weight=float(frozen.grade_counts @ frozen.grade_weights),
         )
 
@@ -48,12 +58,26 @@ class Evidence:
     def proves(self, allowance: int) -> bool:
         """Whether the draws show that at most `allowance` of the table's labels are wrong."""
         return allowance >= self.written_off and self.draws.refute(
-            self._errors_past(allowance), self.audit
+            self._errors_past(allowance), self.attempt
         )
+
+    def log_surprise(self, wrong: int) -> float:
+        """-log p for "at least so many labels are wrong", over all the audits of these rows."""
+        if wrong <= self.written_off:
+            return 0
+        best = pooled(self.draws.log_capitals(self._errors_past(wrong - 1))).max()
+        return max(float(best) - threshold(self.attempt) - math.log(RISK), 0)
 
     def most_wrong(self, allowance: int) -> int:
         """The least bound that holds, given that `allowance` does. All hold at the same risk."""
         return bisect_left(range(min(allowance, self.unanswered)), True, key=self.proves)
+
+    @property
+    def is_relabeled(self) -> bool:
+        """Whether a file has given a row in the order another label than its frozen one."""
+        given = self.known.unverified
+        is_other = given.labels != self.frozen.labels[given.rows]
+        return bool((is_other & (self.frozen.places[given.rows] >= 0)).any())
 
     def contradicts(self, earlier: Ints) -> bool:
         """Whether an answer among these earlier draws has changed or gone."""
@@ -61,32 +85,37 @@ class Evidence:
         return len(now) < len(earlier) or bool(((now != earlier) & (earlier != SKIPPED)).any())
 
     def next_rows(self, count: int) -> Ints:
+        """Those that await a look are among them."""
         places = np.arange(min(len(self._settled) + count, len(self.frozen.order)))
         return self.frozen.order[np.setdiff1d(places, self._settled)[:count]].astype(np.int64)
 
     def predictions(self) -> tuple[Ints, Ints, NDArray[np.uint8]]:
-        """The drawn rows, with their frozen labels and grades."""
-        rows = self._drawn.astype(np.int64)
+        """The drawn rows, with their frozen labels and strata."""
+        rows = self.drawn.astype(np.int64)
         return rows, self.frozen.labels[rows].astype(np.int64), self.frozen.grades[rows]
 
-    def error_counts(self) -> ErrorCounts:
+    def error_counts(self) -> tuple[ErrorCounts, ErrorCounts]:
+        """Of the model's labels, and of unverified ones."""
         answered = self.given != SKIPPED
-        graded = self.frozen.grades[self._drawn[answered]]
-        return ErrorCounts(per_grade(graded), per_grade(graded[self.draws.wrong[answered]]))
+        strata = self.frozen.grades[self.drawn[answered]]
+        checked, wrong = (
+            np.split(per_stratum(each), 2) for each in (strata, strata[self.draws.wrong[answered]])
+        )
+        return ErrorCounts(checked[0], wrong[0]), ErrorCounts(checked[1], wrong[1])
 
     def unasked(self, error_rates: Floats, allowance: int) -> Unasked:
-        settled = per_grade(self.frozen.grades[self.frozen.order[self._settled]])
+        settled = per_stratum(self.frozen.grades[self.frozen.order[self._settled]])
         counts = self.frozen.grade_counts - settled
         return Unasked(counts, error_rates, allowance - self.written_off)
 
     def draws_left(self, unasked: Unasked) -> float:
         capital = Capital(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
-        return unasked.draws_left(self.audit, self.frozen.grade_weights, capital)
+        return unasked.draws_left(self.attempt, self.frozen.grade_weights, capital)
 
     def draws_left_at_this_pace(self, unasked: Unasked) -> float:
         """From the draws alone, whatever the model's doubts say."""
         earned = float(pooled(self._log_capitals(unasked)))
-        return len(self.draws) * (threshold(self.audit) / earned - 1) if earned > 0 else np.inf
+        return len(self.draws) * (threshold(self.attempt) / earned - 1) if earned > 0 else np.inf
 
     def _log_capitals(self, unasked: Unasked) -> Floats:
         errors = self._errors_past(unasked.allowance + self.written_off)

@@ -47,7 +47,8 @@ class Unasked:
         growth = GROWTH * (self.allowance + 1) / max(self.counts.sum(), 1)
         weights = np.maximum(0.6 + np.sqrt(self.error_rates / (2 * growth)), 1)
         # The lightest rows cap the stake, so a few of them must not sit far below the rest.
-        quartile = np.searchsorted(np.cumsum(self.counts), self.counts.sum() / 4)
+        order = np.argsort(self.error_rates)
+        quartile = order[np.searchsorted(np.cumsum(self.counts[order]), self.counts.sum() / 4)]
         return np.asarray(np.maximum(weights / weights[quartile], 1))
 
     def audit_length(self, audit: int) -> float:
@@ -77,6 +78,11 @@ class Unasked:
 
     def _trained(self, more: float, labels: int) -> "Unasked":
         """Training takes the most doubtful rows away, and mends some of the others."""
-        counts = np.diff(np.minimum(np.cumsum(self.counts), self.counts.sum() - more), prepend=0)
-        rates = self.error_rates * (labels / (labels + more)) ** LEARNING_RATE
+        order, counts = np.argsort(self.error_rates), self.counts.copy()
+        counts[order] = np.diff(
+            np.minimum(np.cumsum(self.counts[order]), self.counts.sum() - more), prepend=0
+        )
+        rates = self.error_rates * np.where(
+            np.arange(len(counts)) < 29, (labels / (labels + more)) ** LEARNING_RATE, 1
+        )
         return replace(self, counts=counts, error_rates=rates)

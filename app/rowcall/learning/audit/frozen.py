@@ -1,66 +1,65 @@
-"""The labels under audit and the order of the draws. Written once for each audit."""
+"""The labels under audit and the order of the draws. Written once for each audit.
+
+Rows are counted from the first of the audit's batch.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.learning.arrays import Floats, Ints, SavedState
-from rowcall.learning.audit.scores import Scores, grades
+from rowcall.learning.audit.scores import GRADES, Scores, grades
+from rowcall.learning.models.top_classes import Classes, Shares, all_classes, top_classes
 from rowcall.learning.task import KnownLabels
 
-KEPT_CLASSES = 5
 _ORDER_STREAM = 1
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """One model's labels for every row."""
+    """The label of every row that no person has checked, and the model's of the others."""
 
-    classes: NDArray[np.int16]
+    classes: Classes
     """Each row's label, and then its likeliest other classes."""
-    probabilities: NDArray[np.float16]
+    probabilities: Shares
     self_labeled: NDArray[np.bool_]
     grades: NDArray[np.uint8]
+    """Each row's stratum."""
 
     @classmethod
-    def take(cls, blocks: Iterable[Scores]) -> "Snapshot":
-        return cls(*map(np.concatenate, zip(*map(_compact, blocks), strict=True)))
+    def take(
+        cls, blocks: Iterable[Scores], known: KnownLabels, given_grades: NDArray[np.uint8]
+    ) -> "Snapshot":
+        """`given_grades` are those of the unverified labels, which stay on their rows."""
+        given, parts, done = known.unverified, [], 0
+        for scores in blocks:
+            own, labels = given.within(range(done, done + len(scores.labels))), scores.labels.copy()
+            labels[own.rows] = own.labels
+            parts.append(_compact(scores, labels))
+            done += len(labels)
+        snapshot = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        snapshot.grades[given.rows] = GRADES + given_grades
+        return snapshot
 
     @property
     def labels(self) -> NDArray[np.int16]:
         return self.classes[:, 0]
 
-    def class_sizes(self, known: KnownLabels, class_count: int) -> Ints:
-        """With each answer in place of the model's label."""
-        labels = self.labels.copy()
-        labels[known.rows] = known.labels
-        return np.bincount(labels, minlength=class_count)
-
-    def scores(self, class_count: int, block: int) -> Iterator[Scores]:
-        """The classes that were not kept share the rest of the probability."""
+    def scores(self, first_row: int, class_count: int, block: int) -> Iterator[Scores]:
         for first in range(0, len(self.classes), block):
             rows = slice(first, first + block)
-            classes = self.classes[rows].astype(np.int64)
-            kept = self.probabilities[rows].astype(np.float32)
-            rest = np.maximum(1 - kept.sum(axis=1), 0) / max(class_count - kept.shape[1], 1)
-            probabilities = np.repeat(rest[:, None], class_count, axis=1)
-            np.put_along_axis(probabilities, classes, kept, axis=1)
-            yield Scores(first, classes[:, 0], probabilities, self.self_labeled[rows])
+            probabilities = all_classes(self.classes[rows], self.probabilities[rows], class_count)
+            labels = self.labels[rows].astype(np.int64)
+            yield Scores(first_row + first, labels, probabilities, self.self_labeled[rows])
 
 
-def _compact(scores: Scores) -> tuple[NDArray[Any], ...]:
-    rank = -np.nan_to_num(scores.probabilities)
-    rank[np.arange(len(rank)), scores.labels] = -np.inf
-    classes = np.argsort(rank, axis=1, kind="stable")[:, :KEPT_CLASSES]
-    return (
-        classes.astype(np.int16),
-        np.take_along_axis(scores.probabilities, classes, axis=1).astype(np.float16),
-        scores.self_labeled,
-        grades(scores.labels, scores.probabilities),
-    )
+def _compact(scores: Scores, labels: Ints) -> tuple[NDArray[Any], ...]:
+    kept = top_classes(scores.probabilities, first=labels)
+    return *kept, scores.self_labeled, grades(labels, scores.probabilities)
 
 
 @dataclass(frozen=True)
@@ -70,20 +69,34 @@ class Frozen(Snapshot):
     places: NDArray[np.int32]
     """Each row's place in the order, or -1."""
     grade_counts: Floats
-    """Of the rows in the order."""
+    """Of the rows in the order, by stratum."""
     grade_weights: Floats
+    is_sure: NDArray[np.bool_]
+    """The strata in which an answer that contradicts the label gets a second look."""
     label_counts: Ints
-    """The model's labels by class, over all rows."""
-    largest_class: Ints
-    """One number: its size at the freeze, which fixes the default target."""
+    """The frozen labels by class."""
+    minority: Ints
+    """The table's rows outside its largest class, and all its rows. They fix the default target."""
 
-    def known_before(self, known: KnownLabels) -> KnownLabels:
-        """The labels from before the freeze, or all if none of those is left."""
-        earlier = known.among(self.places < 0)
-        return earlier if len(earlier.rows) else known
+    def class_sizes(self, known: KnownLabels) -> Ints:
+        return class_sizes(self.label_counts, self.labels, known)
+
+    def minority_share(self, corrected: int) -> Fraction:
+        """If the table seemed to have one class, each correction since is a row of another."""
+        outside, rows = self.minority.tolist()
+        return Fraction(outside or corrected, rows)
 
     def saved(self) -> SavedState:
         return vars(self)
+
+
+def class_sizes(label_counts: Ints, labels: NDArray[np.int16], known: KnownLabels) -> Ints:
+    """With each row's known label in place of the frozen one."""
+    replaced, given = (
+        np.bincount(each, minlength=len(label_counts))
+        for each in (labels[known.rows], known.labels)
+    )
+    return label_counts - replaced + given
 
 
 def draw_order(rows: Ints, weights: Floats, seed: int, audit: int) -> NDArray[np.int32]:

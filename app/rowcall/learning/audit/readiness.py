@@ -13,7 +13,7 @@ from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.audit.forecast import Unasked
 from rowcall.learning.audit.scores import per_grade
 from rowcall.learning.audit.target import Target
-from rowcall.learning.task import KnownLabels, Task
+from rowcall.learning.task import Task
 
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
@@ -76,6 +76,7 @@ class Estimate:
         return Outlook(
             estimated_accuracy=1 - (self.unasked.errors + skipped) / self.rows,
             target_accuracy=self.target.accuracy,
+            is_target_trivial=self.target.is_trivial,
             answers_left=None if self.is_blocked else math.ceil(min(self._now, self._later)),
         )
 
@@ -89,8 +90,8 @@ class Sample:
         self._rows = np.random.default_rng(seed).permutation(len(task.pool))
 
     def tally(
-        self, grade: Grader, known: KnownLabels, is_open: NDArray[np.bool_], is_thorough: bool
-    ) -> tuple[int, Floats]:
+        self, grade: Grader, is_open: NDArray[np.bool_], is_thorough: bool
+    ) -> tuple[Floats, Floats]:
         """Estimate the largest class's size, and the open rows of each grade."""
         rows, classes = self._rows[is_open[self._rows]], self._task.class_count
         labels, graded = grade(rows[:SAMPLE_ROWS])
@@ -104,12 +105,4 @@ class Sample:
             labels, graded = np.append(labels, more_labels), np.append(graded, more_graded)
         scale = len(rows) / max(len(labels), 1)
         sizes = scale * np.bincount(labels, minlength=classes)
-        sizes += np.bincount(known.labels, minlength=classes)
-        largest = round(sizes.max()) + len(is_open) - len(rows) - len(known.rows)
-        return largest, scale * per_grade(graded)
-
-    def rows_to_search(self, known: KnownLabels, is_open: NDArray[np.bool_]) -> Ints:
-        """The random rows to see before an audit starts without an example of every class."""
-        rows = self._rows[:SEARCH_ROWS]
-        is_missing = np.bincount(known.labels, minlength=self._task.class_count).min() == 0
-        return np.asarray(rows[is_open[rows] & is_missing])
+        return sizes, scale * per_grade(graded)

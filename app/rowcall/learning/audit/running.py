@@ -7,18 +7,13 @@ import numpy as np
 
 from rowcall.domain.audit import (
     AuditProgress,
-    AuditRequest,
-    Certificate,
     Outlook,
     Proof,
-    percent_at_least,
 )
-from rowcall.learning.audit.calibration import count_errors
-from rowcall.learning.audit.certificate import certificate_for
+from rowcall.learning.arrays import Floats
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.forecast import Unasked
 from rowcall.learning.audit.target import Target
-from rowcall.learning.models.out_of_sample import OutOfSample
 
 SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
 DROP_MARGIN = 1.6
@@ -28,8 +23,6 @@ DROP_MARGIN = 1.6
 @dataclass(frozen=True)
 class Verdict:
     outlook: Outlook
-    detail: str
-    certificate: Certificate | None = None
     restart_is_cheaper: bool = False
 
 
@@ -44,7 +37,7 @@ def settle(
     is_tested = draws >= audit.fewest_draws and evidence.proves(allowance)
     if is_tested or evidence.unanswered <= allowance:
         proof = Proof(evidence.given.tolist(), allowance)
-        return replace(audit, proof=proof, request=AuditRequest.NONE), None
+        return replace(audit, proof=proof), None
     if is_changed:
         return audit, "An answer in the audit was changed or undone."
     if proof and allowance < proof.allowance:
@@ -52,26 +45,26 @@ def settle(
     return audit, "Rows that it counted on were skipped, or their answers changed."
 
 
-def judge(evidence: Evidence, past: OutOfSample, target: Target, is_proved: bool) -> Verdict:
-    rates = (count_errors(past, evidence.known) + evidence.error_counts()).error_rates()
+def judge(
+    evidence: Evidence, rates: Floats, target: Target, labels: int, is_proved: bool
+) -> Verdict:
     unasked = evidence.unasked(rates, target.allowance)
     outlook = Outlook(
         estimated_accuracy=1
         - (unasked.errors + evidence.written_off) / len(evidence.frozen.places),
         target_accuracy=target.accuracy,
         answers_left=0,
+        is_target_trivial=target.is_trivial,
         audited_rows=evidence.audited_rows,
     )
     if is_proved:
-        return _certified(certificate_for(evidence, target.allowance), outlook)
+        return Verdict(outlook)
     left = evidence.draws_left(unasked)
-    afresh = unasked.cost_with_training(evidence.audit + 1, len(evidence.known.rows))
+    afresh = unasked.cost_with_training(evidence.attempt + 1, labels)
     at_best = min(left, evidence.draws_left_at_this_pace(unasked))
     outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
-        "Checking the model's labels on random rows, to prove that "
-        f"{percent_at_least(target.accuracy)} of the table is right.",
         restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
     )
 
@@ -83,13 +76,3 @@ def _is_worth_dropping(draws: int, left: float, afresh: float, unasked: Unasked)
     is_far_off = unasked.errors > DROP_MARGIN * unasked.allowance
     limit = min(DROP_MARGIN * afresh, unasked.exhaustive_length / 2 if is_far_off else np.inf)
     return bool(draws >= trial and left > limit + SHORTEST_TRIAL)
-
-
-def _certified(certificate: Certificate, outlook: Outlook) -> Verdict:
-    bound = certificate.accuracy_at_least
-    outlook.estimated_accuracy = max(outlook.estimated_accuracy or 0, bound)
-    detail = (
-        f"At least {percent_at_least(bound)} of the labels match what your annotators would say, "
-        f"with {percent_at_least(certificate.confidence)} confidence."
-    )
-    return Verdict(outlook, detail, certificate)

@@ -4,18 +4,30 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
+USUAL_SHARE = Fraction(1, 20)
+OF_THE_MINORITY = Fraction(1, 5)
+ONE_CLASS_SHARE = Fraction(1, 100)
+"""While no row of a second class is known. An audit for it would show a class of 1%."""
+
 
 @dataclass(frozen=True)
 class Target:
     accuracy: float
     allowance: int
     """The most wrong labels that still meet it."""
+    is_trivial: bool = False
+    """The owner's target is one that calling every row the largest class would meet."""
 
 
-def target_for(wanted: float | None, rows: int, largest_class: int) -> Target:
-    """The default keeps a table from passing on the strength of its largest class alone."""
+def target_for(wanted: float | None, rows: int, minority: Fraction) -> Target:
+    """`minority` is the share of the table outside its largest class.
+
+    The default keeps a table from passing on the strength of that class alone.
+    """
     if wanted is None:
-        share = min(Fraction(1, 20), Fraction(rows - largest_class, 5 * max(rows, 1)))
+        share = min(USUAL_SHARE, OF_THE_MINORITY * minority) or ONE_CLASS_SHARE
     else:
         share = 1 - Fraction(str(wanted))
-    return Target(float(1 - share), math.floor(share * rows))
+    return Target(
+        float(1 - share), math.floor(share * rows), wanted is not None and minority <= share
+    )

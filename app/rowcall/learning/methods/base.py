@@ -19,6 +19,8 @@ class StepInput:
     """Rows worth ranking: all that may be asked or, on a large table, a shortlist of them."""
     queue_size: int
     state: SavedState
+    distrusted: Ints = field(default_factory=no_rows)
+    """Rows whose label is probably wrong. The published methods learn from them all the same."""
 
 
 @dataclass(frozen=True)

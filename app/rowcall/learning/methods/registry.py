@@ -12,6 +12,7 @@ from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.base import Method
 from rowcall.learning.methods.sls2 import BASELINES, Sls2
+from rowcall.learning.models.cross_validation import CrossValidation, CrossValidator
 from rowcall.learning.task import Task
 
 
@@ -21,6 +22,10 @@ class MethodSpec:
     """From the task and the method's settings."""
     is_stream: bool = False
     """It reads the rows in an order of its own, and ranks no candidates."""
+    is_published: bool = True
+    """It asks what its paper asks, so without `reask` second looks wait for the audit."""
+    cross_validate: CrossValidator = CrossValidation
+    """It judges the labels that the method learns from."""
     embeds_text: bool = False
     flags_spikes: bool = False
     """Very common numbers get features of their own. Those hurt AutoASL."""
@@ -41,7 +46,7 @@ class MethodSpec:
 
 
 METHODS = {
-    "auto": MethodSpec(Auto, embeds_text=True, flags_spikes=True),
+    "auto": MethodSpec(Auto, is_published=False, embeds_text=True, flags_spikes=True),
     "autoasl": MethodSpec(AutoAsl),
     "sls2": MethodSpec(Sls2, is_stream=True),
     **{name: MethodSpec(build, is_stream=True) for name, build in BASELINES.items()},

@@ -91,6 +91,12 @@ def folds(labels: Ints) -> Iterator[np.ndarray]:
     """
     sizes = np.bincount(labels)
     count = min(int(sizes[sizes > 1].min(initial=MOST_FOLDS)), len(labels))
-    fold_of_row = np.empty(len(labels), dtype=np.int64)
-    fold_of_row[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % count
+    fold_of_row = fold_numbers(labels, count)
     return (fold_of_row == fold for fold in range(count))
+
+
+def fold_numbers(labels: Ints, count: int = MOST_FOLDS) -> Ints:
+    """Each row's fold, with every class spread evenly over them."""
+    numbers = np.empty(len(labels), dtype=np.int64)
+    numbers[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % count
+    return numbers

@@ -74,7 +74,8 @@ def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -
     given, user_id = _with_unused_keys(access, given), access.caller.id
     log = Log(access.session, access.project, {answer.row for answer in given})
     last = {answer.row: log.classes.id_of(answer.chosen) for answer in given}
-    news = {row for row in last if log.of[row].votes.get(user_id) != last[row]}
+    looks = handouts.spend_looks(access, [row for row in last if log.of[row].label()])
+    news = looks | {row for row in last if log.of[row].said_by(user_id) != last[row]}
     # Whoever is asked again may confirm their own answer, and that settles the row too.
     settled = news | queue.held(access, last.keys() - news)
     counts = user_id not in access.project.set_aside
@@ -84,6 +85,9 @@ def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -
         if answer.row in settled or answer.key is not None:
             class_id = log.classes.id_of(answer.chosen)
             reason = reasons.get(answer.row, log.of[answer.row].reason)
+            if answer.row in looks:
+                reason = AskReason.SECOND_LOOK
+                looks.remove(answer.row)
             log.add(Entry(answer.row, AnswerKind.ANSWER, user_id, class_id, reason, answer.key))
     log.save()
     second_opinions.send_overlap(access, log, reasons)
@@ -112,16 +116,17 @@ def undo(access: Access, row: int, lease_seconds: float, key: str | None = None)
         return
     log = Log(session, project, [row])
     history = log.of[row]
+    was_look = history.was_looking(access.caller.id)
     if access.caller.id in history.answerers:
         log.add(Entry(row, AnswerKind.UNDO, access.caller.id, None, history.reason))
         log.save()
-        if not history.votes:
+        if not history.answers:
             _take_off_queue(access, log, [row], _NOBODY)
     elif not skips.withdraw(access, row):
         return
     if handouts.may_see(access, row):
         reason = second_opinions.reopen(access, row, history) or history.reason
-        queue.hand_back(access, row, reason, lease_seconds)
+        queue.hand_back(access, row, AskReason.SECOND_LOOK if was_look else reason, lease_seconds)
 
 
 def latest(access: Access, count: int) -> list[OwnAnswer]:
@@ -163,11 +168,12 @@ def _take_off_queue(
 ) -> dict[int, AskReason]:
     """Return why each row was asked."""
     place = {"project": access.project.id, "rows": list(rows), "user": user_id}
-    reasons = {
+    reasons: dict[int, AskReason] = {
         row: reason
         for statement in (_DEQUEUE, _END_LEASES)
         for row, reason in access.session.connection().execute(statement, place)
+        if reason != AskReason.SECOND_LOOK  # Whether an answer is a look is for its handout to say.
     }
     if access.project.state == State.AUDITING:  # Every open row has a place in the audit.
-        reasons |= {row: AskReason.AUDIT for row in rows if log.of[row].label() is None}
+        reasons |= {row: AskReason.AUDIT for row in rows if not log.is_answered(row)}
     return reasons

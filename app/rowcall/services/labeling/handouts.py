@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from sqlalchemy import Executable, select
+from sqlalchemy import Executable, select, update
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Handout, Membership
@@ -21,6 +21,20 @@ def reason_for(access: Access, row: int) -> AskReason | None:
     """Why the queue last gave the row to the caller, if it ever did."""
     handout = access.session.get(Handout, (access.project.id, access.caller.id, row))
     return handout.reason if handout else None
+
+
+def spend_looks(access: Access, rows: Collection[int]) -> set[int]:
+    """Those of the rows that the caller was given for a second look and has not answered since.
+
+    Unlike a lease this does not expire, so a late answer is still the look.
+    """
+    if not rows:
+        return set()
+    own = update(Handout).filter_by(
+        project_id=access.project.id, user_id=access.caller.id, reason=AskReason.SECOND_LOOK
+    )
+    spent = own.where(Handout.row.in_(rows)).values(reason=AskReason.UNASKED)
+    return set(access.session.connection().scalars(spent.returning(Handout.row)))
 
 
 def visible(session: Session, member: Membership, rows: Collection[int]) -> set[int]:

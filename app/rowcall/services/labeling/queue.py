@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
@@ -11,11 +12,11 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Lease, Membership, Project, QueueRow, RowLabel, Skip
 from rowcall.db.models.labeling import SKIPPED_RANK
 from rowcall.db.parameters import NOW, PROJECT, USER
-from rowcall.domain.nouns import AskReason, Lane, Source, State
+from rowcall.domain.nouns import AskReason, Lane, Source, Standing, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts
-from rowcall.services.stores import cells, jobs, predictions
+from rowcall.services.stores import cells, jobs, predictions, standings
 from rowcall.services.stores.classes import Classes
 
 MIN_QUEUE = 20
@@ -25,6 +26,13 @@ ACTIVE_SECONDS = 300
 AUDIT_LEASE_SECONDS = 90
 
 _ASKING = (State.LABELING, State.AUDITING)
+
+
+class Question(NamedTuple):
+    row: int
+    reason: AskReason
+    standing: Standing
+    """As the round saw it."""
 
 
 class QueuedRow(BaseModel):
@@ -109,6 +117,8 @@ def hand_back(access: Access, row: int, reason: AskReason, seconds: float) -> No
     if access.session.get(Lease, place) is None:
         held = {"user_id": access.caller.id, "position": -1, "expires_at": _expiry(access, seconds)}
         access.session.add(Lease(**place, **held, reason=reason))
+    if reason == AskReason.SECOND_LOOK:
+        handouts.record(access.session, [place | {"user_id": access.caller.id, "reason": reason}])
 
 
 def release(access: Access) -> None:
@@ -128,27 +138,34 @@ def wanted_size(session: Session, project: Project) -> int:
     return max(MIN_QUEUE, tenth, active * ROWS_PER_ANNOTATOR) + leased + waiting
 
 
+def is_active(member: Membership) -> bool:
+    return member.active_at > time.time() - ACTIVE_SECONDS
+
+
 def count_human_labels(session: Session, project: Project) -> int:
     return _count(session, RowLabel, project, RowLabel.source == Source.HUMAN)
 
 
-def refill(session: Session, project: Project, rows: Sequence[int], reason: AskReason) -> None:
+def refill(
+    session: Session, project: Project, questions: Sequence[Question], not_for: Mapping[int, int]
+) -> None:
     """Put a round's rows in place of the last round's."""
     in_project = QueueRow.project_id == project.id
     session.execute(delete(QueueRow).where(in_project, QueueRow.rank >= 0))
     waiting = set(session.scalars(select(QueueRow.row).where(in_project)))
+    # People went on working while the round ran.
+    today = standings.of(session, project, [each.row for each in questions])
     fresh = [
         {"project_id": project.id, "row": row, "rank": rank, "reason": reason}
-        for rank, row in enumerate(rows)
-        if row not in waiting
+        | {"not_for": not_for.get(row)}
+        for rank, (row, reason, standing) in enumerate(questions)
+        if row not in waiting and today[row] == standing
     ]
     if fresh:
         session.connection().execute(insert(QueueRow), fresh)
-    # People went on working while the round ran.
-    answered = exists().where(RowLabel.project_id == project.id, RowLabel.row == QueueRow.row)
     passed = exists().where(Skip.project_id == project.id, Skip.row == QueueRow.row, Skip.final)
-    session.execute(delete(QueueRow).where(in_project, QueueRow.rank >= 0, answered | passed))
-    if len(rows) < project.queue_size:
+    session.execute(delete(QueueRow).where(in_project, QueueRow.rank >= 0, passed))
+    if len(questions) < project.queue_size:
         # The asking is coming to an end, and rows leased earlier would overspend the budget.
         queued = exists().where(in_project, QueueRow.row == Lease.row)
         session.execute(delete(Lease).where(Lease.project_id == project.id, ~queued))
@@ -181,7 +198,7 @@ def _expiry(access: Access, seconds: float) -> float:
 
 
 def _guesses(access: Access, rows: list[int]) -> dict[int, str]:
-    """Never during an audit or for a second opinion, which prove nothing unless they are blind."""
+    """Never in an audit or for a row with a label, which prove nothing unless they are blind."""
     session, project = access.session, access.project
     if project.state != State.LABELING:
         return {}

@@ -1,23 +1,24 @@
-"""Rows that are asked a second time: a blind share of all, or those that the model doubts."""
+"""Who is asked about a row that has an answer: for overlap, or for a second look."""
 
 import random
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, Membership, Project, QueueRow
 from rowcall.db.models.labeling import SECOND_OPINION_RANK
-from rowcall.domain.nouns import AskReason
+from rowcall.domain.nouns import AskReason, Role, State
 from rowcall.services.access import Access
-from rowcall.services.labeling import handouts
+from rowcall.services.labeling import handouts, queue
 from rowcall.services.people import members
 from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.row_history import RowHistory
 
 # Not an audit's rows: a second answer that changed one would withdraw the certificate.
 _OVERLAPPED = (AskReason.START, AskReason.DOUBT)
-_SECOND = (AskReason.OVERLAP, AskReason.RECHECK)
+PATIENCE = 20
+"""The answers of their own after which someone gets a look that no colleague has taken."""
 
 
 def send_overlap(access: Access, log: Log, reasons: Mapping[int, AskReason]) -> None:
@@ -28,49 +29,57 @@ def send_overlap(access: Access, log: Log, reasons: Mapping[int, AskReason]) -> 
         for row, reason in reasons.items()
         if project.overlap
         and reason in _OVERLAPPED
-        and len(log.of[row].votes) == 1
+        and len(log.of[row].answers) == 1
         and random.Random(f"{project.seed} {row}").random() < project.overlap
     ]
-    _enqueue(access.session, project, dict.fromkeys(chosen, access.caller.id), AskReason.OVERLAP)
-
-
-def send_rechecks(session: Session, project: Project, rows: Collection[int]) -> None:
-    """Each row once: to someone else, or to the same person if they label alone."""
-    asked = select(Answer.row).filter_by(project_id=project.id, reason=AskReason.RECHECK)
-    fresh = set(rows) - set(session.scalars(asked.where(Answer.row.in_(rows))))
-    labelers, own = members.labelers(session, project), set()
-    if len(labelers) == 1:
-        own = handouts.visible(session, session.get_one(Membership, (project.id, *labelers)), fresh)
-    answerers = {
-        # Or an answer that is undone in time would be a way to ask for any row.
-        row: None if row in own else next(iter(history.votes), None)
-        for row, history in Log(session, project, fresh).of.items()
-        if _has_one_opinion(history)
-    }
-    _enqueue(session, project, answerers, AskReason.RECHECK)
+    _enqueue(access.session, project, dict.fromkeys(chosen, access.caller.id))
 
 
 def reopen(access: Access, row: int, history: RowHistory) -> AskReason | None:
-    """If the caller has taken back a second opinion, the row waits for one again. Returns why."""
-    reason = handouts.reason_for(access, row)
-    if reason not in _SECOND or not _has_one_opinion(history):
-        return None
-    _enqueue(access.session, access.project, {row: next(iter(history.votes), None)}, reason)
-    return reason
-
-
-def _has_one_opinion(history: RowHistory) -> bool:
+    """If the caller has taken back an overlap's answer, the row waits for one again."""
     is_final = history.ruling is not None or history.reason == AskReason.AUDIT
-    return history.label() is not None and len(history.votes) <= 1 and not is_final
+    if (
+        handouts.reason_for(access, row) != AskReason.OVERLAP
+        or is_final
+        or len(history.answers) != 1
+    ):
+        return None
+    _enqueue(access.session, access.project, {row: history.answers[0].user_id})
+    return AskReason.OVERLAP
 
 
-def _enqueue(
-    session: Session, project: Project, not_for: Mapping[int, int | None], reason: AskReason
-) -> None:
+def kept_from_looks(session: Session, project: Project, rows: Collection[int]) -> dict[int, int]:
+    """By row, the user whom its look should not go to, if any."""
+    if not rows:
+        return {}
+    able = members.labelers(session, project)
+    found = session.scalars(select(Membership).filter_by(project_id=project.id))
+    team = {each.user_id: each for each in found if each.user_id in able}
+    expected = {id for id, m in team.items() if m.role == Role.ANNOTATOR or queue.is_active(m)}
+    kept = {}
+    for row, history in Log(session, project, rows).of.items():
+        answerers = [each.user_id for each in history.answers if each.user_id in team]
+        # Or a wrong answer would be a way to ask for any row. An audit shows its rows anyway.
+        unasked = [each for each in answerers if not handouts.visible(session, team[each], [row])]
+        if unasked and project.state != State.AUDITING:
+            kept[row] = unasked[0]
+        elif answerers and expected - {answerers[-1]}:
+            kept |= {row: answerers[-1]} if _is_recent(session, project, answerers[-1], row) else {}
+    return kept
+
+
+def _is_recent(session: Session, project: Project, user_id: int, row: int) -> bool:
+    mine = (Answer.project_id == project.id, Answer.user_id == user_id)
+    last = session.scalar(select(func.max(Answer.id)).where(*mine, Answer.row == row))
+    later = select(Answer.id).where(*mine, Answer.id > last).limit(PATIENCE)
+    return len(session.scalars(later).all()) < PATIENCE
+
+
+def _enqueue(session: Session, project: Project, not_for: Mapping[int, int]) -> None:
     if not not_for:
         return
     queued = select(QueueRow.row).filter_by(project_id=project.id).where(QueueRow.row.in_(not_for))
-    same = {"project_id": project.id, "rank": SECOND_OPINION_RANK, "reason": reason}
+    same = {"project_id": project.id, "rank": SECOND_OPINION_RANK, "reason": AskReason.OVERLAP}
     fresh = not_for.keys() - set(session.scalars(queued))
     if fresh:
         entries = [same | {"row": row, "not_for": not_for[row]} for row in sorted(fresh)]

@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import Lease, Project, QueueRow, Skip
 from rowcall.db.models.labeling import SKIPPED_RANK
-from rowcall.domain.nouns import AskReason, State
+from rowcall.domain.nouns import AskReason, Standing, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right, lock_project
 from rowcall.services.labeling import handouts, keys
 from rowcall.services.labeling.queue import AUDIT_LEASE_SECONDS
 from rowcall.services.people import members
-from rowcall.services.stores import labels
+from rowcall.services.stores import standings
 from rowcall.services.stores.cells import check_rows
 
 MOST_SKIPS = 3
@@ -39,8 +39,8 @@ def skip(
     asked = lease or queued
     if lease is not None:
         session.delete(lease)
-    if queued is None and len(labels.given_labels(session, project.id, row, row)):
-        return  # It has a label, and waits for no second opinion.
+    if queued is None and standings.of(session, project, [row])[row] != Standing.UNVERIFIED:
+        return  # It has an answer, and waits for no other.
     if _nobody_is_left(session, project, row, queued.not_for if queued else None):
         _give_up(session, project, row)
     elif was_given:

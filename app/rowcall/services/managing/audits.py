@@ -1,7 +1,10 @@
 """Asking for an audit, and its certificate."""
 
-from pydantic import Field
+from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field
+
+from rowcall.db.models import CertificateRecord
 from rowcall.domain.audit import Certificate
 from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import Lane, State
@@ -12,9 +15,27 @@ from rowcall.services.stores import audits, jobs, labels
 
 
 class IssuedCertificate(Certificate):
+    id: int
     project: str
+    first_row: int
+    last_row: int
     issued_at: float
     class_names: list[str] = Field(description="By the `position` in `classes`")
+
+
+class ListedCertificate(BaseModel):
+    """With all the fields of a certificate, unless release 0.1.0 withdrew it and kept none."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: int
+    first_row: int
+    last_row: int
+    issued_at: float
+    stands: bool
+    withdrawn: str | None = Field(description="Why it no longer holds")
+    withdrawn_at: float | None
+    accuracy_at_least: float | None = None
 
 
 def request(access: Access) -> None:
@@ -29,24 +50,46 @@ def request(access: Access) -> None:
     progress.mark_changed(access.session, project)
 
 
-def certificate(access: Access) -> tuple[IssuedCertificate | None, str | None]:
-    """The one that stands, or why the last was withdrawn."""
+def certificate(access: Access, work: progress.Jobs) -> tuple[IssuedCertificate | None, str | None]:
+    """That of the whole table, or why rows have lost theirs."""
     session, project = access.session, access.project
-    last, withdrawn = audits.latest_certificate(session, project)
-    # Only once the labels that it speaks of are the ones that users get.
-    if last is None or withdrawn or jobs.of(session, project.id)[Lane.SCORE].is_open:
-        return None, withdrawn
-    stamp = {"project": project.name, "issued_at": last.issued_at}
-    found = IssuedCertificate.model_validate((last.statement or {}) | stamp)
+    # A failure of some other job takes nothing from a certificate.
+    is_shown = project.state == State.CERTIFIED and not work[Lane.SCORE].is_open
+    record = audits.table_certificate(session, project) if is_shown else None
+    if record is None:
+        return None, audits.last_withdrawal(session, project)
+    found = IssuedCertificate.model_validate(_fields(access, record))
     found.limits.append(_disagreement_limit(team.agreement(access)))
     return found, None
 
 
+def certificates(access: Access) -> list[ListedCertificate]:
+    """Each batch's, oldest first."""
+    return [
+        ListedCertificate(
+            **_fields(access, record),
+            stands=withdrawal is None,
+            withdrawn=withdrawal.reason if withdrawal else None,
+            withdrawn_at=withdrawal.created_at if withdrawal else None,
+        )
+        for record, withdrawal in audits.batch_certificates(access.session, access.project)
+    ]
+
+
 def require_certificate(access: Access) -> IssuedCertificate:
-    found, withdrawn = certificate(access)
+    work = jobs.of(access.session, access.project.id)
+    (found, withdrawn), (_, detail) = (
+        certificate(access, work),
+        progress.standing(access.project, work),
+    )
     if found is None:
-        raise Conflict(f"The project has no certificate. {withdrawn or access.project.detail}")
+        raise Conflict(f"The project has no certificate for all of its rows. {withdrawn or detail}")
     return found
+
+
+def _fields(access: Access, record: CertificateRecord) -> dict[str, Any]:
+    stamp = {name: getattr(record, name) for name in ("id", "first_row", "last_row", "issued_at")}
+    return (record.statement or {}) | stamp | {"project": access.project.name}
 
 
 def _disagreement_limit(seen: team.Agreement) -> str:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete
 
-from rowcall.db.models import Membership
+from rowcall.db.models import Membership, Project
 from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
@@ -10,11 +10,11 @@ from rowcall.domain.nouns import Lane
 from rowcall.domain.project_settings import ColumnChanges, ProjectChanges
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
-from rowcall.services.stores import cells, jobs
+from rowcall.services.stores import audits, cells, jobs
 from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
 
-_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "method", "method_settings", "columns", "reask"}
+_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "second_look", "reask"}
 _PROFILED_CELLS = 200_000
 
 
@@ -27,12 +27,16 @@ def change(access: Access, changes: ProjectChanges) -> None:
     if "columns" in given:
         given["columns"] = [each.model_dump() for each in _changed_columns(access, changes.columns)]
     news = {name for name, value in given.items() if value != getattr(project, name)}
+    model_before = _model_of(project)
     for name in news:
         setattr(project, name, given[name])
     if "columns" in news and not features(project):
         raise InvalidInput("The model needs at least one column to learn from.")
     parse_method_settings(project.method, project.method_settings)
-    if news & _SEEN_BY_THE_WORKER:
+    is_new_model = _model_of(project) != model_before
+    if is_new_model:
+        audits.drop_unfinished(access.session, project)
+    if is_new_model or news & _SEEN_BY_THE_WORKER:
         progress.mark_changed(access.session, project)
 
 
@@ -45,6 +49,11 @@ def remove(access: Access, confirmation: str) -> None:
     project.deleted = True
     jobs.request(access.session, project.id, Lane.PURGE)
     access.session.execute(delete(Membership).filter_by(project_id=project.id))
+
+
+def _model_of(project: Project) -> object:
+    columns = [(each.name, each.kind) for each in features(project)]
+    return columns, project.method, project.method_settings
 
 
 def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[Column]:

@@ -82,7 +82,7 @@ def status(access: Access) -> ProjectStatus:
     session, project = access.session, access.project
     work = jobs.of(session, project.id)
     state, detail = progress.standing(project, work)
-    certificate, withdrawn = audits.certificate(access)
+    certificate, withdrawn = audits.certificate(access, work)
     last_import = ImportStatus.model_validate(_last_import(access), from_attributes=True)
     if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids = "", []

@@ -40,8 +40,8 @@ class Log:
         self.classes = Classes(session, project.id)
         self.of: dict[int, RowHistory] = defaultdict(RowHistory)
         stored = session.connection().execute(_ENTRIES, {"project": project.id, "rows": list(rows)})
-        for *entry, edition in stored:
-            self._apply(Entry(*entry), edition)
+        for record in stored:
+            self._apply(Entry(*record[:-1]), record.edition)
         self._new: list[Entry] = []
         self._before: dict[int, tuple[Label | None, Standing]] = {}
 
@@ -62,8 +62,8 @@ class Log:
         self._session.connection().execute(_APPEND, [each._asdict() | stamp for each in self._new])
         self.store_labels(self._before)
         changed = {row for row, before in self._before.items() if before != self._state(row)}
-        if any(map(self._was_audited_otherwise, changed)):
-            audits.withdraw(self._session, project, "An answer of its audit was changed.")
+        if audited := sorted(filter(self._was_audited_otherwise, changed)):
+            audits.withdraw(self._session, project, "An answer of its audit was changed.", audited)
         if any(
             self.of[each.row].disputed and each.kind != AnswerKind.COMBINED for each in self._new
         ):
@@ -92,14 +92,11 @@ class Log:
     def _was_audited_otherwise(self, row: int) -> bool:
         """A look is part of the audit's answer, not a change of it."""
         label, standing = self._before[row]
-        is_look = any(
-            each.row == row and each.reason == AskReason.SECOND_LOOK for each in self._new
-        )
         return (
             standing != Standing.UNVERIFIED
             and self.of[row].reason == AskReason.AUDIT
             and label != self.of[row].label()
-            and not is_look
+            and not any(e.row == row and e.reason == AskReason.SECOND_LOOK for e in self._new)
         )
 
     def _facts(self, row: int) -> dict[str, int | None]:

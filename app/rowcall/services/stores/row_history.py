@@ -1,10 +1,10 @@
 """What the entries of the log amount to for one row."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rowcall.db.models import AnswerKind
+from rowcall.domain.looks import agreed, standing_of
 from rowcall.domain.nouns import AskReason, Source, Standing
 
 
@@ -71,15 +71,22 @@ class RowHistory:
         before = [each.class_id for each in self._votes]
         if is_undo:
             self._votes = [each for place, each in enumerate(self._votes) if place not in own[-1:]]
-        elif vote.is_look or not own or self._votes[own[-1]].edition < vote.edition:
+        elif vote.is_look and any(each.edition == vote.edition for each in self._votes):
             self._votes.append(vote)
+        elif not own or self._votes[own[-1]].edition < vote.edition:
+            self._votes.append(vote._replace(is_look=False))
         else:
             self._votes[own[-1]] = vote._replace(is_look=self._votes[own[-1]].is_look)
         if before != [each.class_id for each in self._votes]:
             self.combined = None
 
-    def last_vote_of(self, user_id: int) -> Vote | None:
-        return next((each for each in reversed(self._votes) if each.user_id == user_id), None)
+    def said_by(self, user_id: int) -> int | None:
+        """The class of their last answer."""
+        return next((v.class_id for v in reversed(self._votes) if v.user_id == user_id), None)
+
+    def was_looking(self, user_id: int) -> bool:
+        """Whether their last answer was a look."""
+        return next((v.is_look for v in reversed(self._votes) if v.user_id == user_id), False)
 
     @property
     def answers(self) -> list[Vote]:
@@ -116,17 +123,11 @@ class RowHistory:
 
     @property
     def standing(self) -> Standing:
-        answers, chosen = self.answers, self._majority()
         if self.ruling is not None:
             return Standing.SETTLED
-        if not answers:
+        if not (classes := self._classes()):
             return Standing.UNVERIFIED
-        is_decided = len(answers) > 2 or [each.class_id for each in answers] == [chosen, chosen]
-        if not any(each.is_look for each in answers[1:]):
-            return Standing.SETTLED if is_decided else Standing.SINGLE
-        if not is_decided:
-            return Standing.SPLIT
-        return Standing.CONFIRMED if chosen == answers[0].class_id else Standing.OVERTURNED
+        return standing_of(classes, has_look=any(each.is_look for each in self.answers[1:]))
 
     def label(self) -> Label | None:
         """A ruling, or else people's answers, or else the file's label."""
@@ -135,7 +136,9 @@ class RowHistory:
             return Label(answered, Source.HUMAN)
         return None if self.imported is None else Label(self.imported, Source.IMPORTED)
 
+    def _classes(self) -> list[int]:
+        return [each.class_id for each in self.answers if each.class_id]
+
     def _majority(self) -> int | None:
-        """The earliest in a tie."""
-        tally = Counter(each.class_id for each in self.answers)
-        return max(tally, key=tally.__getitem__, default=None)
+        classes = self._classes()
+        return agreed(classes) if classes else None

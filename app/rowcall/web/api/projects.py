@@ -88,6 +88,13 @@ def get_certificate(visit: Visit) -> audits.IssuedCertificate:
         return audits.require_certificate(access)
 
 
+@router.get("/{project_id}/certificates")
+def list_certificates(visit: Visit) -> list[audits.ListedCertificate]:
+    """Every certificate that a batch of rows was given, oldest first."""
+    with visit.read() as access:
+        return audits.certificates(access)
+
+
 @router.get("/{project_id}/overview")
 def get_overview(visit: Visit) -> overview.Overview:
     """Rows by source and by class."""

@@ -6,7 +6,7 @@ import pandas as pd
 from rowcall.domain.method_settings.auto import AutoSettings
 from rowcall.domain.nouns import AskReason
 from rowcall.domain.rounds import ModelScore, RoundReport
-from rowcall.learning.arrays import Ints
+from rowcall.learning.arrays import Ints, SavedState
 from rowcall.learning.methods.auto.committee import MEMBERS, TABPFN_MEMBER, Committee
 from rowcall.learning.methods.auto.querying import next_rows
 from rowcall.learning.methods.auto.training_set import TrainingSet
@@ -14,7 +14,7 @@ from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
 from rowcall.learning.methods.auto.weighting import MemberScores, ValidationSet
 from rowcall.learning.methods.base import Step, StepInput
 from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left, collecting
-from rowcall.learning.task import Task
+from rowcall.learning.task import KnownLabels, Task
 
 HOLDOUT_LABELS = 60
 """With fewer, held-out rows say less about the members than their prior weights do."""
@@ -36,9 +36,10 @@ class Auto:
         if not len(known.rows):
             report = RoundReport(summary=self._summary(0, 0))
             return Step(self._cover(inputs, count), None, {}, report, AskReason.START, ended=ended)
-        scores = self._member_scores(inputs)
-        validation = scores.validation_set(known)
-        training = TrainingSet.of(self._unlabeled, known.rows, known.labels)
+        believed = self._without(known, inputs.distrusted)
+        scores = self._member_scores(inputs.state, believed)
+        validation = scores.validation_set(believed)
+        training = TrainingSet.of(self._unlabeled, believed)
         committee = Committee.fit(self._specs, training, validation)
         is_starting = len(known.rows) < self._settings.starting_labels
         ask = self._ask(inputs, training, committee, count)
@@ -52,19 +53,23 @@ class Auto:
             ended=ended,
         )
 
-    def _member_scores(self, inputs: StepInput) -> MemberScores:
+    def _without(self, known: KnownLabels, rows: Ints) -> KnownLabels:
+        """Unless that leaves nothing to learn from."""
+        is_kept = np.ones(len(self._task.pool), dtype=bool)
+        is_kept[rows] = False
+        return known.among(is_kept) if len(rows) < len(known.rows) else known
+
+    def _member_scores(self, state: SavedState, known: KnownLabels) -> MemberScores:
         """Labels that never passed through the queue, as in an import, are held out instead."""
-        task, known = self._task, inputs.known
+        task = self._task
         basis = np.array([len(self._specs), task.class_count, len(task.pool.embedded_columns)])
-        scores = MemberScores.load(inputs.state, basis)
+        scores = MemberScores.load(state, basis)
         count = min(len(known.rows) // HOLDOUT_SHARE, scores.room)
         if len(known.rows) < HOLDOUT_LABELS or 2 * len(scores.past.checked(known)[0]) >= count:
             return scores
-        held, kept = np.split(
-            np.random.default_rng(task.seed).permutation(len(known.rows)), [count]
-        )
-        training = TrainingSet.of(self._unlabeled, known.rows[kept], known.labels[kept])
-        committee, rows = Committee.fit(self._specs, training), known.rows[held]
+        rows = np.random.default_rng(task.seed).permutation(known.rows)[:count]
+        training = TrainingSet.of(self._unlabeled, self._without(known, rows))
+        committee = Committee.fit(self._specs, training)
         return scores.updated(rows, committee.member_scores(task.pool.features(rows)), known)
 
     def _ask(

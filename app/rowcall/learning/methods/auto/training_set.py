@@ -11,6 +11,7 @@ from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.metric_learning import learn_metric
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
 from rowcall.learning.models.training import training_rows
+from rowcall.learning.task import KnownLabels
 
 MOST_COLUMNS = 200
 """Metric learning takes time in their cube, and with few labels the rest mostly add noise."""
@@ -27,7 +28,7 @@ Member = Callable[[Features], Floats]
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """One row of each class comes first and the rest are shuffled, so any head is a fair sample."""
+    """One row of each class, then the trusted answers, then the other labels, each shuffled."""
 
     rows: Ints
     features: Features
@@ -40,8 +41,9 @@ class TrainingSet:
     unlabeled: UnlabeledSample
 
     @classmethod
-    def of(cls, unlabeled: UnlabeledSample, rows: Ints, labels: Ints) -> "TrainingSet":
-        rows, labels = training_rows(unlabeled.task, (rows, labels))
+    def of(cls, unlabeled: UnlabeledSample, known: KnownLabels) -> "TrainingSet":
+        groups = ((each.rows, each.labels) for each in (known.trusted, known.unverified))
+        rows, labels = training_rows(unlabeled.task, *groups)
         classes, places = np.unique(labels, return_inverse=True)
         features = unlabeled.task.pool.features(rows)
         columns = _selected_columns(features.dense, places)

@@ -1,0 +1,139 @@
+"""Begins, judges and ends the audits of one round."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from rowcall.domain.audit import AuditProgress, AuditRequest, Certificate
+from rowcall.domain.nouns import AskReason, Standing
+from rowcall.domain.rounds import RoundReport
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.audit import unverified
+from rowcall.learning.audit.batches import next_attempt
+from rowcall.learning.audit.calibration import count_errors
+from rowcall.learning.audit.certificate import certificate_for
+from rowcall.learning.audit.evidence import Evidence
+from rowcall.learning.audit.forecast import Unasked
+from rowcall.learning.audit.frozen import Frozen, Snapshot, class_sizes, draw_order, places_in
+from rowcall.learning.audit.running import Verdict, judge, settle
+from rowcall.learning.audit.scores import per_stratum
+from rowcall.learning.audit.target import Target, target_for
+from rowcall.learning.questions import Questions
+from rowcall.learning.state import Round
+from rowcall.learning.task import KnownLabels
+
+SURE = 0.25
+"""A label that is less likely to be wrong gets a second look when an answer contradicts it."""
+_RELABELED = "A file changed some of its labels."
+
+
+@dataclass(frozen=True)
+class Audited:
+    """A batch whose labels are frozen."""
+
+    audit: AuditProgress
+    evidence: Evidence
+    target: Target
+    verdict: Verdict
+    certificate: Certificate | None
+
+    def questions(self, count: int) -> Questions:
+        """The next draws. First come any third looks that were due at the freeze."""
+        known, frozen = self.evidence.known, self.evidence.frozen
+        split = known.standing(Standing.SPLIT)
+        rows = np.append(split[frozen.places[split] < 0], self.evidence.next_rows(count))[:count]
+        is_look = np.isin(rows, known.trusted.rows)
+        reasons = [AskReason.SECOND_LOOK if each else AskReason.AUDIT for each in is_look]
+        return Questions(rows + self.audit.rows.start, reasons)
+
+
+def error_rates(now: Round, evidence: Evidence | None = None) -> Floats:
+    """By stratum."""
+    model = count_errors(now.guesses, now.known)
+    given = count_errors(now.given, KnownLabels(now.known.trusted))
+    if evidence:
+        drawn = evidence.error_counts()
+        model, given = model + drawn[0], given + drawn[1]
+    return np.append(model.error_rates(), unverified.error_rates(given))
+
+
+def minority_of(now: Round, sizes: Floats | Ints) -> Ints:
+    """See `Frozen.minority`. `sizes` are those of a batch's classes, which join the frozen ones."""
+    for frozen in filter(None, map(now.frozen, now.running)):
+        sizes = sizes + frozen.label_counts
+    return np.round([sizes.sum() - sizes.max(), sizes.sum()]).astype(np.int64)
+
+
+def judge_all(now: Round) -> list[Audited]:
+    """The audits that go on, in the order of their rows."""
+    for audit in list(now.audits.values()):
+        if not (audit.is_running or audit.is_spent) and (frozen := now.frozen(audit)):
+            # Answers may have come between its last round and its end, and have led to that.
+            known = now.known.within(audit.rows)
+            seen = np.append(known.answers.rows, known.skipped)
+            is_spent = bool((frozen.places[seen] >= 0).any())
+            now.audits[audit.number] = replace(audit, is_spent=is_spent)
+    return [found for audit in now.running if (found := judge_one(now, audit))]
+
+
+def judge_one(now: Round, audit: AuditProgress) -> Audited | None:
+    frozen = now.frozen(audit)
+    assert frozen is not None
+    evidence = Evidence(frozen, now.known.within(audit.rows), audit.attempt)
+    minority = frozen.minority_share(evidence.corrected)
+    target = target_for(now.goal.target_accuracy, len(audit.rows), minority)
+    audit, shortfall = settle(evidence, audit, target.allowance)
+    if evidence.is_relabeled:
+        shortfall = _RELABELED
+    audit = now.audits[audit.number] = replace(audit, is_spent=audit.is_spent or evidence.has_draws)
+    if shortfall:
+        now.shortfalls[audit.number] = shortfall
+    is_followed = any(batch.start == audit.rows.stop for batch in now.open_batches)
+    takes_in_more = is_followed and not (audit.is_spent or audit.proof)
+    if evidence.written_off > target.allowance or evidence.is_relabeled or takes_in_more:
+        drop(now, audit, evidence)
+        return None
+    rates = error_rates(now, evidence)
+    verdict = judge(evidence, rates, target, len(now.known.rows), is_proved=not shortfall)
+    certificate = None if shortfall else certificate_for(evidence, target)
+    return Audited(audit, evidence, target, verdict, certificate)
+
+
+def drop(now: Round, audit: AuditProgress, evidence: Evidence) -> None:
+    now.audits[audit.number] = replace(audit, is_running=False)
+    rows, labels, strata = evidence.predictions()
+    now.remember(rows + audit.rows.start, labels, strata)
+    if not now.seeks_certificate:  # An owner began it, or raised the target.
+        now.request = AuditRequest.UNTIL_CERTIFIED
+
+
+def begin(now: Round, batch: range, snapshot: Snapshot, report: RoundReport) -> Audited | None:
+    """Freeze the labels. None, with no risk spent, if skipped rows rule a certificate out."""
+    known = now.known.within(batch)
+    is_open = np.ones(len(batch), dtype=bool)
+    is_open[known.trusted.rows] = is_open[known.skipped] = False
+    rows = np.flatnonzero(is_open)
+    label_counts = np.bincount(snapshot.labels, minlength=now.task.class_count)
+    minority = minority_of(now, class_sizes(label_counts, snapshot.labels, known))
+    target = target_for(now.goal.target_accuracy, len(batch), Fraction(*minority.tolist()))
+    allowance = target.allowance - len(known.skipped)
+    if allowance < 0:
+        return None
+    number, attempt = max(now.audits, default=0) + 1, next_attempt(now.audits.values(), batch)
+    counts, rates = per_stratum(snapshot.grades[rows]), error_rates(now)
+    weights = Unasked(counts, rates, allowance).weights()
+    order = draw_order(rows, weights[snapshot.grades[rows]], now.task.seed, number)
+    frozen = Frozen(
+        **vars(snapshot),
+        order=order,
+        places=places_in(order, len(batch)),
+        grade_counts=counts,
+        grade_weights=weights,
+        is_sure=(rates < SURE) & now.goal.second_look,
+        label_counts=label_counts,
+        minority=minority,
+    )
+    audit = AuditProgress(number, batch, attempt, report=report)
+    now.freeze(audit, frozen)
+    return judge_one(now, audit)

@@ -1,0 +1,79 @@
+"""The queue while no audit runs: second looks, doubted labels, and then the method's rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rowcall.domain.nouns import AskReason, Standing
+from rowcall.learning.annotators.slips import likely_slips, looks_to_spare
+from rowcall.learning.arrays import Floats, Ints, no_rows
+from rowcall.learning.audit import unverified
+from rowcall.learning.audit.calibration import count_errors
+from rowcall.learning.audit.scores import GRADES
+from rowcall.learning.methods.registry import MethodSpec
+from rowcall.learning.state import Round
+from rowcall.learning.task import KnownLabels
+
+DISTRUSTED = 0.5
+"""`auto` does not learn from a label that is at least so likely to be wrong."""
+ASKED_FIRST = 0.25
+"""From this chance on, an unverified label goes ahead of the method's rows, which also teach."""
+_TIE_STREAM = 3
+
+
+@dataclass(frozen=True)
+class Questions:
+    rows: Ints = field(default_factory=no_rows)
+    reasons: list[AskReason] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, most: int, *groups: tuple[Ints, AskReason]) -> "Questions":
+        reasons = [reason for rows, reason in groups for _ in rows[:most]]
+        return cls(np.concatenate([rows for rows, _ in groups])[:most], reasons[:most])
+
+
+class Doubts:
+    """What the held-out models make of the labels that may be wrong."""
+
+    def __init__(self, now: Round, method: MethodSpec) -> None:
+        self._now, known, goal = now, now.known, now.goal
+        self.may_look = goal.reask or (goal.second_look and not method.is_published)
+        spare = len(known.answers) if goal.reask else looks_to_spare(known, now.seeks_certificate)
+        self._spare_looks = spare * self.may_look
+        is_slipping = len(known.standing(Standing.OVERTURNED)) > 0
+        judges = self._spare_looks > 0 and (is_slipping or goal.reask or now.seeks_certificate)
+        now.held_out = now.held_out.refreshed(known, method.cross_validate, judges)
+        self._doubt = now.held_out.doubt(known.unverified, known)
+        self.grades = unverified.grades(self._doubt)
+        """Of each unverified label."""
+
+    @cached_property
+    def chances(self) -> Floats:
+        """That each unverified label is wrong."""
+        counts = count_errors(self._now.given, KnownLabels(self._now.known.trusted))
+        return unverified.error_rates(counts)[self.grades]
+
+    def looks(self, may_ask: NDArray[np.bool_]) -> Ints:
+        known = self._now.known
+        split = known.standing(Standing.SPLIT)
+        slips = likely_slips(known, self._now.held_out, may_ask)[: self._spare_looks]
+        return np.append(split[may_ask[split]], slips)
+
+    def distrusted(self, may_ask: NDArray[np.bool_]) -> Ints:
+        is_wrong = (self.chances >= DISTRUSTED) & ~np.isnan(self._doubt)
+        return np.append(self._now.known.unverified.rows[is_wrong], self.looks(may_ask))
+
+    def rechecks(self, may_ask: NDArray[np.bool_], least: float) -> Ints:
+        """Places among the unverified labels with at least that chance, the most doubted first."""
+        rows, seed = self._now.known.unverified.rows, self._now.task.seed
+        places = np.flatnonzero(may_ask[rows] & (self.chances >= least))
+        # Shuffled, so that ties do not fall to the top of a sorted file.
+        ties = np.random.default_rng([seed, _TIE_STREAM]).random(len(may_ask))[rows[places]]
+        doubt = np.nan_to_num(self._doubt[places], nan=unverified.UNJUDGED) + 1e-6 * ties
+        return places[np.argsort(-doubt)[: self._now.queue_size]]
+
+    def remember(self, places: Ints) -> None:
+        asked = self._now.known.unverified[places]
+        self._now.remember(asked.rows, asked.labels, GRADES + self.grades[places])
