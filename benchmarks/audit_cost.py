@@ -6,6 +6,7 @@ Each file's true labels are in the column `label`.
 """
 
 import argparse
+from fractions import Fraction
 from pathlib import Path
 from statistics import mean
 
@@ -44,7 +45,7 @@ def margin_sampling(frame: pd.DataFrame, truth: Ints, seed: int) -> float:
     """A forest's margins, and then a uniform audit that hindsight starts at the best round."""
     rng, everything = np.random.default_rng(seed), np.arange(len(truth))
     points = Pool(frame, seed).features(everything).dense
-    allowance = target_for(TARGET, len(truth), 0).allowance
+    allowance = target_for(TARGET, len(truth), Fraction(1)).allowance
     known, best = rng.choice(everything, FIRST_BATCH, replace=False), float(len(truth) - allowance)
     while len(known) < best:
         rest = np.setdiff1d(everything, known)

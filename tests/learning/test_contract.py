@@ -57,7 +57,7 @@ def play(loop, truth, rounds):
         answers = known_labels(rows, truth[rows])
         step = loop.advance(answers, state, QUEUE)
         history.append((answers, step, outcome(loop, step)))
-        if step.source.ended:
+        if step.step().ended:
             break
         rows, state = np.append(rows, step.ask[:BATCH]), step.state
     return history
@@ -73,14 +73,14 @@ def usual_run(method):
 def outcome(loop, step):
     return {
         "ask": step.ask.tolist(),
-        "self": (step.source.self_rows.tolist(), step.source.self_labels.tolist()),
+        "self": (step.step().self_rows.tolist(), step.step().self_labels.tolist()),
         "probabilities": [scores.probabilities.tolist() for scores in loop.score(step)],
         "state": {
             (group, name): array.tobytes()
             for group, arrays in step.state.arrays.items()
             for name, array in arrays.items()
         },
-        "ended": step.source.ended,
+        "ended": step.step().ended,
     }
 
 
@@ -102,7 +102,7 @@ def test_the_same_seed_gives_the_same_result(method):
 
 def test_no_answered_row_is_asked_again_or_self_labeled(method):
     for answers, step, _ in usual_run(method)[1]:
-        for rows in (step.ask, step.source.self_rows):
+        for rows in (step.ask, step.step().self_rows):
             assert len(set(rows)) == len(rows)
             assert not set(rows) & set(answers.rows)
         assert len(step.ask) <= QUEUE
@@ -171,7 +171,7 @@ def test_the_budget_holds(method):
     starting = SIMULATED_METHODS[method](**QUICK.get(method, {})).starting_labels
     history = play(loop, truth, rounds=10)
     assert max(len(answers.rows) + len(step.ask) for answers, step, _ in history) == starting + 5
-    assert history[-1][1].source.ended
+    assert history[-1][1].step().ended
 
 
 @pytest.mark.parametrize("declared", [1, 3])
@@ -187,7 +187,7 @@ def test_a_table_of_three_rows_is_asked_whole_and_ends(method):
     frame, truth = table(rows=3)
     answers, step, _ = play(new_loop(method, frame), truth, rounds=3)[-1]
     assert (sorted(answers.rows), len(step.ask)) == ([0, 1, 2], 0)
-    assert step.source.ended
+    assert step.step().ended
 
 
 def test_a_budget_is_a_whole_count_or_a_share(method):

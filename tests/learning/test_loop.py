@@ -32,11 +32,11 @@ def certified(**options):
 
 
 def audits(project):
-    return project.state.audit.number
+    return len(project.state.audits)
 
 
 def order(project):
-    return project.state.arrays["frozen"]["order"].tolist()
+    return project.frozen().order.tolist()
 
 
 def test_a_good_model_is_certified_by_itself_and_the_certificate_adds_up():
@@ -64,7 +64,7 @@ def test_it_does_not_start_unasked_and_a_request_starts_it_at_once():
         project.answer(project.advance().ask)
     assert project.outcome.phase == State.LABELING
     outcome = project.request()
-    assert (outcome.phase, outcome.reason) == (State.AUDITING, AskReason.AUDIT)
+    assert (outcome.phase, set(outcome.reasons)) == (State.AUDITING, {AskReason.AUDIT})
     assert outcome.relabeled
     assert project.request().phase == State.AUDITING
     assert audits(project) == 1
@@ -77,7 +77,7 @@ def test_a_request_without_labels_waits_for_a_model():
 
 
 def test_the_queue_is_the_next_unanswered_rows_and_only_a_prefix_counts():
-    project = started(requested=True)
+    project = started(requested=True, second_look=False)
     ask = project.advance().ask.tolist()
     project.answer([ask[0], *ask[2:5], *order(project)[20:400]])
     outcome = project.advance()
@@ -88,11 +88,11 @@ def test_the_queue_is_the_next_unanswered_rows_and_only_a_prefix_counts():
 def test_an_audit_round_needs_no_model_and_keeps_the_frozen_labels_after_a_restart():
     project = started(requested=True)
     project.answer(project.advance().ask)
-    frozen, labels = project.state.arrays["frozen"], project.said.copy()
+    frozen, labels = project.state.arrays["frozen 1"], project.said.copy()
     project.said, project.steps = 1 - project.said, 0
     project.restart()
     outcome = project.advance()
-    assert outcome.state.arrays["frozen"] is frozen
+    assert outcome.state.arrays["frozen 1"] is frozen
     assert (project.steps, outcome.relabeled) == (0, False)
     assert (project.model_labels() == labels).all()
     assert outcome.scorer(np.arange(5)).shape == (5, 2)
@@ -118,8 +118,10 @@ def test_whatever_happens_a_repeat_changes_nothing_and_a_certificate_meets_the_t
             assert getattr(again, name) == getattr(first, name)
         assert again.ask.tolist() == first.ask.tolist()
         np.testing.assert_equal(again.state.arrays, first.state.arrays)
-        assert again.state.audit == first.state.audit
-        assert not set(first.ask) & {*project.answers, *project.skipped}
+        assert again.state.audits == first.state.audits
+        looks = set(project.asked_for(AskReason.SECOND_LOOK))
+        assert looks <= set(project.answers)
+        assert not (set(first.ask) - looks) & {*project.answers, *project.skipped}
         if first.certificate:
             assert first.certificate.accuracy_at_least >= first.outlook.target_accuracy
         project.skipped.update(first.ask[: rng.integers(2)].tolist())
@@ -134,30 +136,17 @@ def test_the_risk_of_a_voided_audit_stays_spent():
     project.void_audit()
     outcome = project.advance()
     assert (outcome.phase, outcome.certificate) == (State.LABELING, None)
-    assert "frozen" not in outcome.state.arrays
+    assert "frozen 1" not in outcome.state.arrays
     project.request()
     assert audits(project) == 2
     assert order(project)[:20] != [row for row in first if row not in project.answers][:20]
     assert project.finish().certificate.audited_rows > 110
-    assert project.outcome.shortfall is None
-
-
-def test_the_certificate_after_an_append_covers_the_new_rows():
-    project = started(requested=True)
-    project.size = 2_000
-    project.restart()
-    assert project.finish().certificate.rows == 2_000
-    project.size = 3_000
-    project.restart()
-    project.void_audit()
-    assert project.advance().certificate is None
-    project.request()
-    assert (project.finish().certificate.rows, audits(project)) == (3_000, 2)
+    assert not project.outcome.shortfalls
 
 
 @pytest.mark.parametrize("is_undone", [False, True])
 def test_a_changed_audit_answer_withdraws_until_a_further_draw(is_undone):
-    project = certified()
+    project = certified(second_look=False)
     project.answer(order(project)[:500])
     project.advance()
     row = order(project)[450]
@@ -167,7 +156,7 @@ def test_a_changed_audit_answer_withdraws_until_a_further_draw(is_undone):
     project.answers[row] = 1 - project.truth[row]
     outcome = project.advance()
     assert (outcome.phase, outcome.certificate) == (State.AUDITING, None)
-    assert "changed or undone" in outcome.shortfall
+    assert "changed or undone" in outcome.shortfalls[1]
     project.answer(outcome.ask[:1])
     assert project.advance().certificate.audited_rows == 501
 
@@ -176,7 +165,7 @@ def test_raising_the_target_goes_on_with_the_audit_and_lowering_it_certifies_at_
     project = certified(errors=0.003)
     before = project.outcome.certificate
     assert project.advance(target_accuracy=0.98).phase == State.AUDITING
-    assert "raised" in project.outcome.shortfall
+    assert "raised" in project.outcome.shortfalls[1]
     assert project.advance(target_accuracy=0.9).certificate == before
     project.advance(target_accuracy=0.98)
     assert project.finish().certificate.accuracy_at_least >= 0.98
@@ -255,15 +244,30 @@ def test_a_class_of_two_percent_is_not_certified_while_it_is_mostly_missed(seed,
     assert len(project.wrong_rows()) < 20
 
 
-def test_a_class_without_an_example_is_searched_for_and_named():
-    project = started(automatic=True)
+def test_a_class_that_never_occurs_is_named_and_costs_no_search():
+    project = started(automatic=True, target_accuracy=0.95)
     project.classes = 3
     project.restart()
-    while project.advance().phase == State.LABELING:
-        project.answer(project.outcome.ask)
-    assert 300 < len(project.answers) < 600
     certificate = project.finish().certificate
+    assert len(project.answers) < 300
     assert [each.turned_up for each in certificate.classes] == [True, True, False]
+
+
+def test_a_table_of_one_class_has_a_target_of_99_percent():
+    truth = np.zeros(600, dtype=int)
+    project = Project(truth, truth, 0.002, automatic=True)
+    outcome = project.finish()
+    assert outcome.outlook.target_accuracy == 0.99 <= outcome.certificate.accuracy_at_least
+    assert len(project.answers) < 400
+
+
+def test_a_target_that_the_largest_class_meets_is_pointed_out():
+    truth = (np.arange(2_000) % 50 == 0).astype(int)
+    for target, is_trivial in ((0.95, True), (0.99, False), (None, False)):
+        project = Project(truth, truth, 0.002, automatic=True, target_accuracy=target)
+        project.answer(range(60))
+        assert project.advance().outlook.is_target_trivial == is_trivial
+        assert ("largest class" in " ".join(project.finish().certificate.limits)) == is_trivial
 
 
 def test_error_rates_follow_the_record_rather_than_the_models_word():
@@ -292,6 +296,8 @@ def test_every_method_reaches_a_certificate_and_a_fresh_loop_has_its_labels(meth
     again = fresh.advance(known_labels(rows, truth[rows]), through_disk(outcome.state), 20, goal)
     (scores,) = fresh.score(again)
     assert (scores.labels == truth).mean() > 0.95
-    everything = task.pool.features(np.arange(500))
-    assert scores.probabilities == pytest.approx(outcome.scorer(everything), abs=1e-3)
+    everything, unanswered = task.pool.features(np.arange(500)), np.setdiff1d(range(500), rows)
+    assert scores.probabilities[unanswered] == pytest.approx(
+        outcome.scorer(everything)[unanswered], abs=1e-3
+    )
     assert again.scorer(everything) == pytest.approx(outcome.scorer(everything), abs=1e-4)

@@ -69,6 +69,19 @@ class Project:
         self.answer({row: truth[row - 1] for row in rows})
         return rows
 
+    def certify(self, truth, until="certified"):
+        """Answer the queue until the project is in that state. Returns the rows, as asked."""
+        asked = []
+        while (status := self.settle())["state"] != until:
+            rows = self.work(10 if status["state"] == "auditing" else 20, truth)
+            assert rows, status["detail"]
+            asked += rows
+        return asked
+
+    def append(self, content):
+        ok(self.request("POST", "/rows", files={"file": ("more.csv", content)}))
+        return self.settle()
+
     def labels(self, **params):
         page = self.get("/labels", limit=10_000, **params)
         items = page["items"]

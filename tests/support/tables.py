@@ -13,10 +13,15 @@ def to_csv(header, rows):
     return text.getvalue().encode()
 
 
-def animals(count=300, *, labeled=None, spread=0.8, seed=0, first_id=0):
+def other_than(label):
+    return CLASSES[CLASSES.index(label) - 1]
+
+
+def animals(count=300, *, labeled=None, spread=0.8, seed=0, first_id=0, wrong=0):
     """A CSV with numbers, a category and blanks, and its true labels.
 
-    With `labeled`, it has a `label` column that is filled in for that many rows.
+    With `labeled`, it has a `label` column that is filled in for that many rows, the
+    first `wrong` of them wrongly.
     """
     rng = random.Random(seed)
     truth = [rng.choice(CLASSES) for _ in range(count)]
@@ -26,6 +31,7 @@ def animals(count=300, *, labeled=None, spread=0.8, seed=0, first_id=0):
         weight = f"{rng.gauss(centre, spread):.3f}"
         height = "" if rng.random() < 0.05 else f"{rng.gauss(-centre, 2 * spread):.3f}"
         row = [f"A-{first_id + position:05}", weight, height, rng.choice(["brown", "grey", ""])]
-        rows.append(row if labeled is None else [*row, label if position < labeled else ""])
+        given = other_than(label) if position < wrong else label
+        rows.append(row if labeled is None else [*row, given if position < labeled else ""])
     header = ["tag", "weight", "height", "coat"] + ["label"] * (labeled is not None)
     return to_csv(header, rows), truth

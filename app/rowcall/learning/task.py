@@ -86,6 +86,12 @@ class KnownLabels:
     def external_count(self) -> int:
         return sum(map(len, self.external.values()))
 
+    @property
+    def look_count(self) -> int:
+        """At the least: overturning an answer takes two."""
+        looked = self.standing(Standing.SPLIT, Standing.CONFIRMED, Standing.OVERTURNED)
+        return len(looked) + len(self.standing(Standing.OVERTURNED))
+
     def standing(self, *wanted: Standing) -> Ints:
         return np.concatenate([self.standings.get(each, no_rows()) for each in wanted])
 

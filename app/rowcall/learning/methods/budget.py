@@ -7,8 +7,10 @@ BUDGET_SPENT = "The budget of answers is spent."
 
 
 def budget_left(task: Task, settings: MethodSettings, known: KnownLabels) -> int:
-    """How many more rows may be asked about, missing starting labels included."""
-    return max(0, settings.most_labels(len(task.pool), known.external_count) - len(known.rows))
+    """How many more answers may be asked for, missing starting labels included."""
+    most = settings.most_labels(len(task.pool), known.external_count)
+    looks = 0 if settings.budget is None else known.look_count
+    return max(0, most - len(known.rows) - looks)
 
 
 def collecting(answered: int, needed: int) -> str:

@@ -96,6 +96,7 @@ def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "summary": overview.summarize(access) if project.rows else None,
+            "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
             "round_count": count,
             "has_older_rounds": len(rounds) > shown,
