@@ -1,8 +1,14 @@
-// The Overview's accuracy curve, drawn again whenever htmx brings news.
+// The Overview's band of likely accuracy, drawn again whenever htmx brings news.
 
 import { colour } from "./chart-theme.js";
 
 let chart;
+
+/** One entry for the band's two edges. */
+function legend(drawn) {
+  const [, band, ...others] = Chart.defaults.plugins.legend.labels.generateLabels(drawn).sort((a, b) => a.datasetIndex - b.datasetIndex);
+  return [{ ...band, text: "Likely accuracy" }, ...others];
+}
 
 function draw() {
   const holder = document.querySelector("[data-curve]");
@@ -10,22 +16,33 @@ function draw() {
   chart?.destroy();
   chart = undefined;
   if (!holder) return;
-  const points = JSON.parse(holder.dataset.curve).map((point) => ({
-    x: point.human_labels,
-    y: 100 * point.estimated_accuracy,
-  }));
-  const datasets = [{ label: "Estimated accuracy", data: points, borderColor: colour("--accent") }];
+  const points = JSON.parse(holder.dataset.curve);
+  const edge = (label, field, outwards) => ({
+    label,
+    // To a tenth of a percent. The product of two floats may lie a hair off a whole number.
+    data: points.map((point) => ({ x: point.human_labels, y: outwards(+(1000 * point[field]).toFixed(6)) / 10 })),
+    borderColor: colour("--accent"),
+    backgroundColor: colour("--accent-soft"),
+    order: 1, // Behind the target.
+  });
+  const datasets = [edge("Low end", "accuracy_low", Math.floor), { ...edge("High end", "accuracy_high", Math.ceil), fill: "-1" }];
   if (holder.dataset.target) {
-    const data = [0, points.at(-1).x].map((x) => ({ x, y: 100 * holder.dataset.target }));
+    const data = [0, points.at(-1).human_labels].map((x) => ({ x, y: 100 * holder.dataset.target }));
     datasets.push({ label: "Target", data, borderColor: colour("--muted"), borderDash: [4, 4], borderWidth: 1 });
   }
   chart = new Chart(holder.querySelector("canvas"), {
     type: "line",
     data: { datasets },
     options: {
-      elements: { point: { radius: points.length > 1 ? 0 : 3 }, line: { borderWidth: 2 } },
-      interaction: { mode: "nearest", intersect: false },
-      plugins: { legend: { position: "bottom", labels: { boxHeight: 0 } } },
+      elements: { point: { radius: points.length > 1 ? 0 : 3 }, line: { borderWidth: 1.5 } },
+      interaction: { mode: "nearest", axis: "x", intersect: false },
+      plugins: {
+        legend: {
+          position: "bottom",
+          onClick: null, // Half a band would read as a single estimate.
+          labels: { generateLabels: legend },
+        },
+      },
       scales: {
         x: { type: "linear", min: 0, ticks: { precision: 0 }, title: { display: true, text: "Answers" } },
         y: { max: 100, ticks: { callback: (value) => `${+value.toFixed(1)}%` } },

@@ -15,6 +15,7 @@ FILTERS = [
     {"min_confidence": 0.8},
     {"max_confidence": 0.7},
     {"source": "human"},
+    {"wrong_file_labels": True},
     {"source": ["predicted", "imported"], "min_confidence": 0.6, "max_confidence": 0.95},
 ]
 
@@ -80,14 +81,15 @@ def test_whatever_happens_every_filters_copy_stays_equal(server, owner, seed):
 
     rng, content = random.Random(seed), animals(200, labeled=20, spread=1.6)[0]
     project = Project.create(owner, content, label_column="label", audit=False)
-    pollers = [Poller(project, wanted) for wanted in FILTERS]
+    first = {"import": project.get()["last_import"]["id"]}
+    pollers = [Poller(project, each) for each in [*FILTERS, first, first | {"source": "imported"}]]
     for act in [answer, *rng.sample([answer, undo, import_labels, append, audit] * 2, 10)]:
         act()
         rng.choice(pollers).poll()  # While the worker is at it.
         project.settle()
         if rng.random() < 0.4:
             forget_old_rounds(server, project)
-        for poller in rng.sample(pollers, 4):
+        for poller in rng.sample(pollers, 7):
             assert poller.is_equal(), (act.__name__, poller.wanted)
 
 

@@ -66,11 +66,14 @@ def test_columns_method_target_and_team(page, project, new_user, admin):
 
     page.get_by_role("link", name="Team").click()
     page.fill("#overlap", "15")
+    expect(page.get_by_label("Take a second look")).to_be_checked()
+    page.get_by_label("Take a second look").uncheck()
     page.get_by_label("Ask again").check()
     page.get_by_label("Show the model's guess").check()
     save(page.locator("#teamwork"))
     wanted = {"method": "sls2", "method_settings": {"bootstrap": False}, "target_accuracy": 0.975}
     wanted |= {"audit": False, "overlap": 0.15, "reask": True, "show_guess": True}
+    wanted |= {"second_look": False}
     assert wanted.items() <= project.get().items()
 
     name, members = new_user(), page.locator("#members li")

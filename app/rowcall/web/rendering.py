@@ -13,6 +13,7 @@ from rowcall.domain.audit import percent_at_least
 from rowcall.paths import STATIC, TEMPLATES
 from rowcall.services.access import Right
 from rowcall.services.people.passwords import MIN_PASSWORD
+from rowcall.web import ranges
 from rowcall.web.addresses import own_url
 
 
@@ -46,7 +47,8 @@ _environment.globals.update(
 _environment.filters.update(
     number="{:,}".format,
     counted=_counted,
-    roughly=lambda count: int(float(f"{count:.2g}")),
+    accuracy_range=ranges.accuracy,
+    answers_range=ranges.answers_left,
     percent=_percent,
     typed_percent=lambda share: f"{100 * share:g}",
     at_least=percent_at_least,

@@ -15,7 +15,7 @@ from rowcall.domain.limits import MAX_ROWS
 from rowcall.services.intake import row_ids
 from rowcall.services.intake.appends import LabelColumns, fit_to_project
 from rowcall.services.intake.new_projects import require_columns
-from rowcall.services.managing.projects import ImportCounts
+from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
 from rowcall.services.stores.columns import features
 from rowcall.tables.kinds import profile_columns

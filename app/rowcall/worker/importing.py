@@ -17,7 +17,7 @@ from rowcall.domain.nouns import Lane, State
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.intake import label_column, uploads
-from rowcall.services.managing.projects import ImportCounts
+from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.results import search
 from rowcall.services.stores import cells, imported_labels, jobs
 from rowcall.services.stores.classes import Classes, append_classes

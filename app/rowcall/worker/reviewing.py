@@ -1,26 +1,23 @@
 """Settles conflicting answers, and finds the given labels that a model doubts."""
 
-from itertools import islice
-
 import numpy as np
-from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
-from rowcall.db.models import AnswerKind, Doubt, Project
+from rowcall.db.models import AnswerKind, Project
 from rowcall.domain.nouns import AskReason, Lane, State
 from rowcall.learning.annotators.checking import Findings, check_answers, is_check_due
 from rowcall.learning.annotators.consensus import Votes
 from rowcall.services.access import lock_project
 from rowcall.services.labeling import second_opinions, team
-from rowcall.services.stores import jobs
+from rowcall.services.stores import doubts, jobs
 from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.services.stores.row_history import Entry, RowHistory
 from rowcall.worker.learners import Inputs, learner_for
 from rowcall.worker.numbering import ClassIndex, row_numbers, row_positions
 
-_MOST_DOUBTS = 1000
+_DOUBTS_A_WRITE = 10_000
 
 
 def request_if_due(session: Session, project: Project, given: Inputs) -> None:
@@ -87,17 +84,7 @@ def _store_doubts(session: Session, project: Project, given: Inputs, findings: F
         findings.confidence.tolist(),
         strict=True,
     )
-    doubts = [
-        Doubt(
-            project_id=project.id,
-            row=row,
-            doubted_class_id=doubted,
-            suggested_class_id=suggested,
-            confidence=confidence,
-        )
-        for row, doubted, suggested, confidence in islice(found, _MOST_DOUBTS)
-    ]
-    session.execute(delete(Doubt).filter_by(project_id=project.id))
-    session.add_all(doubts)
+    for part in doubts.in_parts(found, _DOUBTS_A_WRITE):
+        doubts.replace(session, project.id, part)
     if project.reask and project.state != State.CERTIFIED:
-        second_opinions.send_rechecks(session, project, [each.row for each in doubts])
+        second_opinions.send_rechecks(session, project, row_numbers(findings.doubted_rows[:1000]))

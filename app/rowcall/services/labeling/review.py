@@ -1,20 +1,26 @@
-"""The human labels that may be wrong, for an owner to rule on."""
+"""The labels that may be wrong, for an owner to rule on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Select, func, select
 
-from rowcall.db.models import Doubt, RowLabel, Skip, User
+from rowcall.db.models import Doubt, Skip, User
 from rowcall.domain.nouns import Lane
 from rowcall.services.access import Access, Right
+from rowcall.services.labeling import case_lists
+from rowcall.services.labeling.case_lists import ListName
 from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.answer_log import Log
 
-MOST_ROWS = 50
+PAGE = 50
 
 
 class Opinion(BaseModel):
     user: str
     label: str
+    second_look: bool = Field(description="A second or third look at the row")
 
 
 class Note(BaseModel):
@@ -27,7 +33,8 @@ class Case(BaseModel):
     row: int
     cells: dict[str, str]
     label: str | None = Field(description="The label that people's answers or the file give it")
-    answers: list[Opinion]
+    file_label: str | None
+    answers: list[Opinion] = Field(description="Those that count, oldest first")
     notes: list[Note]
     suggested: str | None = Field(description="What the model says in its place")
     confidence: float | None = Field(description="The model's, in that suggestion")
@@ -35,7 +42,8 @@ class Case(BaseModel):
 
 class Cases(BaseModel):
     total: int
-    items: list[Case] = Field(description=f"The first {MOST_ROWS}")
+    items: list[Case]
+    next_offset: int | None
 
 
 class Review(BaseModel):
@@ -57,59 +65,77 @@ def is_checking(access: Access) -> bool:
     return jobs.of(access.session, access.project.id)[Lane.REVIEW].is_open
 
 
-def read(access: Access) -> Review:
+def read(access: Access, offset: int = 0, limit: int = PAGE) -> Review:
+    """The same page of each list."""
     access.require(Right.MANAGE)
     project = access.project
-    labeled = select(RowLabel.row).filter_by(project_id=project.id)
-    labeled = labeled.where(RowLabel.row <= project.row_count)
-    flagged = (
-        select(Skip.row)
-        .filter_by(project_id=project.id)
-        .where(~labeled.where(RowLabel.row == Skip.row, RowLabel.ruled | ~Skip.flagged).exists())
-        .where(Skip.flagged | Skip.final)
-        .distinct()
-    )
-    doubted = (
-        labeled.join(Doubt, (Doubt.project_id == RowLabel.project_id) & (Doubt.row == RowLabel.row))
-        # Not once it has changed, or a second person has seen it.
-        .where(Doubt.doubted_class_id == RowLabel.class_id, ~RowLabel.ruled, RowLabel.votes < 2)
-    )
     return Review(
-        disagreements=_cases(access, labeled.where(RowLabel.disputed).order_by(RowLabel.row)),
-        flagged=_cases(access, flagged.order_by(Skip.row)),
-        doubted=_cases(access, doubted.order_by(Doubt.confidence.desc(), Doubt.row)),
+        **{name: cases(access, name, offset, limit) for name in case_lists.NAMES},
         checking=is_checking(access),
-        unchecked_labels=max(0, _count(access, labeled) - project.reviewed_labels),
+        unchecked_labels=max(
+            0, _count(access, case_lists.labeled(project)) - project.reviewed_labels
+        ),
     )
+
+
+def cases(access: Access, name: ListName, offset: int, limit: int = PAGE) -> Cases:
+    access.require(Right.MANAGE)
+    query = case_lists.rows(access.project, name)
+    total = _count(access, query)
+    rows = access.session.scalars(query.offset(offset).limit(limit)).all() if limit else []
+    return Cases(
+        total=total,
+        items=_described(access, rows) if rows else [],
+        next_offset=offset + limit if total > offset + limit else None,
+    )
+
+
+def offset_after(access: Access, name: ListName, row: int) -> int:
+    """Where the list goes on after that row, even if rulings have since shortened it."""
+    access.require(Right.MANAGE)
+    return _count(access, case_lists.rows(access.project, name, up_to=row))
 
 
 def _count(access: Access, query: Select[int]) -> int:
-    return access.session.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+    counting = select(func.count()).select_from(query.order_by(None).subquery())
+    return access.session.execute(counting).scalar_one()
 
 
-def _cases(access: Access, query: Select[int]) -> Cases:
-    session, total = access.session, _count(access, query)
-    rows = session.scalars(query.limit(MOST_ROWS)).all()
-    log, texts = Log(session, access.project, rows), cells.read_rows(session, access.project, rows)
-    return Cases(total=total, items=[_case(access, log, row, texts[row]) for row in rows])
+def _described(access: Access, rows: Sequence[int]) -> list[Case]:
+    session, project = access.session, access.project
+    log, texts = Log(session, project, rows), cells.read_rows(session, project, rows)
+    found = select(Doubt).filter_by(project_id=project.id).where(Doubt.row.in_(rows))
+    doubts = {each.row: each for each in session.scalars(found)}
+    user_ids = {vote.user_id for row in rows for vote in log.of[row].answers}
+    users = dict(session.execute(select(User.id, User.name).where(User.id.in_(user_ids))).all())
+    names, notes = log.classes.names, _notes(access, rows)
+
+    def case(row: int) -> Case:
+        history, doubt = log.of[row], doubts.get(row)
+        label = history.label()
+        return Case(
+            row=row,
+            cells=texts[row],
+            label=names[label.class_id] if label else None,
+            file_label=names[history.imported] if history.imported else None,
+            answers=[
+                Opinion(
+                    user=users[vote.user_id], label=names[vote.class_id], second_look=vote.is_look
+                )
+                for vote in history.answers
+                if vote.class_id
+            ],
+            notes=notes[row],
+            suggested=names[doubt.suggested_class_id] if doubt else None,
+            confidence=doubt.confidence if doubt else None,
+        )
+
+    return [case(row) for row in rows]
 
 
-def _case(access: Access, log: Log, row: int, texts: dict[str, str]) -> Case:
-    session, names = access.session, log.classes.names
-    label, doubt = log.of[row].label(), session.get(Doubt, (access.project.id, row))
-    skips = select(Skip, User.name).filter_by(project_id=access.project.id, row=row).join(User)
-    return Case(
-        row=row,
-        cells=texts,
-        label=names[label.class_id] if label else None,
-        answers=[
-            Opinion(user=session.get_one(User, user_id).name, label=names[class_id])
-            for user_id, class_id in log.of[row].votes.items()
-        ],
-        notes=[
-            Note(user=name, note=skip.note, flagged=skip.flagged)
-            for skip, name in session.execute(skips)
-        ],
-        suggested=names[doubt.suggested_class_id] if doubt else None,
-        confidence=doubt.confidence if doubt else None,
-    )
+def _notes(access: Access, rows: Sequence[int]) -> dict[int, list[Note]]:
+    skips = select(Skip, User.name).filter_by(project_id=access.project.id).join(User)
+    notes = defaultdict(list)
+    for skip, name in access.session.execute(skips.where(Skip.row.in_(rows))):
+        notes[skip.row].append(Note(user=name, note=skip.note, flagged=skip.flagged))
+    return notes

@@ -5,9 +5,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from rowcall.db.models import Round
+from rowcall.domain.audit import Outlook
 from rowcall.domain.nouns import Source
 from rowcall.domain.rounds import RoundReport
 from rowcall.services.access import Access
+from rowcall.services.results import file_labels
 from rowcall.services.stores import labels
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.labels import SOURCES
@@ -21,13 +23,22 @@ class ClassShare(BaseModel):
 
 class CurvePoint(BaseModel):
     human_labels: int
-    estimated_accuracy: float
+    estimated_accuracy: float | None
+    accuracy_low: float | None = Field(description="Null if the round gave no range")
+    accuracy_high: float | None
+
+
+class FileLabelCounts(BaseModel):
+    total: int = Field(description="Rows that a file labeled, also if a person has since")
+    checked: int = Field(description="Of those, labeled by a person too. Not a random sample")
+    wrong: int = Field(description="Of the checked ones, those where the person's label differs")
 
 
 class Overview(BaseModel):
     curve: list[CurvePoint] = Field(description="An estimate, not a measurement")
     sources: dict[Source, int]
     unlabeled: int
+    file_labels: FileLabelCounts
     classes: list[ClassShare]
 
 
@@ -45,10 +56,16 @@ def summarize(access: Access) -> Overview:
     by_source = np.bincount(found["source"], minlength=len(SOURCES)).tolist()
     is_given = labels.LabelFilter([Source.HUMAN, Source.IMPORTED]).matches(found)
     rows, given = _tally(found["class_id"]), _tally(found["class_id"][is_given])
+    checked = file_labels.checked(access)
     return Overview(
         curve=_curve(access),
         sources={source: by_source[SOURCES.index(source)] for source in Source},
         unlabeled=by_source[SOURCES.index(None)],
+        file_labels=FileLabelCounts(
+            total=by_source[SOURCES.index(Source.IMPORTED)] + len(checked),
+            checked=len(checked),
+            wrong=int(checked["is_wrong"].sum()),
+        ),
         classes=[
             ClassShare(name=each.name, rows=rows.get(each.id, 0), given=given.get(each.id, 0))
             for each in Classes(session, project.id).active
@@ -65,14 +82,16 @@ def rounds(access: Access, count: int) -> list[RoundSummary]:
 
 def _curve(access: Access) -> list[CurvePoint]:
     query = select(Round.human_labels, Round.outlook).filter_by(project_id=access.project.id)
-    latest = {
-        given: outlook["estimated_accuracy"]
+    points = (
+        CurvePoint(human_labels=given, **Outlook.model_validate(outlook).model_dump())
         for given, outlook in access.session.execute(query.order_by(Round.number))
-        if outlook["estimated_accuracy"] is not None
+    )
+    latest = {
+        each.human_labels: each
+        for each in points
+        if each.estimated_accuracy is not None or each.accuracy_low is not None
     }
-    return [
-        CurvePoint(human_labels=given, estimated_accuracy=latest[given]) for given in sorted(latest)
-    ]
+    return [latest[given] for given in sorted(latest)]
 
 
 def _tally(class_ids: labels.Labels) -> dict[int, int]:

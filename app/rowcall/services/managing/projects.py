@@ -3,45 +3,20 @@
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
 from rowcall.db.models import Import, ImportState, Round
-from rowcall.db.parameters import PROJECT
 from rowcall.domain.audit import Outlook
 from rowcall.domain.nouns import Lane, Role, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import queue
-from rowcall.services.managing import audits
+from rowcall.services.managing import audits, imports
 from rowcall.services.managing.audits import IssuedCertificate
+from rowcall.services.managing.imports import ImportStatus
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
 
-_IMPORTS = select(Import).where(Import.project_id == PROJECT).order_by(Import.id.desc())
-_LAST_IMPORT = _IMPORTS.limit(1)
-
-
-class ImportCounts(BaseModel):
-    added_rows: int = 0
-    known_rows: int = Field(0, description="Sent before with the same id and cells, so not added")
-    changed_rows: int = Field(
-        0, description="Sent before with other cells, which stay as they were"
-    )
-    changed_ids: list[str] = Field(default=[], description="Of the first 1,000 changed rows")
-    labels: int = Field(0, description="New or replaced")
-    replaced_labels: int = Field(0, description="Of those, in place of an earlier import's")
-    replaced_rows: list[int] = Field(default=[], description="Of the first 1,000 replaced labels")
-    outdated_labels: int = Field(0, description="Sent before and replaced since, so left out")
-
-
-class ImportStatus(BaseModel):
-    id: int
-    filename: str
-    state: ImportState
-    progress: float
-    detail: str
-    counts: ImportCounts
-    can_retry: bool = Field(description="The worker gave it up, and its file is still kept")
+_LAST_IMPORT = imports.NEWEST_FIRST.limit(1)
 
 
 class ProjectStatus(BaseModel):
@@ -83,7 +58,7 @@ def status(access: Access) -> ProjectStatus:
     work = jobs.of(session, project.id)
     state, detail = progress.standing(project, work)
     certificate, withdrawn = audits.certificate(access)
-    last_import = ImportStatus.model_validate(_last_import(access), from_attributes=True)
+    last_import = imports.status(_last_import(access))
     if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids = "", []
     last_round = session.get(Round, (project.id, project.round))
@@ -107,13 +82,6 @@ def status(access: Access) -> ProjectStatus:
         name: getattr(project, name) for name in ProjectStatus.model_fields if name not in derived
     }
     return ProjectStatus.model_validate(stored | derived)
-
-
-def imports(access: Access) -> list[ImportStatus]:
-    """Newest first."""
-    access.require(Right.MANAGE)
-    found = access.session.scalars(_IMPORTS.limit(100), {"project": access.project.id})
-    return [ImportStatus.model_validate(each, from_attributes=True) for each in found]
 
 
 def retry(access: Access) -> None:

@@ -12,10 +12,11 @@ from rowcall.domain.nouns import Source
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID, Storable
 from rowcall.services.access import Access, Right
-from rowcall.services.results import search
+from rowcall.services.results import file_labels, search
+from rowcall.services.results.filters import ABOUT_IMPORT, ABOUT_WRONG, Filters
 from rowcall.services.stores import cells, labels
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.labels import LabelFilter, Labels
+from rowcall.services.stores.labels import Labels
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -32,6 +33,8 @@ class RowQuery(BaseModel):
     source: Source | None = None
     min_confidence: Share | None = None
     max_confidence: Share | None = None
+    import_id: int | None = Field(None, alias="import", ge=1, le=MAX_ID, description=ABOUT_IMPORT)
+    wrong_file_labels: bool = Field(False, description=ABOUT_WRONG)
     sort: Order = Order.ROW
     offset: int = Field(0, ge=0, le=MAX_ID)
     limit: int = Field(50, ge=1, le=1000)
@@ -43,6 +46,8 @@ class LabeledRow(BaseModel):
     label: str | None
     source: Source | None
     confidence: float | None
+    file_label: str | None = Field(description="Also once a person's label has taken its place")
+    file_label_wrong: bool | None = Field(description="Null until a person has checked it")
 
 
 class FoundRows(BaseModel):
@@ -54,15 +59,16 @@ class FoundRows(BaseModel):
 def find(access: Access, query: RowQuery) -> FoundRows:
     access.require(Right.PULL)
     session, project = access.session, access.project
-    every = labels.read(session, project.id, project.prediction_set_id, 1, project.row_count)
-    rows = _in_order(every, _filter(access, query).matches(every), query.sort)
+    wanted = _filters(query).look_up(access)
+    every = labels.read_extent(session, project, wanted)
+    rows = _in_order(every, wanted.matches(every), query.sort)
     end, total = query.offset + query.limit, len(rows)
     if text := query.search.strip():
         found = search.first_matches(session, project, text, rows, end + 1)
         rows, total = np.array(found, dtype=np.int32), len(found)
     has_more = total > end
     return FoundRows(
-        items=_with_cells(access, every[rows[query.offset : end] - 1]),
+        items=_with_cells(access, every[rows[query.offset : end] - wanted.extent(project).start]),
         total=None if text and has_more else total,
         next_offset=end if has_more else None,
     )
@@ -83,13 +89,14 @@ def ruled_rows(access: Access, rows: list[int]) -> set[int]:
     return set(access.session.scalars(query.where(RowLabel.row.in_(rows))))
 
 
-def _filter(access: Access, query: RowQuery) -> LabelFilter:
-    classes = Classes(access.session, access.project.id)
-    return LabelFilter(
+def _filters(query: RowQuery) -> Filters:
+    return Filters(
         sources=[query.source] if query.source else [],
         min_confidence=query.min_confidence,
         max_confidence=query.max_confidence,
-        class_id=classes.id_of(query.label) if query.label else None,
+        label=query.label,
+        import_id=query.import_id,
+        wrong_file_labels=query.wrong_file_labels,
     )
 
 
@@ -103,6 +110,17 @@ def _in_order(every: Labels, kept: Labels, order: Order) -> Labels:
 
 
 def _with_cells(access: Access, found: Labels) -> list[LabeledRow]:
-    texts = cells.read_rows(access.session, access.project, found["row"].tolist())
-    items = labels.describe(found, Classes(access.session, access.project.id).names)
-    return [LabeledRow(**item, cells=texts[item["row"]]) for item in items]
+    rows, names = found["row"].tolist(), Classes(access.session, access.project.id).names
+    texts = cells.read_rows(access.session, access.project, rows)
+    from_file = file_labels.beside(found, file_labels.checked(access, rows)).tolist()
+    return [
+        LabeledRow(
+            **item,
+            cells=texts[row],
+            file_label=names.get(class_id),
+            file_label_wrong=is_wrong if is_checked else None,
+        )
+        for item, (row, class_id, is_checked, is_wrong) in zip(
+            labels.describe(found, names), from_file, strict=True
+        )
+    ]

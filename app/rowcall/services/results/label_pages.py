@@ -13,6 +13,7 @@ from rowcall.domain.errors import Conflict, InvalidInput
 from rowcall.domain.texts import MAX_ID
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
+from rowcall.services.results.filters import Filters
 from rowcall.services.stores import cells, labels, predictions
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.labels import LabelFilter, Labels, Mask
@@ -41,11 +42,11 @@ def version(access: Access) -> str:
 
 
 def read_page(
-    access: Access, cursor: str | None, limit: int, wanted: LabelFilter, since: int | None
+    access: Access, cursor: str | None, limit: int, filters: Filters, since: int | None
 ) -> Page:
     access.require(Right.PULL)
     set_id, revision, first = _place(access, cursor)
-    round_number = _round_of(access, set_id)
+    round_number, wanted = _round_of(access, set_id), filters.look_up(access)
     found = _first_news(access, set_id, first, limit + 1, wanted, since)
     next_cursor = f"{set_id or 0}-{revision}-{found['row'][limit]}" if len(found) > limit else None
     found = found[:limit]
@@ -100,8 +101,10 @@ def _first_news(
     since: int | None,
 ) -> Labels:
     project, found, step = access.project, np.empty(0, dtype=labels.LABEL), count
-    while first <= project.row_count and len(found) < count:
-        last = min(first + step - 1, project.row_count)
+    extent = wanted.extent(project)
+    first = max(first, extent.start)
+    while first in extent and len(found) < count:
+        last = min(first + step, extent.stop) - 1
         block = labels.read(access.session, project.id, set_id, first, last)
         is_news = wanted.matches(block) if since is None else _changes(access, block, wanted, since)
         found = np.concatenate([found, block[is_news]])

@@ -1,6 +1,6 @@
 """Each row's label: people's answers laid over one round's predictions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -34,6 +34,9 @@ class LabelFilter:
     min_confidence: float | None = None
     max_confidence: float | None = None
     class_id: int | None = None
+    span: range | None = None
+    """Of one import. A row never enters or leaves it."""
+    rows: Sequence[int] | None = None
 
     @property
     def is_set(self) -> bool:
@@ -42,6 +45,10 @@ class LabelFilter:
     @property
     def reads_confidence(self) -> bool:
         return self.min_confidence is not None or self.max_confidence is not None
+
+    def extent(self, project: Project) -> range:
+        """No row outside it can match, so none need be read."""
+        return range(1, project.row_count + 1) if self.span is None else self.span
 
     def matches(self, labels: Labels) -> Mask:
         kept = np.ones(len(labels), dtype=bool)
@@ -53,6 +60,10 @@ class LabelFilter:
             kept &= labels["confidence"] <= self.max_confidence
         if self.class_id is not None:
             kept &= labels["class_id"] == self.class_id
+        if self.span is not None:
+            kept &= (labels["row"] >= self.span.start) & (labels["row"] < self.span.stop)
+        if self.rows is not None:
+            kept &= np.isin(labels["row"], np.array(self.rows, dtype=np.int32))
         return kept
 
 
@@ -76,6 +87,14 @@ def read(session: Session, project_id: int, set_id: int | None, first: int, last
         is_human, SOURCES.index(Source.HUMAN), SOURCES.index(Source.IMPORTED)
     )
     return labels
+
+
+def read_extent(session: Session, project: Project, wanted: LabelFilter) -> Labels:
+    """The current labels of all rows that may match."""
+    rows = wanted.extent(project)
+    if not rows:
+        return np.empty(0, dtype=LABEL)
+    return read(session, project.id, project.prediction_set_id, rows[0], rows[-1])
 
 
 def by_model(labels: Labels) -> Mask:

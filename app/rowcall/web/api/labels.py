@@ -15,9 +15,9 @@ from rowcall.domain.nouns import Source
 from rowcall.domain.texts import MAX_ID
 from rowcall.services.results import label_pages, predicting
 from rowcall.services.results.exports import Export
+from rowcall.services.results.filters import ABOUT_IMPORT, ABOUT_WRONG, Filters
 from rowcall.services.results.log_exports import LogExport
 from rowcall.services.stores.cells import Record
-from rowcall.services.stores.labels import LabelFilter
 from rowcall.tables.writer import MEDIA_TYPES, ExportFormat
 from rowcall.web.api.body import Body
 from rowcall.web.dependencies import Visit
@@ -51,11 +51,21 @@ async def _filter(
     source: Annotated[list[Source] | None, Query()] = None,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
     max_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
-) -> LabelFilter:
-    return LabelFilter(source or (), min_confidence, max_confidence)
+    import_id: Annotated[
+        int | None, Query(alias="import", ge=1, le=MAX_ID, description=ABOUT_IMPORT)
+    ] = None,
+    wrong_file_labels: Annotated[bool, Query(description=ABOUT_WRONG)] = False,
+) -> Filters:
+    return Filters(
+        source or (),
+        min_confidence,
+        max_confidence,
+        import_id=import_id,
+        wrong_file_labels=wrong_file_labels,
+    )
 
 
-Wanted = Annotated[LabelFilter, Depends(_filter)]
+Wanted = Annotated[Filters, Depends(_filter)]
 
 
 @router.get("/labels", response_model=LabelPage, responses={304: {"description": "No change"}})
@@ -105,10 +115,13 @@ def export_table(
     format: ExportFormat = ExportFormat.CSV,
     raw: Raw = False,
     probabilities: Annotated[bool, Query(description="Add a column for each class")] = False,
+    file_labels: Annotated[
+        bool, Query(description="Add the file's label, and whether a person found it wrong")
+    ] = False,
 ) -> StreamingResponse:
     """Every row once, in order: its cells, then its label, source and confidence."""
     with visit.read() as access:
-        export = Export(access, wanted, probabilities=probabilities)
+        export = Export(access, wanted, probabilities=probabilities, with_file_labels=file_labels)
     return _file(export.stream(visit.database, format, raw=raw), export.project.name, format)
 
 

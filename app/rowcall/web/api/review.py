@@ -1,7 +1,10 @@
 """Routes for checking people's work."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
+from fastapi import APIRouter, Query
+
+from rowcall.domain.texts import MAX_ID
 from rowcall.services.labeling import review, team
 from rowcall.web.dependencies import Visit
 
@@ -9,10 +12,14 @@ router = APIRouter(prefix="/projects/{project_id}", tags=["Review"])
 
 
 @router.get("/review")
-def list_for_review(visit: Visit) -> review.Review:
+def list_for_review(
+    visit: Visit,
+    offset: Annotated[int, Query(ge=0, le=MAX_ID, description="In each list")] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000, description="Of each list")] = review.PAGE,
+) -> review.Review:
     """Disagreements, flagged rows and doubted labels. A ruling takes a row off the lists."""
     with visit.read() as access:
-        return review.read(access)
+        return review.read(access, offset, limit)
 
 
 @router.post("/review", status_code=202)

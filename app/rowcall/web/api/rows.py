@@ -11,9 +11,9 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ClassName
-from rowcall.domain.texts import Storable
+from rowcall.domain.texts import MAX_ID, Storable
 from rowcall.services.labeling import answers
-from rowcall.services.managing import projects
+from rowcall.services.managing import imports, projects
 from rowcall.services.results import browsing
 from rowcall.services.stores.cells import Record
 from rowcall.web.api.body import Body
@@ -85,9 +85,14 @@ def import_labels(
 
 
 @router.get("/imports")
-def list_imports(visit: Visit) -> list[projects.ImportStatus]:
+def list_imports(
+    visit: Visit,
+    offset: Annotated[int, Query(ge=0, le=MAX_ID)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = imports.PAGE,
+) -> list[imports.ImportStatus]:
+    """Newest first. Labels, exports and rows take an `id` as their filter `import`."""
     with visit.read() as access:
-        return projects.imports(access)
+        return imports.latest(access, offset, limit)
 
 
 @router.get("/rows")

@@ -7,9 +7,10 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Response
 
 from rowcall.domain.nouns import Source
+from rowcall.domain.texts import MAX_ID
 from rowcall.services.results.exports import Export
+from rowcall.services.results.filters import Filters
 from rowcall.services.results.log_exports import LogExport
-from rowcall.services.stores.labels import LabelFilter
 from rowcall.tables.writer import ExportFormat
 from rowcall.web.dependencies import Visit
 from rowcall.web.pages.forms import Ticked
@@ -27,16 +28,28 @@ def offer_table(
     source: Annotated[list[Source] | None, Form()] = None,
     min_confidence: _Confidence = None,
     max_confidence: _Confidence = None,
+    import_id: Annotated[int | None, Form(alias="import", ge=1, le=MAX_ID)] = None,
+    wrong_file_labels: Ticked = False,
     probabilities: Ticked = False,
+    file_labels: Ticked = False,
 ) -> Response:
-    wanted = LabelFilter(source or (), min_confidence, max_confidence)
+    wanted = Filters(
+        source or (),
+        min_confidence,
+        max_confidence,
+        import_id=import_id,
+        wrong_file_labels=wrong_file_labels,
+    )
     with visit.read() as access:
-        export = Export(access, wanted, probabilities=False)
+        export = Export(access, wanted, probabilities=False, with_file_labels=False)
     query = {
         "source": source,
         "min_confidence": min_confidence,
         "max_confidence": max_confidence,
+        "import": import_id,
+        "wrong_file_labels": wrong_file_labels,
         "probabilities": probabilities,
+        "file_labels": file_labels,
     }
     return _offer(visit, export, "export", format, query)
 

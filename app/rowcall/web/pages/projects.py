@@ -10,7 +10,7 @@ from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
-from rowcall.services.managing import audits, overview, project_changes, projects
+from rowcall.services.managing import audits, imports, overview, project_changes, projects
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
 from rowcall.web.pages.forms import Ticked, share, show
@@ -36,13 +36,18 @@ def overview_page(request: Request, visit: Visit, rounds: int = _ROUNDS_AT_A_TIM
 
 @router.get("/projects/{project_id}/live")
 def overview_changes(
-    request: Request, visit: Visit, rounds: int, seen: str = "", keep: int | None = None
+    request: Request,
+    visit: Visit,
+    rounds: int,
+    seen: str = "",
+    keep: int | None = None,
+    menu: str = "",
 ) -> Response:
     """Counting labels reads every row, so a poll that would bring no news ends before that."""
     with visit.read() as access:
         if seen == _version(access, projects.status(access)):
             return Response(status_code=204)
-    return render(request, "overview/live.html", _overview(visit, rounds, keep))
+    return render(request, "overview/news.html", _overview(visit, rounds, keep, menu))
 
 
 @router.post("/projects/{project_id}/retry")
@@ -83,23 +88,38 @@ def download_certificate(request: Request, visit: Visit) -> Response:
     return page
 
 
-def _overview(visit: ProjectVisit, count: int, keep: int | None = None) -> dict[str, Any]:
-    """With the last `count` rounds, and back to round `keep`, which someone is reading."""
+def _overview(
+    visit: ProjectVisit, count: int, keep: int | None = None, menu: str = ""
+) -> dict[str, Any]:
+    """With the last `count` rounds, and back to round `keep`, which someone is reading.
+
+    `menu` names the choices that the page's export menu has.
+    """
     with visit.read() as access:
         project = projects.status(access)
         count = max(1, min(count, _MOST_ROUNDS))
         rounds = _telling(overview.rounds(access, min(20 * count, _MOST_ROUNDS)))
         shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
-        return {
+        summary = overview.summarize(access) if project.rows else None
+        return _export_choices(access, summary, menu) | {
             "project": project,
             "version": _version(access, project),
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
-            "summary": overview.summarize(access) if project.rows else None,
+            "summary": summary,
             "rounds": rounds[:shown],
             "round_count": count,
             "has_older_rounds": len(rounds) > shown,
         }
+
+
+def _export_choices(access: Access, summary: overview.Overview | None, seen: str) -> dict[str, Any]:
+    """Sent only when they have changed, or each poll would undo what someone has chosen."""
+    has_file_labels = bool(summary and summary.file_labels.total)
+    menu = f"{access.project.row_count}-{has_file_labels:d}"
+    is_news = menu != seen and access.may(Right.PULL)
+    found = imports.with_rows(access) if is_news else None
+    return {"menu": menu, "imports": found, "has_file_labels": has_file_labels}
 
 
 def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]:

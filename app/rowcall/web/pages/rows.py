@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
-from rowcall.domain.errors import InvalidInput, NotFound
+from rowcall.domain.errors import Conflict, InvalidInput, NotFound
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers
-from rowcall.services.managing import projects
-from rowcall.services.results import browsing
+from rowcall.services.managing import imports, projects
+from rowcall.services.results import browsing, file_labels
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Visit
 from rowcall.web.pages.forms import Text, show
@@ -19,7 +19,7 @@ from rowcall.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/rows")
 
-_FIELDS = browsing.RowQuery.model_fields.keys() - {"limit"}
+_FIELDS = {each.alias or name for name, each in browsing.RowQuery.model_fields.items()} - {"limit"}
 _MOST_COLUMNS = 60
 
 
@@ -29,9 +29,13 @@ def rows_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
         access.require(Right.PULL)
         context = {"project": projects.status(access), "given": given, "found": None, "error": None}
+        context |= {
+            "imports": imports.with_rows(access),
+            "has_file_labels": file_labels.exist(access),
+        }
         try:
             context |= _grid(access, given) if access.project.row_count else {}
-        except InvalidInput as error:  # Such as a bookmark that names a renamed class.
+        except (InvalidInput, Conflict) as error:  # Such as a bookmark that names a renamed class.
             context["error"] = str(error)
     return render(request, "rows/page.html", context, 422 if context["error"] else 200)
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response, UploadFile
 
-from rowcall.services.managing import projects
+from rowcall.services.managing import imports
 from rowcall.web.dependencies import Visit
 from rowcall.web.pages.forms import Text, Ticked
 from rowcall.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
@@ -14,9 +14,9 @@ router = APIRouter(prefix="/projects/{project_id}/settings/data")
 @router.get("")
 def data_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
-        imports = projects.imports(access)
+        found = imports.latest(access)
         return settings_page(
-            request, access, "data", imports=imports, encodings=ENCODINGS, separators=SEPARATORS
+            request, access, "data", imports=found, encodings=ENCODINGS, separators=SEPARATORS
         )
 
 

@@ -25,10 +25,11 @@ def team_page(request: Request, visit: Visit) -> Response:
 def save_teamwork(
     visit: Visit,
     overlap: Annotated[float, Form(ge=0, le=100)] = 0,
+    second_look: Ticked = False,
     reask: Ticked = False,
     show_guess: Ticked = False,
 ) -> Response:
-    save(visit, overlap=share(overlap), reask=reask, show_guess=show_guess)
+    save(visit, overlap=share(overlap), second_look=second_look, reask=reask, show_guess=show_guess)
     return show_settings(visit, "/team")
 
 
