@@ -2,12 +2,15 @@
 
 import { colour } from "./chart-theme.js";
 
+const DASHES = [4, 4];
+
 let chart;
 
 /** One entry for the band's two edges. */
 function legend(drawn) {
   const [, band, ...others] = Chart.defaults.plugins.legend.labels.generateLabels(drawn).sort((a, b) => a.datasetIndex - b.datasetIndex);
-  return [{ ...band, text: "Likely accuracy" }, ...others];
+  const lines = others.map((each) => ({ ...each, pointStyle: "line", lineDash: DASHES }));
+  return [{ ...band, text: "Likely accuracy", pointStyle: "rect" }, ...lines];
 }
 
 function draw() {
@@ -28,7 +31,7 @@ function draw() {
   const datasets = [edge("Low end", "accuracy_low", Math.floor), { ...edge("High end", "accuracy_high", Math.ceil), fill: "-1" }];
   if (holder.dataset.target) {
     const data = [0, points.at(-1).human_labels].map((x) => ({ x, y: 100 * holder.dataset.target }));
-    datasets.push({ label: "Target", data, borderColor: colour("--muted"), borderDash: [4, 4], borderWidth: 1 });
+    datasets.push({ label: "Target", data, borderColor: colour("--muted"), borderDash: DASHES, borderWidth: 1 });
   }
   chart = new Chart(holder.querySelector("canvas"), {
     type: "line",
@@ -40,7 +43,7 @@ function draw() {
         legend: {
           position: "bottom",
           onClick: null, // Half a band would read as a single estimate.
-          labels: { generateLabels: legend },
+          labels: { generateLabels: legend, usePointStyle: true, pointStyleWidth: 32 },
         },
       },
       scales: {
