@@ -82,7 +82,7 @@ def test_rows_and_labels_are_added_later_and_exported_by_filter(page, api):
 
     click(page, "Export")
     page.get_by_label("Format").select_option("JSON Lines")
-    page.get_by_label("The file").check()
+    page.get_by_label("The file", exact=True).check()
     page.get_by_label("Confidence from").select_option("90%")
     page.get_by_label("Probabilities").check()
     table = download(page, "Download the table")

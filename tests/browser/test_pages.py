@@ -93,7 +93,7 @@ def test_a_failure_is_explained_and_can_be_retried(page, api, server):
             )
     expect(page.locator("h1")).to_contain_text("The disk is full.")
     page.get_by_role("button", name="Retry").click()
-    expect(page.locator(".badge")).to_have_text("Labeling")
+    expect(page.locator(".headline .badge")).to_have_text("Labeling")
 
 
 def test_a_fault_far_down_a_file_is_explained(page, api):
