@@ -144,14 +144,14 @@ def test_deleting_needs_the_name_and_leaves_nothing(server, learned):
     wait_for(lambda: records() == 0, "the data to go")
 
 
-def test_a_certificate_outlasts_a_rename_but_not_new_rows_or_classes(owner):
+def test_a_certificate_outlasts_a_rename_but_covers_no_new_rows_or_classes(owner):
     project = Project.create(owner, CONTENT, classes=CLASSES)
     work_until(project, "certified")
     ok(change_class(project, "cat", name="CAT"))
     assert project.settle()["certificate"]["class_names"] == ["CAT", "dog", "fox"]
 
     ok(project.post("/rows", rows=[{"tag": "Z", "weight": "0", "height": "0", "coat": ""}]))
-    assert project.settle()["withdrawn"] == "Rows were appended."
+    assert project.settle()["certificate"] is None
     ok(project.request("PUT", "/rows/1501/ruling", json={"label": "cat"}))
     work_until(project, "certified")
     assert project.get()["certificate"]["rows"] == 1501

@@ -13,12 +13,14 @@ def test_answers_lead_to_labels_for_every_row(owner, method):
     project = Project.create(owner, content, classes=CLASSES, method=method, audit=False)
     assert {item["source"] for item in project.labels()} == {None}
 
-    asked = [row for _ in range(7) for row in project.work(20, truth)]
+    answers = [row for _ in range(7) for row in project.work(20, truth)]
 
-    assert len(set(asked)) == len(asked) > 100
+    asked = set(answers)
+    assert len(asked) > 100
+    assert len(answers) - len(asked) <= (method == "auto")  # A second look for 100 answers.
     assert project.accuracy(truth) > 0.93
     assert project.get()["human_labels"] == len(asked)
-    assert {item["row"] for item in project.labels(source="human")} == set(asked)
+    assert {item["row"] for item in project.labels(source="human")} == asked
     if method != "auto":
         assert project.labels(source="self_labeled")
     exported = project.export()

@@ -48,7 +48,7 @@ def test_fifty_annotators_never_share_a_row_or_run_dry(server, owner):
 
 
 def test_overlap_sends_its_share_to_a_second_person_blind(server, owner):
-    project = create(owner, overlap=0.5, show_guess=True)
+    project = create(owner, overlap=0.5, show_guess=True, second_look=False)
     colleague = project.join(server, "second")
     first = [row for _ in range(5) for row in project.work(20, TRUTH)]
     project.answer({row: wrong(row) for row in first[:10]})  # A change is no second opinion.
@@ -219,7 +219,7 @@ def test_imported_labels_count_as_unchecked(owner):
 
 
 @pytest.mark.parametrize("alone", [True, False])
-def test_a_doubted_answer_is_asked_again_once(server, owner, alone):
+def test_a_doubted_answer_is_asked_again_until_two_answers_agree(server, owner, alone):
     project = create(owner, reask=True)
     checker = project if alone else project.join(server, "second")
     project.answer(right(range(1, 121)) | {5: wrong(5)})
@@ -228,6 +228,9 @@ def test_a_doubted_answer_is_asked_again_once(server, owner, alone):
     assert (5 in project.lease(5)) == alone
     assert 5 in checker.lease(5)
     checker.answer({5: TRUTH[4]})
+    project.settle()
+    assert 5 in project.lease(10)
+    project.answer({5: TRUTH[4]})
 
     project.settle()
     assert project.label_of(5) == (TRUTH[4], "human")

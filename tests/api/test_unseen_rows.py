@@ -7,8 +7,6 @@ import pytest
 from sqlalchemy import select, update
 
 from rowcall.db.models import Answer, Lease
-from rowcall.db.models import Project as ProjectRecord
-from rowcall.services.labeling import second_opinions
 from tests.api.test_teams import create, right, wrong
 from tests.support.project import Project, ok
 from tests.support.server import Server
@@ -119,17 +117,18 @@ def test_a_lone_annotator_rechecks_only_rows_that_they_were_given(server, owner)
     assert {given, unasked} & set(annotator.lease(20)) == {given}
 
 
-def test_an_answer_undone_while_it_is_doubted_brings_no_recheck(server, learned):
-    annotator, rows = learned.join(server, "curious"), [1, unqueued_row(learned)]
-    for row in rows:
-        annotator.answer({row: "cat"})
-        ok(annotator.request("DELETE", f"/answers/{row}"))
-    ok(annotator.request("DELETE", "/queue"))
+def test_a_third_look_shows_no_row_to_someone_who_answered_it_unasked(server, owner):
+    project = create(owner, reask=True)
+    annotator = project.join(server, "curious")
+    project.answer(right(range(6, 121)))
+    annotator.answer({5: wrong(5)})
+    project.settle()
+    assert project.lease(1) == [5]
 
-    with server.database.write() as session:
-        second_opinions.send_rechecks(session, session.get(ProjectRecord, learned.id), rows)
+    project.answer(right([5]))
 
-    assert not set(rows) & set(annotator.lease(2))
+    project.settle()
+    assert 5 not in annotator.lease(20)
 
 
 def test_answers_of_the_first_release_count_as_given_if_they_were_asked(tmp_path):

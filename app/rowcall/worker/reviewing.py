@@ -1,26 +1,25 @@
 """Settles conflicting answers, and finds the given labels that a model doubts."""
 
-from itertools import islice
+from collections.abc import Iterator
 
 import numpy as np
-from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
-from rowcall.db.models import AnswerKind, Doubt, Project
+from rowcall.db.models import AnswerKind, Project
 from rowcall.domain.nouns import AskReason, Lane
 from rowcall.learning.annotators.checking import Findings, check_answers, is_check_due
 from rowcall.learning.annotators.consensus import Votes
 from rowcall.services.access import lock_project
 from rowcall.services.labeling import team
-from rowcall.services.stores import jobs
+from rowcall.services.stores import doubts, jobs
 from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.services.stores.row_history import Entry, RowHistory
 from rowcall.worker.learners import Inputs, learner_for
 from rowcall.worker.numbering import ClassIndex, row_numbers, row_positions
 
-_MOST_DOUBTS = 1000
+_DOUBTS_A_WRITE = 10_000
 
 
 def request_if_due(session: Session, project: Project, given: Inputs) -> None:
@@ -40,13 +39,18 @@ def review(database: Database, job: JobStatus) -> None:
     if project.generation != given.project.generation:
         return  # The classes have changed, so it starts again.
     findings = check_answers(given.loop.task, given.known, _votes(shared, given.classes))
+    is_recounting = given.jobs[Lane.RECOUNT].is_open  # That ends by asking for another review.
+    for part in [] if is_recounting else doubts.in_parts(_doubts(given, findings), _DOUBTS_A_WRITE):
+        with database.write() as session:
+            if lock_project(session, job.project_id).generation != given.project.generation:
+                return
+            doubts.replace(session, job.project_id, part)
     with database.write() as session:
         project = lock_project(session, job.project_id)
         if project.generation != given.project.generation:
             return
-        if not given.jobs[Lane.RECOUNT].is_open:  # That ends by asking for another review.
+        if not is_recounting:
             _store_combined(session, project, shared, findings, given.classes)
-            _store_doubts(session, project, given, findings)
             project.reviewed_labels = len(given.known.rows)
         jobs.finish(session, job)
 
@@ -79,23 +83,11 @@ def _store_combined(
     log.save()
 
 
-def _store_doubts(session: Session, project: Project, given: Inputs, findings: Findings) -> None:
-    found = zip(
+def _doubts(given: Inputs, findings: Findings) -> Iterator[doubts.Found]:
+    return zip(
         row_numbers(findings.doubted_rows),
         given.classes.ids_at(findings.doubted_labels).tolist(),
         given.classes.ids_at(findings.suggested).tolist(),
         findings.confidence.tolist(),
         strict=True,
     )
-    doubts = [
-        Doubt(
-            project_id=project.id,
-            row=row,
-            doubted_class_id=doubted,
-            suggested_class_id=suggested,
-            confidence=confidence,
-        )
-        for row, doubted, suggested, confidence in islice(found, _MOST_DOUBTS)
-    ]
-    session.execute(delete(Doubt).filter_by(project_id=project.id))
-    session.add_all(doubts)

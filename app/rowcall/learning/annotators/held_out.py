@@ -8,7 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.learning.arrays import Floats, Ints, SavedState
-from rowcall.learning.models.cross_validation import FEWEST_LABELS, CrossValidator, in_blocks
+from rowcall.learning.models.cross_validation import (
+    FEWEST_LABELS,
+    FEWEST_OF_A_CLASS,
+    CrossValidator,
+    in_blocks,
+)
 from rowcall.learning.models.out_of_sample import OutOfSample
 from rowcall.learning.models.top_classes import (
     Classes,
@@ -21,8 +26,6 @@ from rowcall.learning.task import KnownLabels, LabeledRows, Task
 
 DOUBT = np.log(5)
 """A label is doubted when another class is five times as likely."""
-FEWEST_OF_A_CLASS = 5
-"""A model cannot judge a class that it has barely seen, and would doubt every rare one."""
 MOST_ASKED = 10_000
 """They are saved again in every round."""
 # Cross-validation takes five fits and a pass over all labels, so it waits for this many new

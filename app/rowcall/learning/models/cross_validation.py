@@ -12,6 +12,8 @@ from rowcall.learning.task import KnownLabels, LabeledRows, Task
 
 FEWEST_LABELS = 20
 """A model of fewer judges nothing."""
+FEWEST_OF_A_CLASS = 5
+"""A model cannot judge a class that it has barely seen, and would doubt every rare one."""
 BLENDS = np.linspace(0, 1, 5)
 JUDGED_ANSWERS = 2_000
 BLOCK_ROWS = 16_384
@@ -37,22 +39,31 @@ class CrossValidation:
         self._known = known
         self._all = _Folds(task, known.trusted, known.unverified)
         self._trusted = _Folds(task, known.trusted)
+        answered = np.bincount(known.trusted.labels, minlength=task.class_count)
+        self._is_answered = answered >= FEWEST_OF_A_CLASS
 
     def __call__(self, rows: Ints) -> Floats:
-        parts = ((1 - self._blend, self._all), (self._blend, self._trusted))
-        return np.asarray(sum(share * folds(rows) for share, folds in parts if share))
+        of_all = self._all(rows)
+        if not self._blend:
+            return of_all
+        return (1 - self._blend) * of_all + self._blend * self._of_trusted(rows, of_all)
+
+    def _of_trusted(self, rows: Ints, of_all: Floats) -> Floats:
+        """The answers decide only among the classes that they know, as they may be of few."""
+        own = self._trusted(rows) * self._is_answered
+        share = (of_all * self._is_answered).sum(axis=1) / own.sum(axis=1)
+        return np.where(self._is_answered, own * share[:, None], of_all)
 
     @cached_property
     def _blend(self) -> float:
-        trusted = self._known.trusted
-        if len(trusted) < FEWEST_LABELS or not len(self._known.unverified):
+        trusted, is_few = self._known.trusted, self._is_answered.sum() < 2
+        if is_few or len(trusted) < FEWEST_LABELS or not len(self._known.unverified):
             return 0
-        rows, labels = trusted.rows[-JUDGED_ANSWERS:], trusted.labels[-JUDGED_ANSWERS:]
-        of_all, of_trusted = (
-            folds(rows)[np.arange(len(rows)), labels] for folds in (self._all, self._trusted)
-        )
-        fits = np.log(np.outer(1 - BLENDS, of_all) + np.outer(BLENDS, of_trusted)).sum(axis=1)
-        return float(BLENDS[fits.argmax()])
+        judged = trusted[np.arange(len(trusted))[-JUDGED_ANSWERS:]]
+        of_all, own = self._all(judged.rows), (np.arange(len(judged)), judged.labels)
+        of_trusted = self._of_trusted(judged.rows, of_all)
+        blended = np.outer(1 - BLENDS, of_all[own]) + np.outer(BLENDS, of_trusted[own])
+        return float(BLENDS[np.log(blended).sum(axis=1).argmax()])
 
 
 class _Folds:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, Membership, Project, QueueRow
@@ -18,7 +18,7 @@ from rowcall.services.stores.row_history import RowHistory
 # Not an audit's rows: a second answer that changed one would withdraw the certificate.
 _OVERLAPPED = (AskReason.START, AskReason.DOUBT)
 PATIENCE = 20
-"""The answers of their own after which someone gets a look that no colleague has taken."""
+"""The answers of their own after which someone gets an audit's look that no colleague took."""
 
 
 def send_overlap(access: Access, log: Log, reasons: Mapping[int, AskReason]) -> None:
@@ -56,23 +56,25 @@ def kept_from_looks(session: Session, project: Project, rows: Collection[int]) -
     found = session.scalars(select(Membership).filter_by(project_id=project.id))
     team = {each.user_id: each for each in found if each.user_id in able}
     expected = {id for id, m in team.items() if m.role == Role.ANNOTATOR or queue.is_active(m)}
-    kept = {}
+    kept, is_auditing = {}, project.state == State.AUDITING
     for row, history in Log(session, project, rows).of.items():
         answerers = [each.user_id for each in history.answers if each.user_id in team]
         # Or a wrong answer would be a way to ask for any row. An audit shows its rows anyway.
         unasked = [each for each in answerers if not handouts.visible(session, team[each], [row])]
-        if unasked and project.state != State.AUDITING:
+        if unasked and not is_auditing:
             kept[row] = unasked[0]
         elif answerers and expected - {answerers[-1]}:
-            kept |= {row: answerers[-1]} if _is_recent(session, project, answerers[-1], row) else {}
+            is_overdue = is_auditing and _has_waited(session, project, answerers[-1], row)
+            kept |= {} if is_overdue else {row: answerers[-1]}
     return kept
 
 
-def _is_recent(session: Session, project: Project, user_id: int, row: int) -> bool:
-    mine = (Answer.project_id == project.id, Answer.user_id == user_id)
-    last = session.scalar(select(func.max(Answer.id)).where(*mine, Answer.row == row))
-    later = select(Answer.id).where(*mine, Answer.id > last).limit(PATIENCE)
-    return len(session.scalars(later).all()) < PATIENCE
+def _has_waited(session: Session, project: Project, user_id: int, row: int) -> bool:
+    """Answers of the same round do not count, since the look was not yet queued."""
+    own = select(Answer.id, Answer.round).filter_by(project_id=project.id, user_id=user_id)
+    last = session.execute(own.filter_by(row=row).order_by(Answer.id.desc()).limit(1)).one()
+    later = own.where(Answer.id > last.id, Answer.round > last.round).limit(PATIENCE)
+    return len(session.execute(later).all()) == PATIENCE
 
 
 def _enqueue(session: Session, project: Project, not_for: Mapping[int, int]) -> None:

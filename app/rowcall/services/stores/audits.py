@@ -27,6 +27,7 @@ _LAST_WITHDRAWAL = (
         ~exists().where(
             _later.project_id == PROJECT,
             _later.id > CertificateRecord.id,
+            _later.audit.is_not(None),
             _later.first_row <= CertificateRecord.first_row,
             _later.last_row >= CertificateRecord.last_row,
         )
