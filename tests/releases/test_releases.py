@@ -25,6 +25,7 @@ from tests.support.project import Project, ok
 from tests.support.server import Server
 
 RELEASES = sorted(Path(__file__).parent.glob("*.db.gz"))
+HOLLOW = "It took the labels from a file as right, though no person had checked them."
 
 
 def holds(now, then):
@@ -34,6 +35,16 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
+
+
+def audits_of_file_labels(file):
+    """The paths of the projects in which 0.1.0 took a file's labels as right."""
+    with closing(sqlite3.connect(file)) as old:
+        found = old.execute("""
+            SELECT DISTINCT project_id FROM row_labels JOIN projects ON projects.id = project_id
+            WHERE source = 'imported' AND state IN ('auditing', 'certified')
+        """)
+        return {f"/projects/{project_id}" for (project_id,) in found}
 
 
 def test_there_is_a_release_to_open():
@@ -64,6 +75,15 @@ def test_a_released_database_opens_whole_and_goes_on(tmp_path, request, backup, 
     record = backup.with_name(backup.name.replace(".db.", ".json."))
     then = json.loads(gzip.decompress(record.read_bytes()))
     (tmp_path / "old.db").write_bytes(gzip.decompress(backup.read_bytes()))
+    for path in audits_of_file_labels(tmp_path / "old.db"):
+        old = then["replies"][path]
+        old |= {
+            "state": "auditing",
+            "up_to_date": False,
+            "withdrawn": old["certificate"] and HOLLOW,
+        }
+        old["certificate"] = None
+        del old["detail"]
     url = request.getfixturevalue("new_postgres")() if database == "postgres" else None
     server = Server(tmp_path, "--no-worker", database_url=url)
     if url:
