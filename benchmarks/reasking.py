@@ -1,4 +1,4 @@
-"""Table accuracy with careless annotators, with and without re-asking, at equal answers.
+"""Table accuracy at equal answers from careless annotators, with three amounts of second looks.
 
 python -m benchmarks.reasking DATA/pendigits.csv.gz … --error-rates 0.1
 """
@@ -13,6 +13,7 @@ from rowcall.simulation.plan import Plan
 from rowcall.simulation.run import FIRST_BATCH, simulate
 
 ROWS, ANSWERS, BATCH = 3000, 500, 40
+LOOKS = ({"second_look": False}, {}, {"reask": True})
 
 
 def main() -> None:
@@ -21,21 +22,22 @@ def main() -> None:
     parser.add_argument("--error-rates", type=float, nargs="+", default=[0.1])
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    print("| Table | Wrong answers | Asked once | With re-asking |\n| --- | ---: | ---: | ---: |")
+    print("| Table | Wrong answers | Asked once | Default | `reask` |\n| --- |" + " ---: |" * 4)
     for path, rate in product(options.files, options.error_rates):
         frame, labels = read_labeled(path, "label")
         frame = frame.sample(ROWS, random_state=0)
         plan = {"error_rate": rate, "budget": ANSWERS - FIRST_BATCH, "batch": BATCH}
-        once, again = (
+        accuracies = (
             mean(
                 simulate(
-                    frame, labels[frame.index], Plan(seed=seed, reask=reask, **plan)
+                    frame, labels[frame.index], Plan(seed=seed, **looks, **plan)
                 ).table_accuracy
                 for seed in range(options.seeds)
             )
-            for reask in (False, True)
+            for looks in LOOKS
         )
-        print(f"| {path.name.split('.')[0]} | {rate:.0%} | {once:.1%} | {again:.1%} |", flush=True)
+        cells = [path.name.split(".")[0], f"{rate:.0%}", *(f"{each:.1%}" for each in accuracies)]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

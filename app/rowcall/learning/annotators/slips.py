@@ -1,5 +1,7 @@
 """Which answers get a second look before an audit. Those of an audit follow its own rule."""
 
+from math import isqrt
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,16 +10,17 @@ from rowcall.learning.annotators.held_out import DOUBT, HeldOut
 from rowcall.learning.arrays import Ints
 from rowcall.learning.task import KnownLabels
 
-# A look that confirms its answer is wasted. So many may be: a share of the answers, more for each
-# slip that was caught, and a few at the start if an audit is to follow, which slips make dear.
-WASTED_SHARE, WASTED_FOR_A_SLIP, WASTED_FOR_AN_AUDIT = 0.01, 3, 1
+FIRST_LOOK = 100
+"""The answers after which one look may be wasted. Four times as many earn a second, and so on."""
+WASTED_FOR_A_SLIP = 2
+"""Each slip that is caught earns so many more, so looks go on while a third of them catch one."""
 
 
 def looks_to_spare(known: KnownLabels, precedes_audit: bool) -> int:
-    """Few while people are not seen to slip, and as many as keep catching slips."""
+    """A look that confirms its answer is wasted. One more may be if an audit is to follow."""
     caught, wasted = (len(known.standing(s)) for s in (Standing.OVERTURNED, Standing.CONFIRMED))
-    allowed = WASTED_SHARE * len(known.answers) + WASTED_FOR_A_SLIP * caught
-    return max(int(allowed + WASTED_FOR_AN_AUDIT * precedes_audit) - wasted, 0)
+    allowed = isqrt(len(known.answers) // FIRST_LOOK) + WASTED_FOR_A_SLIP * caught + precedes_audit
+    return max(allowed - wasted, 0)
 
 
 def likely_slips(known: KnownLabels, held_out: HeldOut, may_ask: NDArray[np.bool_]) -> Ints:
