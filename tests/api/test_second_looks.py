@@ -114,3 +114,23 @@ def test_a_slip_before_the_audit_is_caught_by_default(owner):
     project.answer(dict(enumerate([other_than(TRUTH[0]), *TRUTH[1:120]], 1)))
     look(project, 1), look(project, 1)
     assert project.label_of(1)[0] == TRUTH[0]
+
+
+def test_after_a_look_a_person_can_still_change_their_mind_and_undo_it_all(auditing):
+    row = slip(auditing)
+    assert auditing.lease(1) == [row]
+    auditing.answer({row: other_than(TRUTH[row - 1])})
+
+    auditing.answer({row: TRUTH[row - 1]})
+
+    assert auditing.label_of(row) == (TRUTH[row - 1], "human")
+    for source in ("human", "predicted"):
+        ok(auditing.request("DELETE", f"/answers/{row}"))
+        assert auditing.label_of(row)[1] == source
+
+
+def test_a_queue_full_of_looks_for_an_absent_colleague_does_not_stall(server, auditing):
+    auditing.join(server, "absent")
+    rows = auditing.work(40, [other_than(label) for label in TRUTH])
+    assert len(rows) >= 20
+    assert set(rows) <= set(auditing.certify(TRUTH))

@@ -105,3 +105,17 @@ def test_another_model_ends_the_audit_and_labels_the_rows_anew(owner, change):
     assert project.settle()["outlook"]["audited_rows"] == 0
     assert project.labels() != frozen
     assert "method" in change or project.accuracy(truth) < 0.6
+
+
+def test_merging_a_new_class_leaves_the_earlier_answers_open_until_they_are_given_again(owner):
+    content, truth = animals(60)
+    project = Project.create(owner, content, classes=CLASSES[:2])
+    forced = {row: label.replace("fox", "cat") for row, label in enumerate(truth, 1)}
+    project.answer(forced)
+    fox, dog = ok(project.post("/classes", name="fox")).json(), project.get("/classes")[1]
+
+    ok(project.post(f"/classes/{fox['id']}/merge", into=dog["id"]))
+
+    assert project.settle()["certificate"] is None
+    assert project.answer(forced) == 60
+    assert project.settle()["certificate"]["model_labeled_rows"] == 0

@@ -129,3 +129,12 @@ def test_the_joint_statistic_passes_its_critical_value_one_time_in_twenty(sizes)
     weights = np.array(sizes) / sum(sizes)
     statistics = np.random.default_rng(0).random((100_000, len(sizes))) ** -POWER @ weights
     assert 0.046 < (statistics > critical_value(weights)).mean() < 0.052
+
+
+def test_a_batch_that_lost_its_certificate_does_not_take_in_new_rows():
+    project = certified(room=60)
+    project.said[2_000:] = 1 - project.truth[2_000:]
+    project.void_audit()
+    project.resize(2_060)
+    assert sorted(each.rows for each in project.finish().certificates.values()) == [60, 2_000]
+    assert (project.wrong_rows() >= 2_000).sum() <= 3

@@ -70,3 +70,12 @@ def test_slips_cost_little_with_looks_and_much_without():
 )
 def test_what_answers_amount_to(answers, has_look, label, standing):
     assert (agreed(answers), standing_of(answers, has_look)) == (label, standing)
+
+
+def test_a_certificate_counts_the_contradicting_answers_that_had_no_look():
+    project = auditing()
+    project.finish()
+    late = project.frozen().order[-3:]
+    project.opinions[0, late] = (project.truth[late] + 1) % 3
+    project.answer(late)
+    assert any("without a second look: 3." in each for each in project.advance().certificate.limits)

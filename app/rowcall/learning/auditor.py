@@ -10,7 +10,7 @@ from rowcall.domain.nouns import AskReason, Standing
 from rowcall.domain.rounds import RoundReport
 from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.audit import unverified
-from rowcall.learning.audit.batches import next_attempt
+from rowcall.learning.audit.batches import next_attempt, open_batches
 from rowcall.learning.audit.calibration import count_errors
 from rowcall.learning.audit.certificate import certificate_for
 from rowcall.learning.audit.evidence import Evidence
@@ -42,7 +42,7 @@ class Audited:
         """The next draws. First come any third looks that were due at the freeze."""
         known, frozen = self.evidence.known, self.evidence.frozen
         split = known.standing(Standing.SPLIT)
-        rows = np.append(split[frozen.places[split] < 0], self.evidence.next_rows(count))[:count]
+        rows = np.append(split[frozen.places[split] < 0], self.evidence.next_rows(count))
         is_look = np.isin(rows, known.trusted.rows)
         reasons = [AskReason.SECOND_LOOK if each else AskReason.AUDIT for each in is_look]
         return Questions(rows + self.audit.rows.start, reasons)
@@ -89,15 +89,21 @@ def judge_one(now: Round, audit: AuditProgress) -> Audited | None:
     audit = now.audits[audit.number] = replace(audit, is_spent=audit.is_spent or evidence.has_draws)
     if shortfall:
         now.shortfalls[audit.number] = shortfall
-    is_followed = any(batch.start == audit.rows.stop for batch in now.open_batches)
-    takes_in_more = is_followed and not (audit.is_spent or audit.proof)
-    if evidence.written_off > target.allowance or evidence.is_relabeled or takes_in_more:
+    if evidence.written_off > target.allowance or evidence.is_relabeled or _can_grow(now, audit):
         drop(now, audit, evidence)
         return None
     rates = error_rates(now, evidence)
     verdict = judge(evidence, rates, target, len(now.known.rows), is_proved=not shortfall)
     certificate = None if shortfall else certificate_for(evidence, target)
     return Audited(audit, evidence, target, verdict, certificate)
+
+
+def _can_grow(now: Round, audit: AuditProgress) -> bool:
+    """Whether it has cost nothing so far, and its batch would take in appended rows without it."""
+    if audit.is_spent or audit.proof:
+        return False
+    others = [each for each in now.audits.values() if each.number != audit.number]
+    return audit.rows not in open_batches(others, len(now.task.pool))
 
 
 def drop(now: Round, audit: AuditProgress, evidence: Evidence) -> None:

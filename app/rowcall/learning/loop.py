@@ -184,13 +184,15 @@ class Loop:
         )
         places = doubts.rechecks(may_ask, 0) if is_short else first
         rechecks = now.known.unverified.rows[places]
-        questions = Questions.of(
+        fresh = Questions.of(
             room,
-            (doubts.looks(may_ask), AskReason.SECOND_LOOK),
             (rechecks[: len(first)], AskReason.RECHECK),
             (step.ask, step.reason),
             (rechecks[len(first) :], AskReason.RECHECK),
         )
+        # On top, since a look may have to wait for a colleague.
+        spare = min(now.queue_size, self._labeler.budget_left(now.known) - len(fresh.rows))
+        questions = Questions.of(spare, (doubts.looks(may_ask), AskReason.SECOND_LOOK)) + fresh
         doubts.remember(places)
         if step.scorer and (self._estimates or now.seeks_certificate or doubts.may_look):
             labels, probabilities, _ = self._labeler.predict(step, step.ask)

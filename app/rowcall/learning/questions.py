@@ -33,6 +33,9 @@ class Questions:
         reasons = [reason for rows, reason in groups for _ in rows[:most]]
         return cls(np.concatenate([rows for rows, _ in groups])[:most], reasons[:most])
 
+    def __add__(self, other: "Questions") -> "Questions":
+        return Questions(np.append(self.rows, other.rows), self.reasons + other.reasons)
+
 
 class Doubts:
     """What the held-out models make of the labels that may be wrong."""

@@ -1,15 +1,16 @@
 """Rows are certified in batches, so that good old rows cannot hide bad new ones."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rowcall.domain.audit import AuditProgress
 
 
-def open_batches(audits: Iterable[AuditProgress], size: int) -> list[range]:
-    """The runs of rows whose labels are not frozen. Appends join until an audit of them begins."""
-    frozen = sorted((each.rows.start, each.rows.stop) for each in audits if each.is_running)
-    edges = [0, *(edge for pair in frozen for edge in pair), size]
-    return [each for each in map(range, edges[::2], edges[1::2]) if each]
+def open_batches(audits: Collection[AuditProgress], size: int) -> list[range]:
+    """Those whose labels are not frozen. Appends join the last, unless it was ever certified."""
+    frozen = {each.rows for each in audits if each.is_running}
+    kept = frozen | {each.rows for each in audits if each.proof}
+    edges = sorted({0, size, *(edge for rows in kept for edge in (rows.start, rows.stop))})
+    return [each for each in map(range, edges, edges[1:]) if each not in frozen]
 
 
 def next_attempt(audits: Iterable[AuditProgress], batch: range) -> int:

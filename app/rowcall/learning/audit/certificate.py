@@ -34,8 +34,8 @@ _JOINTLY = (
     f"{RISK:.0%} risk of its own, ruled out a lower accuracy of the whole table."
 )
 _LOOKS = (
-    " An answer that contradicted a label which the model was sure of was asked again, blind, and "
-    "a split went to a third look."
+    " A draw whose answer contradicted a label that the model was sure of counted only after it "
+    "was asked again, blind. A split went to a third look."
 )
 
 
@@ -66,6 +66,11 @@ def _certificate(
             f"A second look changed {changed:,} of the {confirmed + changed:,} answers that it "
             "checked. Answers that agreed with the label got none, so on rows that people find "
             "ambiguous the audit leans a little towards the label."
+        )
+    if unconfirmed := sum(len(each.unconfirmed) for each in batches):
+        limits.append(
+            "Answers beyond the counted draws that contradicted a sure label, and were taken as "
+            f"right without a second look: {unconfirmed:,}."
         )
     if is_trivial:
         limits.append("Calling every row the largest class would meet this target too.")

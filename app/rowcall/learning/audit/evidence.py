@@ -37,6 +37,8 @@ class Evidence:
         awaits_look = is_wrong & is_unconfirmed & frozen.is_sure[frozen.grades[inside.rows]]
         rows, labels = inside.rows[~awaits_look], inside.labels[~awaits_look]
         self.corrected = int((is_wrong & ~awaits_look).sum())
+        self.unconfirmed = np.sort(frozen.places[inside.rows[awaits_look]])
+        """The places of the rows that await a look."""
 
         places = frozen.places[np.append(rows, skipped)]
         by_place = np.argsort(places)
@@ -85,9 +87,14 @@ class Evidence:
         return len(now) < len(earlier) or bool(((now != earlier) & (earlier != SKIPPED)).any())
 
     def next_rows(self, count: int) -> Ints:
-        """Those that await a look are among them."""
-        places = np.arange(min(len(self._settled) + count, len(self.frozen.order)))
-        return self.frozen.order[np.setdiff1d(places, self._settled)[:count]].astype(np.int64)
+        """So many without an answer, and on top the looks, which may have to wait for someone."""
+        answered = np.append(self._settled, self.unconfirmed)
+        places = np.arange(min(len(answered) + count, len(self.frozen.order)))
+        fresh = np.setdiff1d(places, answered)[:count]
+        looks = self.unconfirmed[self.unconfirmed < (fresh[-1] if len(fresh) == count else np.inf)][
+            :count
+        ]
+        return self.frozen.order[np.union1d(looks, fresh)].astype(np.int64)
 
     def predictions(self) -> tuple[Ints, Ints, NDArray[np.uint8]]:
         """The drawn rows, with their frozen labels and strata."""

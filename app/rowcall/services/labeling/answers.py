@@ -75,7 +75,8 @@ def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -
     log = Log(access.session, access.project, {answer.row for answer in given})
     last = {answer.row: log.classes.id_of(answer.chosen) for answer in given}
     looks = handouts.spend_looks(access, [row for row in last if log.of[row].label()])
-    news = looks | {row for row in last if log.of[row].said_by(user_id) != last[row]}
+    repeats = {row for row in last if log.of[row].said_by(user_id) == last[row]}
+    news = looks | (last.keys() - set(filter(log.is_answered, repeats)))
     # Whoever is asked again may confirm their own answer, and that settles the row too.
     settled = news | queue.held(access, last.keys() - news)
     counts = user_id not in access.project.set_aside
@@ -101,7 +102,7 @@ def rule(access: Access, row: int, label: str | None) -> None:
     check_rows(access.project, [row])
     log = Log(access.session, access.project, [row])
     class_id = None if label is None else log.classes.id_of(label)
-    if class_id != log.of[row].ruling:
+    if class_id != log.of[row].ruling or (class_id and not log.is_answered(row)):
         reason = _take_off_queue(access, log, [row], _NOBODY).get(row, AskReason.UNASKED)
         log.add(Entry(row, AnswerKind.RULING, access.caller.id, class_id, reason))
         log.save()

@@ -76,6 +76,8 @@ def merge(access: Access, class_id: int, into_id: int) -> ClassInfo:
     access.session.execute(earlier.values(merged_into=heir.id))
     _keep_former_name(access, merged)
     merged.merged_into = heir.id
+    if not merged.retired:  # The heir now holds rows that earlier answers could not put there.
+        heir.edition = max(heir.edition, merged.edition)
     cause = f"The class {listed([merged.name])} was merged into {listed([heir.name])}."
     progress.recount(access.session, access.project, cause)
     return _info(access, heir)

@@ -48,7 +48,7 @@ class RowHistory:
         """The entry has the class that it means today. It does not count while it is set aside."""
         if entry.kind == AnswerKind.ANSWER:
             self.answerers.add(entry.user_id)
-        elif entry.kind == AnswerKind.UNDO:
+        elif entry.kind == AnswerKind.UNDO and len(self._places_of(entry.user_id)) < 2:
             self.answerers.discard(entry.user_id)
         if not counts:
             return
@@ -66,19 +66,23 @@ class RowHistory:
             self.reason = entry.reason
 
     def _take(self, vote: Vote, is_undo: bool) -> None:
-        """An undo or a change is of the person's last vote."""
-        own = [place for place, each in enumerate(self._votes) if each.user_id == vote.user_id]
-        before = [each.class_id for each in self._votes]
+        """An undo is of the person's last vote, and a change of mind is of their looks too."""
+        own, before = self._places_of(vote.user_id), [each.class_id for each in self._votes]
         if is_undo:
             self._votes = [each for place, each in enumerate(self._votes) if place not in own[-1:]]
         elif vote.is_look and any(each.edition == vote.edition for each in self._votes):
             self._votes.append(vote)
         elif not own or self._votes[own[-1]].edition < vote.edition:
             self._votes.append(vote._replace(is_look=False))
-        else:
-            self._votes[own[-1]] = vote._replace(is_look=self._votes[own[-1]].is_look)
+        elif self._votes[own[-1]].class_id != vote.class_id:
+            for place in own:
+                if self._votes[place].edition == vote.edition:
+                    self._votes[place] = vote._replace(is_look=self._votes[place].is_look)
         if before != [each.class_id for each in self._votes]:
             self.combined = None
+
+    def _places_of(self, user_id: int | None) -> list[int]:
+        return [place for place, each in enumerate(self._votes) if each.user_id == user_id]
 
     def said_by(self, user_id: int) -> int | None:
         """The class of their last answer."""
