@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from rowcall.learning.arrays import Ints
-from rowcall.learning.audit.betting import Draws, pooled, threshold
+from rowcall.learning.audit.betting import SHARES, Draws, pooled, threshold
 from rowcall.learning.audit.target import target_for
 from rowcall.learning.features.pool import Pool
 from rowcall.learning.models.training import margins
@@ -33,8 +33,8 @@ def uniform_audit(wrong: np.ndarray, allowance: int, rng: np.random.Generator) -
     exhaustive = max(len(wrong) - allowance, 0)
     for corrected in range(int(wrong.sum()) + 1):
         first, last = np.searchsorted(found, [corrected, corrected + 1])
-        so_far = Draws(wrong[:last], np.ones(last), len(wrong))
-        won = pooled(so_far.log_capitals(allowance + 1 + corrected)) >= threshold(1)
+        so_far = Draws(wrong[:last], np.ones(last), len(wrong), SHARES)
+        won = pooled(so_far.log_capitals(allowance + 1 + corrected), SHARES) >= threshold(1)
         if won.any():
             return min(max(int(won.argmax()), first + 1), exhaustive)
     return exhaustive

@@ -24,7 +24,7 @@ def chance_of(order):
 def expected_capitals():
     """Over every order of five rows, for each stake and after each draw."""
     return sum(
-        chance_of(order) * np.exp(Draws(WRONG[order], WEIGHTS[order], 10).log_capitals(2))
+        chance_of(order) * np.exp(Draws(WRONG[order], WEIGHTS[order], 10, SHARES).log_capitals(2))
         for order in map(list, permutations(range(5)))
     )
 
@@ -53,7 +53,7 @@ def test_the_capital_grows_with_the_count_that_is_bet_against():
     rng = np.random.default_rng(0)
     for _ in range(50):
         weights = 1 + rng.exponential(size=30) * rng.integers(2, size=30)
-        draws = Draws(rng.random(30) < 0.3, weights, weights.sum() + rng.integers(40))
+        draws = Draws(rng.random(30) < 0.3, weights, weights.sum() + rng.integers(40), SHARES)
         capitals = [draws.log_capitals(draws.wrong.sum() + more) for more in range(5)]
         assert (np.diff(capitals, axis=0) >= 0).all()
 

@@ -8,8 +8,6 @@ from rowcall.domain.audit import Goal
 from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.domain.nouns import AskReason, State
 from rowcall.learning.arrays import no_rows
-from rowcall.learning.audit.calibration import ErrorCounts
-from rowcall.learning.audit.scores import LOG_ODDS
 from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
@@ -27,6 +25,12 @@ def started(seed=0, rows=3_000, errors=0.01, **options):
 
 def certified(**options):
     project = started(requested=True, **options)
+    assert project.finish().phase == State.CERTIFIED
+    return project
+
+
+def certified_by_itself():
+    project = started(automatic=True)
     assert project.finish().phase == State.CERTIFIED
     return project
 
@@ -100,6 +104,7 @@ def test_an_audit_round_needs_no_model_and_keeps_the_frozen_labels_after_a_resta
 
 def test_a_labeling_round_scores_only_a_sample_of_a_large_table():
     project = started(rows=200_000, automatic=True)
+    project.answer(range(100))
     assert project.advance().outlook.answers_left > 0
     assert project.rows_scored < 5_000
 
@@ -186,11 +191,11 @@ def test_raising_the_target_goes_on_with_the_audit_and_lowering_it_certifies_at_
 def test_a_hopeless_audit_is_dropped_and_teaches_the_estimate():
     project = started(errors=0.3, hidden=True, requested=True)
     project.doubt = project.doubt / 100
-    assert project.advance().outlook.estimated_accuracy > 0.99
+    assert project.advance().outlook.estimated_accuracy is None
     while project.advance().phase == State.AUDITING:
         project.answer(project.outcome.ask)
     assert len(project.answers) < 150
-    assert project.outcome.outlook.estimated_accuracy < 0.9
+    assert project.outcome.outlook.accuracy_high < 0.9
     assert project.finish().certificate.accuracy_at_least <= 1 - len(project.wrong_rows()) / 3_000
 
 
@@ -255,23 +260,21 @@ def test_a_class_of_two_percent_is_not_certified_while_it_is_mostly_missed(seed,
     assert len(project.wrong_rows()) < 20
 
 
-def test_a_class_without_an_example_is_searched_for_and_named():
+def test_a_class_without_an_example_delays_no_certificate_and_is_named():
     project = started(automatic=True)
     project.classes = 3
     project.restart()
-    while project.advance().phase == State.LABELING:
-        project.answer(project.outcome.ask)
-    assert 300 < len(project.answers) < 600
     certificate = project.finish().certificate
+    assert len(project.answers) <= len(certified_by_itself().answers) + project.queue
     assert [each.turned_up for each in certificate.classes] == [True, True, False]
 
 
-def test_error_rates_follow_the_record_rather_than_the_models_word():
-    checked = np.full(len(LOG_ODDS), 200.0)
-    true_rates = 1 / (1 + np.exp(-0.4 * LOG_ODDS))
-    assert ErrorCounts(checked, checked * true_rates).error_rates() == pytest.approx(
-        true_rates, abs=0.02
-    )
+def test_an_audit_keeps_the_shares_of_the_stakes_that_it_began_with():
+    plain, project = certified(errors=0), started(errors=0, requested=True)
+    state = project.advance().state
+    frozen = {**state.arrays["frozen"], "stake_shares": np.full(10, 0.1)}
+    project.state = LoopState({**state.arrays, "frozen": frozen}, state.audit)
+    assert project.finish().certificate.audited_rows > plain.outcome.certificate.audited_rows
 
 
 @pytest.mark.parametrize("method", PROJECT_METHODS)

@@ -57,8 +57,12 @@ class Outlook(BaseModel):
     """Estimates, never promises."""
 
     estimated_accuracy: float | None = None
+    accuracy_low: float | None = Field(None, description="With the high end, right 9 times in 10")
+    accuracy_high: float | None = None
     target_accuracy: float | None = Field(None, description="The owner's, or the default")
     answers_left: int | None = Field(None, description="Roughly, until a certificate")
+    answers_left_low: int | None = None
+    answers_left_high: int | None = None
     audited_rows: int = Field(0, description="Answers that count in the running audit")
     withdrawn: str | None = Field(None, description="Why the last certificate no longer holds")
 

@@ -12,10 +12,12 @@ from rowcall.domain.method_settings.base import MethodSettings
 from rowcall.domain.nouns import AskReason, State
 from rowcall.domain.rounds import RoundReport
 from rowcall.learning.arrays import Ints, SavedState, no_rows
+from rowcall.learning.audit.betting import SHARES
 from rowcall.learning.audit.calibration import count_errors, with_predictions
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.forecast import Unasked
 from rowcall.learning.audit.frozen import Frozen, Snapshot, draw_order, places_in
+from rowcall.learning.audit.posterior import Signs, model_rates
 from rowcall.learning.audit.readiness import Estimate, Sample
 from rowcall.learning.audit.running import Verdict, judge, settle
 from rowcall.learning.audit.scores import Scores, per_grade
@@ -34,7 +36,6 @@ _TOO_MANY_SKIPS = (
     "More rows were skipped than the target allows to be wrong, so label some of them or lower "
     "the target to get a certificate."
 )
-_SEARCHING = "A class has no example yet, so random rows are checked for it before the audit."
 
 
 @dataclass(frozen=True)
@@ -204,32 +205,27 @@ class Loop:
         detail = None
         if now.seeks_certificate:
             is_due = now.audit.request == AuditRequest.NOW or estimate.is_exhausted
-            if not is_due and not estimate.is_blocked and _is_ready(now, step, estimate):
-                search = self._sample.rows_to_search(now.known, is_open)
-                is_due = not len(search)
-                if not is_due:
-                    step = replace(step, ask=search[: now.queue_size], ended=None)
-                    detail = _SEARCHING
+            is_due = is_due or (not estimate.is_blocked and _is_ready(step, estimate))
             if is_due and (outcome := self._begin(now, step, estimate, is_open)):
                 return outcome
             if is_due or estimate.is_blocked:
                 detail = _TOO_MANY_SKIPS
         now.remember(step.ask, *self._labeler.grade(step, step.ask))
-        outlook = estimate.outlook()
-        if step.reason == AskReason.START:  # A model that has seen few classes is sure of them.
-            outlook.estimated_accuracy = outlook.answers_left = None
-        return _labeled(now, step, outlook, detail)
+        return _labeled(now, step, estimate.outlook(), detail)
 
     def _estimate(self, now: _Round, step: Step, is_open: NDArray[np.bool_]) -> Estimate:
         grade, known = partial(self._labeler.grade, step), now.known
         wanted = now.goal.target_accuracy
         is_thorough = wanted is None and now.seeks_certificate
-        largest, counts = self._sample.tally(grade, known, is_open, is_thorough)
+        largest, sizes, counts = self._sample.tally(grade, known, is_open, is_thorough)
         target = target_for(wanted, len(is_open), largest)
         skipped = len(is_open) - int(is_open.sum()) - len(known.rows)
-        rates = count_errors(now.predictions, known).error_rates()
-        unasked = Unasked(counts, rates, target.allowance - skipped)
-        return Estimate(len(is_open), target, unasked, len(known.rows), now.audit.number + 1)
+        signs = Signs(counts, sizes, np.bincount(known.labels, minlength=len(sizes)))
+        record = count_errors(now.predictions, known)
+        unasked = Unasked(counts, model_rates(signs, record), target.allowance - skipped)
+        return Estimate(
+            len(is_open), target, unasked, len(known.rows), record, now.audit.number + 1
+        )
 
     def _begin(
         self, now: _Round, step: Step, estimate: Estimate, is_open: NDArray[np.bool_]
@@ -245,7 +241,7 @@ class Loop:
             now.audit.number + 1, True, step.report, request=now.audit.request
         )
         counts = per_grade(snapshot.grades[rows])
-        weights = Unasked(counts, estimate.unasked.error_rates, allowance).weights()
+        weights = Unasked(counts, estimate.unasked.rates, allowance).weights()
         order = draw_order(rows, weights[snapshot.grades[rows]], self.task.seed, now.audit.number)
         frozen = Frozen(
             **vars(snapshot),
@@ -253,6 +249,7 @@ class Loop:
             places=places_in(order, len(is_open)),
             grade_counts=counts,
             grade_weights=weights,
+            stake_shares=SHARES,
             label_counts=np.bincount(snapshot.labels, minlength=self.task.class_count),
             largest_class=largest,
         )
@@ -261,11 +258,8 @@ class Loop:
         return replace(self._audit(now, frozen), relabeled=True)
 
 
-def _is_ready(now: _Round, step: Step, estimate: Estimate) -> bool:
-    if step.ended:
-        return True
-    checked = len(now.predictions.checked(now.known)[0])
-    return step.reason != AskReason.START and estimate.favours_audit(checked)
+def _is_ready(step: Step, estimate: Estimate) -> bool:
+    return bool(step.ended) or (step.reason != AskReason.START and estimate.favours_audit)
 
 
 def _labeled(now: _Round, step: Step, outlook: Outlook, detail: str | None = None) -> Outcome:

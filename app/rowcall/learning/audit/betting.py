@@ -11,8 +11,10 @@ from rowcall.learning.arrays import Floats
 RISK = 0.05
 """The chance of a false certificate, over all the audits of one project."""
 STAKES = np.arange(0.05, 1, 0.1)
-SHARES = STAKES**2 / (STAKES**2).sum()
-"""The capital that each stake starts with. High stakes win when an audit starts well."""
+SHARES = STAKES**4 / (STAKES**4).sum()
+"""The capital that each stake starts with in a new audit. High stakes win when few labels are
+wrong, and low ones when the target is barely met. Tuned. An audit keeps the shares it began with.
+"""
 
 
 def threshold(audit: int) -> float:
@@ -22,10 +24,10 @@ def threshold(audit: int) -> float:
     return -math.log(0.2 * RISK) + (audit - 1) * math.log(2)
 
 
-def pooled(log_capitals: Floats) -> Floats:
+def pooled(log_capitals: Floats, shares: Floats) -> Floats:
     """The log of the whole capital, from that of each stake along the last axis."""
     top = log_capitals.max(axis=-1)
-    return np.asarray(top + np.log(np.exp(log_capitals - top[..., None]) @ SHARES))
+    return np.asarray(top + np.log(np.exp(log_capitals - top[..., None]) @ shares))
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Draws:
     """Each at least 1."""
     total_weight: float
     """Of all rows in the order, drawn or not."""
+    shares: Floats
+    """Of the stakes, as fixed before the first draw."""
 
     def __len__(self) -> int:
         return len(self.wrong)
@@ -56,6 +60,9 @@ class Draws:
         gains = left / self.undrawn_weight - self.wrong / self.weights
         return np.cumsum(np.log1p(np.outer(np.append(0, gains), STAKES)), axis=0)
 
+    def best_log_capital(self, errors: int) -> float:
+        return float(pooled(self.log_capitals(errors), self.shares).max())
+
     def refute(self, errors: int, audit: int) -> bool:
         """Whether they prove that fewer than `errors` frozen labels were wrong."""
-        return bool(pooled(self.log_capitals(errors)).max() >= threshold(audit))
+        return self.best_log_capital(errors) >= threshold(audit)

@@ -1,6 +1,6 @@
-"""Error rates for each grade of doubt, from predictions made before their answers were known.
+"""The record of predictions made before their answers were known, by grade of doubt.
 
-They steer the audit's start and weights, and the estimates. No proof rests on them.
+It steers the audit's start and weights, and the estimates. No proof rests on it.
 """
 
 from dataclasses import dataclass
@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from rowcall.learning.arrays import Floats, Ints, no_rows
+from rowcall.learning.audit.ranges import END_DEVIATIONS, ErrorRates
 from rowcall.learning.audit.scores import LOG_ODDS, per_grade
 from rowcall.learning.models.out_of_sample import OutOfSample
 from rowcall.learning.task import KnownLabels
 
 MOST_PREDICTIONS = 4_000
-PRIOR = np.array([0.0, 0.9])
-"""The shift and slope of the log odds before any check: sure rows are less sure than they say."""
-PRIOR_STRENGTH = np.array([3.0, 30.0])
 SHORTEST_MEMORY = 40
 MEMORY_SHARE = 0.3
 
@@ -32,20 +30,25 @@ class ErrorCounts:
     def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
         return ErrorCounts(self.checked + other.checked, self.wrong + other.wrong)
 
-    def error_rates(self) -> Floats:
-        """A logistic fit by Newton's method, in short steps so that it cannot overshoot."""
+    def error_rates(self, prior: Floats, strength: Floats) -> ErrorRates:
+        """A logistic fit by Newton's method, in short steps so that it cannot overshoot.
+
+        `prior` is the shift and slope of the log odds before any check, and `strength` their
+        precision. The ends are by Laplace's approximation.
+        """
         terms = np.column_stack([np.ones(len(LOG_ODDS)), LOG_ODDS])
-        line = PRIOR
+        line = prior
         for _ in range(30):
             rates = expit(terms @ line)
-            slope = terms.T @ (self.wrong - self.checked * rates) - PRIOR_STRENGTH * (line - PRIOR)
-            bend = (terms.T * self.checked * rates * (1 - rates)) @ terms + np.diag(PRIOR_STRENGTH)
+            slope = terms.T @ (self.wrong - self.checked * rates) - strength * (line - prior)
+            bend = (terms.T * self.checked * rates * (1 - rates)) @ terms + np.diag(strength)
             step = np.linalg.solve(bend, slope)
             size = np.abs(terms @ step).max()
             line = line + step / max(1, size / 2)
             if size < 0.01:
                 break
-        return np.asarray(expit(terms @ line))
+        reach = END_DEVIATIONS * np.sqrt((terms @ np.linalg.inv(bend) * terms).sum(axis=1))
+        return ErrorRates(*(expit(terms @ line + end * reach) for end in (-1, 0, 1)))
 
 
 def with_predictions(

@@ -5,11 +5,12 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.learning.arrays import Floats, Ints
-from rowcall.learning.audit.betting import Draws, pooled, threshold
+from rowcall.learning.arrays import Ints
+from rowcall.learning.audit.betting import Draws
 from rowcall.learning.audit.calibration import ErrorCounts
 from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.frozen import Frozen
+from rowcall.learning.audit.ranges import ErrorRates
 from rowcall.learning.audit.scores import per_grade
 from rowcall.learning.task import KnownLabels
 
@@ -39,6 +40,7 @@ class Evidence:
             wrong=self.given != frozen.labels[self._drawn],
             weights=frozen.grade_weights[frozen.grades[self._drawn]],
             total_weight=float(frozen.grade_counts @ frozen.grade_weights),
+            shares=frozen.stake_shares,
         )
 
     @property
@@ -74,23 +76,13 @@ class Evidence:
         graded = self.frozen.grades[self._drawn[answered]]
         return ErrorCounts(per_grade(graded), per_grade(graded[self.draws.wrong[answered]]))
 
-    def unasked(self, error_rates: Floats, allowance: int) -> Unasked:
+    def unasked(self, error_rates: ErrorRates, allowance: int) -> Unasked:
         settled = per_grade(self.frozen.grades[self.frozen.order[self._settled]])
         counts = self.frozen.grade_counts - settled
         return Unasked(counts, error_rates, allowance - self.written_off)
 
-    def draws_left(self, unasked: Unasked) -> float:
-        capital = Capital(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
-        return unasked.draws_left(self.audit, self.frozen.grade_weights, capital)
-
-    def draws_left_at_this_pace(self, unasked: Unasked) -> float:
-        """From the draws alone, whatever the model's doubts say."""
-        earned = float(pooled(self._log_capitals(unasked)))
-        return len(self.draws) * (threshold(self.audit) / earned - 1) if earned > 0 else np.inf
-
-    def _log_capitals(self, unasked: Unasked) -> Floats:
-        errors = self._errors_past(unasked.allowance + self.written_off)
-        return np.asarray(self.draws.log_capitals(errors)[-1])
+    def capital(self, allowance: int) -> Capital:
+        return Capital.of(self.draws, self._errors_past(allowance))
 
     def _errors_past(self, allowance: int) -> int:
         """The fewest errors in the order at the freeze that would leave too many today."""

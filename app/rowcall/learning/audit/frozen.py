@@ -72,6 +72,7 @@ class Frozen(Snapshot):
     grade_counts: Floats
     """Of the rows in the order."""
     grade_weights: Floats
+    stake_shares: Floats
     label_counts: Ints
     """The model's labels by class, over all rows."""
     largest_class: Ints

@@ -1,16 +1,17 @@
 """While a method is labeling: how accurate the table seems, and whether to audit it now."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.domain.audit import Outlook
 from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.audit.calibration import ErrorCounts
 from rowcall.learning.audit.forecast import Unasked
+from rowcall.learning.audit.outlook import FEWEST_CHECKED, outlook_for, says_enough
+from rowcall.learning.audit.ranges import Range
 from rowcall.learning.audit.scores import per_grade
 from rowcall.learning.audit.target import Target
 from rowcall.learning.task import KnownLabels, Task
@@ -18,13 +19,10 @@ from rowcall.learning.task import KnownLabels, Task
 SAMPLE_ROWS = 2_000
 LARGEST_SAMPLE = 16_000
 FEWEST_MINORITY_ROWS = 40
-FEWEST_CHECKED = 50
-UNSURE_LABELS = 100
-"""Up to this many labels, plans assume twice the odds of an error: an early start costs most."""
+MOST_WRONG = 0.6
+"""While more of its questions find an error, a model is also wrong where it is sure. Tuned."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
-SEARCH_ROWS = 299
-"""So many random rows show a class of 1% with 95% probability."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]
@@ -37,6 +35,8 @@ class Estimate:
     target: Target
     unasked: Unasked
     labels: int
+    """All that the model learned from, in these rows or others."""
+    record: ErrorCounts
     audit: int
     """The number that the next audit would have."""
 
@@ -49,35 +49,25 @@ class Estimate:
     def is_exhausted(self) -> bool:
         return not self.is_blocked and self.unasked.exhaustive_length == 0
 
-    @cached_property
-    def _planned(self) -> Unasked:
-        rates = self.unasked.error_rates
-        caution = 1 + UNSURE_LABELS / max(self.labels, UNSURE_LABELS)
-        return replace(self.unasked, error_rates=caution * rates / (1 + (caution - 1) * rates))
-
-    @cached_property
-    def _now(self) -> float:
-        return self._planned.audit_length(self.audit)
-
-    @cached_property
-    def _later(self) -> float:
-        return self._planned.cost_with_training(self.audit, self.labels)
-
-    def favours_audit(self, checked: int) -> bool:
+    @property
+    def favours_audit(self) -> bool:
         """Whether more training would cost more answers than it saves."""
-        return (
-            checked >= FEWEST_CHECKED
-            and self._now < self._later
-            and self._now <= LONGEST_AUDIT * self.labels
-        )
+        checked = self.record.checked.sum()
+        if checked < FEWEST_CHECKED or self.record.wrong.sum() > MOST_WRONG * checked:
+            return False
+        now, later = self._costs(self.unasked)
+        return now < later and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:
-        skipped = self.target.allowance - self.unasked.allowance
-        return Outlook(
-            estimated_accuracy=1 - (self.unasked.errors + skipped) / self.rows,
-            target_accuracy=self.target.accuracy,
-            answers_left=None if self.is_blocked else math.ceil(min(self._now, self._later)),
-        )
+        is_known = says_enough(self.rows, self.unasked, self.labels, self.record)
+        left = None
+        if is_known and not self.is_blocked:
+            left = Range(*(min(self._costs(case)) for case in self.unasked.cases))
+        return outlook_for(self.rows, self.target, self.unasked, left, is_known)
+
+    def _costs(self, unasked: Unasked) -> tuple[float, float]:
+        """Of an audit now, and of one after more training."""
+        return unasked.audit_length(self.audit), unasked.cost_with_training(self.audit, self.labels)
 
 
 class Sample:
@@ -90,8 +80,8 @@ class Sample:
 
     def tally(
         self, grade: Grader, known: KnownLabels, is_open: NDArray[np.bool_], is_thorough: bool
-    ) -> tuple[int, Floats]:
-        """Estimate the largest class's size, and the open rows of each grade."""
+    ) -> tuple[int, Floats, Floats]:
+        """Estimate the largest class's size, every class's, and the open rows of each grade."""
         rows, classes = self._rows[is_open[self._rows]], self._task.class_count
         labels, graded = grade(rows[:SAMPLE_ROWS])
         # The default target rests on the rows outside the largest class, which may be few.
@@ -106,10 +96,4 @@ class Sample:
         sizes = scale * np.bincount(labels, minlength=classes)
         sizes += np.bincount(known.labels, minlength=classes)
         largest = round(sizes.max()) + len(is_open) - len(rows) - len(known.rows)
-        return largest, scale * per_grade(graded)
-
-    def rows_to_search(self, known: KnownLabels, is_open: NDArray[np.bool_]) -> Ints:
-        """The random rows to see before an audit starts without an example of every class."""
-        rows = self._rows[:SEARCH_ROWS]
-        is_missing = np.bincount(known.labels, minlength=self._task.class_count).min() == 0
-        return np.asarray(rows[is_open[rows] & is_missing])
+        return largest, sizes, scale * per_grade(graded)

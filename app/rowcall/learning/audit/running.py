@@ -1,6 +1,5 @@
 """One round of a running audit: certify, go on, or advise a restart."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,13 +15,12 @@ from rowcall.domain.audit import (
 from rowcall.learning.audit.calibration import count_errors
 from rowcall.learning.audit.certificate import certificate_for
 from rowcall.learning.audit.evidence import Evidence
-from rowcall.learning.audit.forecast import Unasked
+from rowcall.learning.audit.outlook import outlook_for, says_enough, with_proof
+from rowcall.learning.audit.posterior import Signs, model_rates
+from rowcall.learning.audit.prospects import Prospects
+from rowcall.learning.audit.ranges import Range
 from rowcall.learning.audit.target import Target
 from rowcall.learning.models.out_of_sample import OutOfSample
-
-SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
-DROP_MARGIN = 1.6
-"""Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
 
 
 @dataclass(frozen=True)
@@ -53,43 +51,32 @@ def settle(
 
 
 def judge(evidence: Evidence, past: OutOfSample, target: Target, is_proved: bool) -> Verdict:
-    rates = (count_errors(past, evidence.known) + evidence.error_counts()).error_rates()
-    unasked = evidence.unasked(rates, target.allowance)
-    outlook = Outlook(
-        estimated_accuracy=1
-        - (unasked.errors + evidence.written_off) / len(evidence.frozen.places),
-        target_accuracy=target.accuracy,
-        answers_left=0,
-        audited_rows=evidence.audited_rows,
-    )
+    frozen, known, draws = evidence.frozen, evidence.known, len(evidence.draws)
+    rows, labels = len(frozen.places), len(known.rows)
+    examples = np.bincount(frozen.known_before(known).labels, minlength=len(frozen.label_counts))
+    signs = Signs(frozen.grade_counts, frozen.label_counts, examples)
+    record, drawn = count_errors(past, known), evidence.error_counts()
+    rates = model_rates(signs, record, drawn)
+    unasked, capital = evidence.unasked(rates, target.allowance), evidence.capital(target.allowance)
+    prospects = Prospects(unasked, frozen.grade_weights, capital, draws, evidence.audit, labels)
+    is_known = is_proved or says_enough(rows, unasked, labels, record + drawn)
+    left = Range(0, 0, 0) if is_proved else prospects.answers_left
+    outlook = outlook_for(rows, target, unasked, left, is_known)
+    outlook.audited_rows = evidence.audited_rows
     if is_proved:
         return _certified(certificate_for(evidence, target.allowance), outlook)
-    left = evidence.draws_left(unasked)
-    afresh = unasked.cost_with_training(evidence.audit + 1, len(evidence.known.rows))
-    at_best = min(left, evidence.draws_left_at_this_pace(unasked))
-    outlook.answers_left = max(math.ceil(left), 1)
     return Verdict(
         outlook,
         "Checking the model's labels on random rows, to prove that "
         f"{percent_at_least(target.accuracy)} of the table is right.",
-        restart_is_cheaper=_is_worth_dropping(len(evidence.draws), at_best, afresh, unasked),
+        restart_is_cheaper=prospects.restart_is_cheaper,
     )
-
-
-def _is_worth_dropping(draws: int, left: float, afresh: float, unasked: Unasked) -> bool:
-    """The more a restart would cost, the longer the audit gets to show that none is needed."""
-    trial = np.clip(afresh / 20, SHORTEST_TRIAL, LONGEST_TRIAL)
-    # Far off target, an audit is labeling by hand in random order, and any training beats that.
-    is_far_off = unasked.errors > DROP_MARGIN * unasked.allowance
-    limit = min(DROP_MARGIN * afresh, unasked.exhaustive_length / 2 if is_far_off else np.inf)
-    return bool(draws >= trial and left > limit + SHORTEST_TRIAL)
 
 
 def _certified(certificate: Certificate, outlook: Outlook) -> Verdict:
     bound = certificate.accuracy_at_least
-    outlook.estimated_accuracy = max(outlook.estimated_accuracy or 0, bound)
     detail = (
         f"At least {percent_at_least(bound)} of the labels match what your annotators would say, "
         f"with {percent_at_least(certificate.confidence)} confidence."
     )
-    return Verdict(outlook, detail, certificate)
+    return Verdict(with_proof(outlook, bound), detail, certificate)

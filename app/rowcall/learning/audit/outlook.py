@@ -1,0 +1,54 @@
+"""The estimates that people see."""
+
+import math
+
+from rowcall.domain.audit import Outlook
+from rowcall.learning.audit.calibration import ErrorCounts
+from rowcall.learning.audit.forecast import Unasked
+from rowcall.learning.audit.ranges import Range
+from rowcall.learning.audit.target import Target
+
+RANGE_DUE = 100
+"""From so many labels on there is always a range, however wide."""
+FEWEST_CHECKED = 15
+"""Checked predictions, as `count_errors` weighs them, which makes about 20. With fewer, nothing
+says that a sure model is right."""
+WIDEST_EARLY_RANGE = 0.3
+"""Before a range is due, a wider one says too little to be shown."""
+CASE_POWER, LUCK_FACTOR = 0.7, 1.5
+"""The answers left differ less than the cases forecast, and by luck besides. Tuned."""
+
+
+def outlook_for(
+    rows: int, target: Target, unasked: Unasked, answers_left: Range | None, is_known: bool
+) -> Outlook:
+    """What `unasked` lacks of the target's allowance went to rows that count as wrong."""
+    outlook = Outlook(target_accuracy=target.accuracy)
+    if not is_known:
+        return outlook
+    right = rows - (target.allowance - unasked.allowance)
+    high, likely, low = ((right - errors) / rows for errors in unasked.errors)
+    outlook.accuracy_low, outlook.estimated_accuracy, outlook.accuracy_high = low, likely, high
+    if answers_left:
+        left = outlook.answers_left = math.ceil(answers_left.likely)
+        low, high = (
+            left ** (1 - CASE_POWER) * end**CASE_POWER
+            for end in (min(answers_left), max(answers_left))
+        )
+        outlook.answers_left_low = min(math.ceil(low / LUCK_FACTOR), left)
+        most = min(high * LUCK_FACTOR, unasked.exhaustive_length)
+        outlook.answers_left_high = max(math.ceil(most), left)
+    return outlook
+
+
+def says_enough(rows: int, unasked: Unasked, labels: int, record: ErrorCounts) -> bool:
+    """Whether the estimates are worth showing."""
+    low, _, high = unasked.errors
+    is_narrow = high - low <= WIDEST_EARLY_RANGE * rows
+    return labels >= RANGE_DUE or (is_narrow and float(record.checked.sum()) >= FEWEST_CHECKED)
+
+
+def with_proof(outlook: Outlook, bound: float) -> Outlook:
+    """No estimate lies below what a certificate proves."""
+    ends = ("accuracy_low", "estimated_accuracy", "accuracy_high")
+    return outlook.model_copy(update={end: max(getattr(outlook, end) or 0, bound) for end in ends})

@@ -1,0 +1,109 @@
+"""How many of the model's labels are wrong: a posterior over logistic curves on its grades.
+
+Questions go to the least sure rows, so their answers say little about the sure ones. The prior
+therefore does most of the work until an audit's draws outweigh it. No proof rests on any of this.
+
+"Tuned" here and in the forecasts means chosen on recorded runs of 23 public tables, 6 of them
+text, and 4 made-up tables of payees. `benchmarks/estimates.py` measures the result.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.audit.calibration import ErrorCounts
+from rowcall.learning.audit.ranges import ErrorRates
+from rowcall.learning.audit.scores import LOG_ODDS
+
+NEGLIGIBLE = 0.003
+"""Added to shares before their log odds are taken, so that all tiny ones are alike."""
+PRIOR_WEIGHTS = np.array([4.15, 2.1, -0.85, 1.1])
+"""Of 1 and the three signs in `_expected_level`. Tuned."""
+PRIOR_SCALE = 0.62
+"""How far the log odds of an error stray from what those signs say. Tuned."""
+SLOPE_SCALE = 0.7
+"""How far the log of the curve's slope strays from 0, where the model is calibrated. Tuned."""
+TAILS = 6
+"""The priors are Student's t with so many degrees of freedom, and so yield to a clear record."""
+RECORD_WEIGHT = 0.5
+"""What a prediction of an earlier model counts for, against an audit's draw. Tuned."""
+
+_SLOPES = np.geomspace(0.05, 6.4, 29)
+_SHIFTS = np.arange(-12, 12, 0.125)
+_CURVES = expit(_SHIFTS[:, None] + _SLOPES[:, None, None] * LOG_ODDS).reshape(-1, len(LOG_ODDS))
+_CURVES = _CURVES.clip(1e-9, 1 - 1e-6)
+_LOG_WRONG, _LOG_RIGHT = np.log(_CURVES), np.log1p(-_CURVES)
+_BANDS = np.array([[0.02, 0.08], [0.4, 0.6], [0.92, 0.98]])
+"""The quantiles of the number of errors over which each of the three cases is averaged."""
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What a model shows of itself, before any of its labels is checked."""
+
+    counts: Floats
+    """The rows that it labels, by grade of doubt."""
+    class_sizes: Floats | Ints
+    """Those rows by their label. Rows with another source's label may be among them."""
+    examples: Ints
+    """The labels that it learned from, by class."""
+
+
+def model_rates(signs: Signs, record: ErrorCounts, draws: ErrorCounts | None = None) -> ErrorRates:
+    """By grade. `record` judges earlier models, and `draws` the very labels in `signs`."""
+    shares = (signs.counts + 1e-9) / (signs.counts + 1e-9).sum()
+    levels = _level(_CURVES @ shares)
+    # The prior is on the level, which the grid's shifts do not space evenly.
+    spacing = np.gradient(levels.reshape(len(_SLOPES), -1), axis=1).clip(1e-12)
+    log_prior = (np.log(spacing) + _log_t(np.log(_SLOPES) / SLOPE_SCALE)[:, None]).ravel()
+    log_prior += _log_t((levels - _expected_level(signs, shares)) / PRIOR_SCALE)
+    log_posterior = log_prior + RECORD_WEIGHT * _log_likelihood(record)
+    if draws:
+        log_posterior += _log_likelihood(draws)
+    order = np.argsort(levels, kind="stable")
+    below = np.cumsum(np.exp(log_posterior[order] - log_posterior.max()))
+    below = np.append(0, below / below[-1])
+    weights = np.empty((len(_BANDS), len(order)))
+    weights[:, order] = np.diff(below.clip(_BANDS[:, :1], _BANDS[:, 1:])) / np.diff(_BANDS)
+    return ErrorRates(*weights @ _CURVES)
+
+
+def _expected_level(signs: Signs, shares: Floats) -> float:
+    minority = 1 - signs.class_sizes.max() / max(signs.class_sizes.sum(), 1)
+    terms = [
+        1,
+        _level(_near_boundary(shares)),
+        # Where one class dominates, few rows lie near a boundary however many are wrong.
+        np.log(minority + 0.03),
+        _unseen_share(signs.examples),
+    ]
+    return float(PRIOR_WEIGHTS @ terms)
+
+
+def _near_boundary(shares: Floats) -> Floats:
+    """The mean doubt once the median row has log odds of -6.
+
+    A model's own scale can be off fivefold and jump between rounds. This does not depend on it.
+    """
+    median = np.interp(0.5, np.cumsum(shares[::-1]), 0.25 - LOG_ODDS[::-1])
+    return np.asarray(shares @ expit(6 * LOG_ODDS / max(median, 0.3)))
+
+
+def _unseen_share(examples: Ints) -> float:
+    """Of rows in classes with no example: the Good-Turing estimate, up to those classes' share."""
+    good_turing = ((examples == 1).sum() + 0.5) / max(examples.sum(), 1)
+    return float(min(good_turing, (examples == 0).mean()))
+
+
+def _level(share: Floats) -> Floats:
+    return np.asarray(logit((share + NEGLIGIBLE) / (1 + 2 * NEGLIGIBLE)))
+
+
+def _log_t(deviations: Floats) -> Floats:
+    return np.asarray(-(TAILS + 1) / 2 * np.log1p(deviations**2 / TAILS))
+
+
+def _log_likelihood(counts: ErrorCounts) -> Floats:
+    return np.asarray(_LOG_WRONG @ counts.wrong + _LOG_RIGHT @ (counts.checked - counts.wrong))
