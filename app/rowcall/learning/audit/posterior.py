@@ -25,12 +25,14 @@ PRIOR_SCALE = 0.62
 """How far the log odds of an error stray from what those signs say. Tuned."""
 SLOPE_SCALE = 0.7
 """How far the log of the curve's slope strays from 0, where the model is calibrated. Tuned."""
+BLUR = 2
+"""Both scales grow by so many times the share of rows in a tie, which no grade ranks. Tuned."""
 TAILS = 6
 """The priors are Student's t with so many degrees of freedom, and so yield to a clear record."""
 RECORD_WEIGHT = 0.5
 """What a prediction of an earlier model counts for, against an audit's draw. Tuned."""
 
-_SLOPES = np.geomspace(0.05, 6.4, 29)
+_SLOPES = np.geomspace(0.05, 25.6, 37)
 _SHIFTS = np.arange(-12, 12, 0.125)
 _CURVES = expit(_SHIFTS[:, None] + _SLOPES[:, None, None] * LOG_ODDS).reshape(-1, len(LOG_ODDS))
 _CURVES = _CURVES.clip(1e-9, 1 - 1e-6)
@@ -56,9 +58,11 @@ def model_rates(signs: Signs, record: ErrorCounts, draws: ErrorCounts | None = N
     shares = (signs.counts + 1e-9) / (signs.counts + 1e-9).sum()
     levels = _level(_CURVES @ shares)
     # The prior is on the level, which the grid's shifts do not space evenly.
-    spacing = np.gradient(levels.reshape(len(_SLOPES), -1), axis=1).clip(1e-12)
-    log_prior = (np.log(spacing) + _log_t(np.log(_SLOPES) / SLOPE_SCALE)[:, None]).ravel()
-    log_prior += _log_t((levels - _expected_level(signs, shares)) / PRIOR_SCALE)
+    spacing = np.maximum(np.gradient(levels.reshape(len(_SLOPES), -1), axis=1), 1e-12)
+    blur = 1 + BLUR * shares[LOG_ODDS == 0].sum()
+    slopes = _log_t(np.log(_SLOPES) / (blur * SLOPE_SCALE))
+    log_prior = (np.log(spacing) + slopes[:, None]).ravel()
+    log_prior += _log_t((levels - _expected_level(signs, shares)) / (blur * PRIOR_SCALE))
     log_posterior = log_prior + RECORD_WEIGHT * _log_likelihood(record)
     if draws:
         log_posterior += _log_likelihood(draws)
