@@ -3,7 +3,7 @@
 Questions go to the least sure rows, so their answers say little about the sure ones. The prior
 therefore does most of the work until an audit's draws outweigh it. No proof rests on any of this.
 
-"Tuned" here and in the forecasts means chosen on recorded runs of 23 public tables, 6 of them
+"Tuned" here and in the forecasts means chosen on recorded runs of 24 public tables, 6 of them
 text, and 4 made-up tables of payees. `benchmarks/estimates.py` measures the result.
 """
 
