@@ -1,94 +1,148 @@
-"""Count the human labels to a 95% certificate, audit included.
+"""Count the answers to a certificate, and hold the Overview's ranges against the truth on the way.
 
-    python -m benchmarks.audit_cost DATA/pendigits.csv.gz DATA/mushroom.csv.gz
+    python -m benchmarks.audit_cost DATA/pendigits.csv.gz DATA/mushroom.csv.gz [--error-rate 0.05]
 
-Each file's true labels are in the column `label`.
+Each file's true labels are in the column `label`. A run takes up to 10,000 rows and no labels.
+The answers left can be judged only in runs that reach their certificate.
 """
 
 import argparse
-from fractions import Fraction
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import numpy as np
-import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from threadpoolctl import threadpool_limits
 
+from benchmarks.label_cost import sampled_table
+from rowcall.domain.audit import Outlook
+from rowcall.domain.method_settings import PROJECT_METHODS
+from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints
-from rowcall.learning.audit.betting import Draws, pooled, threshold
-from rowcall.learning.audit.target import target_for
-from rowcall.learning.features.pool import Pool
-from rowcall.learning.models.training import margins
-from rowcall.simulation.labeled_file import read_labeled
+from rowcall.learning.audit.outlook import RANGE_DUE
+from rowcall.learning.loop import Loop, LoopState
+from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.task import Task
+from rowcall.simulation.annotators import Annotators, file_labels
 from rowcall.simulation.plan import Plan
-from rowcall.simulation.run import FIRST_BATCH, next_batch, simulate
+from rowcall.simulation.run import FIRST_BATCH, next_batch
 
-TARGET = 0.95
-ORDERS = 9
-
-
-def uniform_audit(wrong: np.ndarray, allowance: int, rng: np.random.Generator) -> int:
-    """The draws until a first audit with equal weights certifies these labels."""
-    wrong = rng.permutation(wrong)
-    found = np.cumsum(wrong)
-    exhaustive = max(len(wrong) - allowance, 0)
-    for corrected in range(int(wrong.sum()) + 1):
-        first, last = np.searchsorted(found, [corrected, corrected + 1])
-        so_far = Draws(wrong[:last], np.ones(last), len(wrong))
-        won = pooled(so_far.log_capitals(allowance + 1 + corrected)) >= threshold(1)
-        if won.any():
-            return min(max(int(won.argmax()), first + 1), exhaustive)
-    return exhaustive
+CHECKPOINTS = (20, 40, 60, 100, 150, 250, 400, 700, 1200)
+AUDIT_BATCH = 10
 
 
-def margin_sampling(frame: pd.DataFrame, truth: Ints, seed: int) -> float:
-    """A forest's margins, and then a uniform audit that hindsight starts at the best round."""
-    rng, everything = np.random.default_rng(seed), np.arange(len(truth))
-    points = Pool(frame, seed).features(everything).dense
-    allowance = target_for(TARGET, len(truth), Fraction(1)).allowance
-    known, best = rng.choice(everything, FIRST_BATCH, replace=False), float(len(truth) - allowance)
-    while len(known) < best:
-        rest = np.setdiff1d(everything, known)
-        forest = RandomForestClassifier(random_state=seed).fit(points[known], truth[known])
-        probabilities = forest.predict_proba(points[rest])
-        wrong = forest.classes_[probabilities.argmax(axis=1)] != truth[rest]
-        if wrong.sum() <= 1.2 * allowance:  # With more errors, training on is cheaper.
-            audit = mean(float(uniform_audit(wrong, allowance, rng)) for _ in range(ORDERS))
-            best = min(best, len(known) + audit)
-        doubtful = rest[np.argsort(margins(probabilities), kind="stable")]
-        known = np.append(known, doubtful[: next_batch(len(known))])
-    return best
+@dataclass(frozen=True)
+class Checkpoint:
+    answers: int
+    outlook: Outlook
+    accuracy: float
 
 
-def table_row(path: Path, method: str, seeds: range) -> list[str]:
-    frame, truth = read_labeled(path, "label")
-    plans = [Plan(method=method, seed=seed, target_accuracy=TARGET, audit=True) for seed in seeds]
-    results = [simulate(frame, truth, plan) for plan in plans]
-    totals = [result.human_labels for result in results]
-    return [
-        path.name.split(".")[0],
-        f"{mean(totals):,.0f} ({min(totals):,} to {max(totals):,})",
-        f"{mean(r.certificate.audited_rows for r in results if r.certificate):,.0f}",
-        f"{min(result.table_accuracy for result in results):.1%}",
-        f"{mean(margin_sampling(frame, truth, seed) for seed in seeds):,.0f}",
-        f"{len(truth):,}",
-    ]
+@dataclass
+class Run:
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    certified_at: int | None = None
+    accuracy: float = 0
+    """The true one, when it was last measured."""
+
+
+def follow(task: Task, truth: Ints, plan: Plan, most: int) -> Run:
+    loop, goal = Loop(task, METHODS[plan.method], plan.method_settings()), plan.goal
+    people = Annotators(
+        task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate)
+    )
+    run, state, due = Run(), LoopState(), list(CHECKPOINTS)
+    while True:
+        given, known = people.total, people.known
+        batch = next_batch(given) if given else FIRST_BATCH
+        outcome = loop.advance(known, state, max(batch, FIRST_BATCH), goal)
+        if outcome.certificate or (due and given >= due[0]):
+            due = [count for count in due if count > given]
+            labels = np.concatenate([scores.labels for scores in loop.score(outcome)])
+            labels[known.rows] = known.labels
+            run.accuracy = float((labels == truth).mean())
+            if outcome.certificate:
+                run.certified_at = given
+            else:
+                run.checkpoints.append(Checkpoint(given, outcome.outlook, run.accuracy))
+        if given >= most or not len(outcome.ask):
+            return run
+        people.answer(outcome.ask[: AUDIT_BATCH if outcome.phase == State.AUDITING else batch])
+        state = outcome.state
+
+
+def figures(runs: list[Run]) -> list[str]:
+    """A range that is due and missing counts as a miss."""
+    holds, widths, left_holds, left_ratios = [], [], [], []
+    for run in runs:
+        for point in run.checkpoints:
+            low, high = point.outlook.accuracy_low, point.outlook.accuracy_high
+            if low is not None and high is not None:
+                holds.append(bool(low <= point.accuracy <= high))
+                widths += [100 * (high - low)] * (point.answers >= RANGE_DUE)
+            elif point.answers >= RANGE_DUE:
+                holds.append(False)
+            fewest, most = point.outlook.answers_left_low, point.outlook.answers_left_high
+            if run.certified_at and fewest and most:
+                left_holds.append(fewest <= run.certified_at - point.answers <= most)
+                left_ratios.append(most / fewest)
+    return [_share(holds), _median(widths), _share(left_holds), _median(left_ratios)]
+
+
+def _share(holds: list[bool]) -> str:
+    return f"{mean(holds):.0%} of {len(holds)}" if holds else "-"
+
+
+def _median(values: list[float]) -> str:
+    return f"{median(values):.1f}" if values else "-"
+
+
+def _print(cells: Iterable[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--method", default="auto")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--method", default="auto", choices=PROJECT_METHODS)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--target", type=float, default=0.95)
+    parser.add_argument("--most", type=int, default=3_000, help="answers at which a run is cut off")
+    parser.add_argument("--error-rate", type=float, default=0)
+    parser.add_argument("--file-error-rate", type=float)
     options = parser.parse_args()
     print(
-        "| Table | Answers in all | In the last audit | Lowest true accuracy "
-        "| Margin sampling, uniform audit | Labeling everything |\n| --- |" + " ---: |" * 5
+        "| Table | Certified at | Lowest true accuracy | Accuracy in its range | Median width, points "
+        "| Answers left in their range | Median high over low |\n| --- |" + " ---: |" * 6
     )
+    plan = Plan(
+        method=options.method,
+        audit=True,
+        target_accuracy=options.target,
+        error_rate=options.error_rate,
+        file_error_rate=options.file_error_rate,
+    )
+    every = []
     for path in options.files:
-        print(
-            "|", " | ".join(table_row(path, options.method, range(options.seeds))), "|", flush=True
+        runs = []
+        for seed in options.seeds:
+            with threadpool_limits(1):
+                frame, truth = sampled_table(path, seed)
+                pool = METHODS[options.method].embedded_pool(frame, seed)
+                task = Task(pool, int(truth.max()) + 1, seed)
+                runs.append(follow(task, truth, plan, options.most))
+        costs = " / ".join(f"{run.certified_at:,}" if run.certified_at else "-" for run in runs)
+        _print(
+            [
+                path.name.split(".")[0],
+                costs,
+                f"{min(run.accuracy for run in runs):.1%}",
+                *figures(runs),
+            ]
         )
+        every += runs
+    _print(["All", "", "", *figures(every)])
 
 
 if __name__ == "__main__":

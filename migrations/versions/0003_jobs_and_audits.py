@@ -274,6 +274,8 @@ def _converted(frozen: bytes) -> bytes:
     rows, grades = len(arrays["places"]), len(arrays["grade_counts"])
     arrays["grade_counts"] = np.append(arrays["grade_counts"], np.zeros(grades))
     arrays["grade_weights"] = np.append(arrays["grade_weights"], np.ones(grades))
+    stakes = np.arange(0.05, 1, 0.1)
+    arrays["stake_shares"] = stakes**2 / (stakes**2).sum()
     arrays["is_sure"] = np.zeros(2 * grades, dtype=bool)
     arrays["minority"] = np.array([rows - arrays.pop("largest_class").item(), rows])
     np.savez(packed, **arrays)

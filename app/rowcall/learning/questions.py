@@ -12,9 +12,9 @@ from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.audit import unverified
 from rowcall.learning.audit.calibration import count_errors
 from rowcall.learning.audit.scores import GRADES
+from rowcall.learning.methods.base import Step
 from rowcall.learning.methods.registry import MethodSpec
 from rowcall.learning.state import Round
-from rowcall.learning.task import KnownLabels
 
 DISTRUSTED = 0.5
 """`auto` does not learn from a label that is at least so likely to be wrong."""
@@ -55,28 +55,50 @@ class Doubts:
     @cached_property
     def chances(self) -> Floats:
         """That each unverified label is wrong."""
-        counts = count_errors(self._now.given, KnownLabels(self._now.known.trusted))
-        return unverified.error_rates(counts)[self.grades]
+        counts = count_errors(self._now.given, self._now.known.trusted)
+        return unverified.error_rates(counts).likely[self.grades]
 
-    def looks(self, may_ask: NDArray[np.bool_]) -> Ints:
+    def _looks(self, may_ask: NDArray[np.bool_]) -> Ints:
         known = self._now.known
         split = known.standing(Standing.SPLIT)
         slips = likely_slips(known, self._now.held_out, may_ask)[: self._spare_looks]
         return np.append(split[may_ask[split]], slips)
 
-    def distrusted(self, may_ask: NDArray[np.bool_]) -> Ints:
+    def distrusted(self) -> Ints:
+        may_ask = self._now.may_ask(*self._now.open_batches)
         is_wrong = (self.chances >= DISTRUSTED) & ~np.isnan(self._doubt)
-        return np.append(self._now.known.unverified.rows[is_wrong], self.looks(may_ask))
+        return np.append(self._now.known.unverified.rows[is_wrong], self._looks(may_ask))
 
-    def rechecks(self, may_ask: NDArray[np.bool_], least: float) -> Ints:
+    def has_urgent(self, batch: range) -> bool:
+        """Whether any of its unverified labels would be asked first."""
+        return len(self._rechecks(self._now.may_ask(batch), ASKED_FIRST)) > 0
+
+    def questions(self, step: Step, budget: int) -> Questions:
+        """Unverified labels with little doubt come last, once every other row is queued."""
+        now, room = self._now, min(self._now.queue_size, budget)
+        may_ask = now.may_ask(*now.open_batches)
+        unlabeled = may_ask.sum() - may_ask[now.known.rows].sum()
+        places = first = self._rechecks(may_ask, ASKED_FIRST)
+        if unlabeled <= len(step.ask) and not step.ended:
+            places = np.append(first, np.setdiff1d(self._rechecks(may_ask, 0), first, True))
+        rechecks = now.known.unverified[places]
+        now.remember(rechecks.rows, rechecks.labels, GRADES + self.grades[places])
+        fresh = Questions.of(
+            room,
+            (rechecks.rows[: len(first)], AskReason.RECHECK),
+            (step.ask, step.reason),
+            (rechecks.rows[len(first) :], AskReason.RECHECK),
+        )
+        # On top, since a look may have to wait for a colleague.
+        spare = min(now.queue_size, budget - len(fresh.rows))
+        return Questions.of(spare, (self._looks(may_ask), AskReason.SECOND_LOOK)) + fresh
+
+    def _rechecks(self, may_ask: NDArray[np.bool_], least: float) -> Ints:
         """Places among the unverified labels with at least that chance, the most doubted first."""
         rows, seed = self._now.known.unverified.rows, self._now.task.seed
-        places = np.flatnonzero(may_ask[rows] & (self.chances >= least))
+        if not len(places := np.flatnonzero(may_ask[rows] & (self.chances >= least))):
+            return places
         # Shuffled, so that ties do not fall to the top of a sorted file.
         ties = np.random.default_rng([seed, _TIE_STREAM]).random(len(may_ask))[rows[places]]
         doubt = np.nan_to_num(self._doubt[places], nan=unverified.UNJUDGED) + 1e-6 * ties
         return places[np.argsort(-doubt)[: self._now.queue_size]]
-
-    def remember(self, places: Ints) -> None:
-        asked = self._now.known.unverified[places]
-        self._now.remember(asked.rows, asked.labels, GRADES + self.grades[places])

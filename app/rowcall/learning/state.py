@@ -57,6 +57,11 @@ class Round:
         return sorted(running, key=lambda each: each.rows.start)
 
     @property
+    def latest(self) -> AuditProgress:
+        """Of the running audits."""
+        return max(self.running, key=lambda each: each.number)
+
+    @property
     def open_batches(self) -> list[range]:
         return open_batches(self.audits.values(), len(self.task.pool))
 

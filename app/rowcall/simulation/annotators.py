@@ -49,3 +49,13 @@ class Annotators:
             given = self.opinions[: self._looks[row], row].tolist()
             self._labels[row] = agreed(given)
             self._standings[row] = standing_of(given, has_look=len(given) > 1)
+
+
+def file_labels(task: Task, truth: Ints, error_rate: float | None) -> LabeledRows:
+    """One for every row, with that share a random wrong class. Without a rate, none."""
+    if error_rate is None:
+        return LabeledRows()
+    rng = np.random.default_rng([task.seed, 2])
+    is_wrong = rng.permutation(len(truth)) < round(error_rate * len(truth))
+    shifts = is_wrong * rng.integers(1, max(2, task.class_count), len(truth))
+    return LabeledRows(np.arange(len(truth)), (truth + shifts) % task.class_count)

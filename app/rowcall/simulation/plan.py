@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rowcall.domain.audit import Certificate
+from rowcall.domain.audit import Certificate, Goal
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import DEFAULT_METHOD, SIMULATED_METHODS, parse_method_settings
 from rowcall.domain.method_settings.base import MethodSettings
@@ -26,6 +26,10 @@ class Plan(BaseModel):
     file_error_rate: float | None = Field(None, ge=0, le=1)
     second_look: bool = True
     reask: bool = False
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.target_accuracy, self.audit, self.second_look, self.reask)
 
     def method_settings(self) -> MethodSettings:
         """The method's settings, with `initial` and `budget` among them."""

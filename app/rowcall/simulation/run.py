@@ -11,7 +11,6 @@ from sklearn.metrics import recall_score
 from sklearn.utils import resample
 from threadpoolctl import threadpool_limits
 
-from rowcall.domain.audit import Goal
 from rowcall.domain.classes import MAX_CLASSES
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.domain.nouns import State
@@ -20,8 +19,8 @@ from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT
 from rowcall.learning.methods.registry import METHODS
-from rowcall.learning.task import LabeledRows, Task
-from rowcall.simulation.annotators import MOST_LOOKS, Annotators
+from rowcall.learning.task import Task
+from rowcall.simulation.annotators import MOST_LOOKS, Annotators, file_labels
 from rowcall.simulation.plan import Plan, Result
 
 FIRST_BATCH = 20
@@ -85,9 +84,10 @@ class _Replay:
         self._method = METHODS[plan.method]
         self._loop = Loop(task, self._method, settings, estimates=False)
         self._truth, self._plan = truth, plan
-        self._goal = Goal(plan.target_accuracy, plan.audit, plan.second_look, plan.reask)
         initial = _stratified(truth, plan.initial or 0, plan.seed)
-        self._people = Annotators(task, truth, plan.error_rate, _file_labels(task, truth, plan))
+        self._people = Annotators(
+            task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate)
+        )
         self._people.start_with(initial)
         self._starting, self._most = settings.starting_labels, MOST_LOOKS * len(truth)
         if not plan.audit and settings.budget is not None:
@@ -106,7 +106,7 @@ class _Replay:
             if is_measured := given >= self._next_measure:
                 self._next_measure = given + next_batch(given)
             batch, queue_size = self._batch_and_queue(given, is_auditing)
-            outcome = self._loop.advance(self._people.known, state, queue_size, self._goal)
+            outcome = self._loop.advance(self._people.known, state, queue_size, self._plan.goal)
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
             stopped = self._reason_to_stop(outcome, given)
             if stopped or is_measured:
@@ -154,15 +154,6 @@ class _Replay:
         is_right[given.rows], is_own[given.rows] = given.labels == self._truth[given.rows], False
         self.self_labels, self.wrong_self_labels = int(is_own.sum()), int(is_own[~is_right].sum())
         return float(is_right[: rows.stop].mean())
-
-
-def _file_labels(task: Task, truth: Ints, plan: Plan) -> LabeledRows:
-    if plan.file_error_rate is None:
-        return LabeledRows()
-    rng = np.random.default_rng([task.seed, 2])
-    is_wrong = rng.permutation(len(truth)) < round(plan.file_error_rate * len(truth))
-    shifts = is_wrong * rng.integers(1, max(2, task.class_count), len(truth))
-    return LabeledRows(np.arange(len(truth)), (truth + shifts) % task.class_count)
 
 
 def _check_table(rows: int, labels: int, classes: int) -> None:

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.domain.nouns import Standing
-from rowcall.learning.arrays import Floats, Ints
-from rowcall.learning.audit.betting import RISK, Draws, pooled, threshold
+from rowcall.learning.arrays import Ints
+from rowcall.learning.audit.betting import RISK, Draws, threshold
 from rowcall.learning.audit.calibration import ErrorCounts
 from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.frozen import Frozen
-from rowcall.learning.audit.scores import per_stratum
+from rowcall.learning.audit.ranges import ErrorRates
+from rowcall.learning.audit.scores import IS_OF_THE_MODEL, per_stratum
 from rowcall.learning.task import KnownLabels
 
 SKIPPED = -1
@@ -51,6 +52,7 @@ class Evidence:
             wrong=self.given != frozen.labels[self.drawn],
             weights=frozen.grade_weights[frozen.grades[self.drawn]],
             total_weight=float(frozen.grade_counts @ frozen.grade_weights),
+            shares=frozen.stake_shares,
         )
 
     @property
@@ -67,8 +69,8 @@ class Evidence:
         """-log p for "at least so many labels are wrong", over all the audits of these rows."""
         if wrong <= self.written_off:
             return 0
-        best = pooled(self.draws.log_capitals(self._errors_past(wrong - 1))).max()
-        return max(float(best) - threshold(self.attempt) - math.log(RISK), 0)
+        best = self.draws.best_log_capital(self._errors_past(wrong - 1))
+        return max(best - threshold(self.attempt) - math.log(RISK), 0)
 
     def most_wrong(self, allowance: int) -> int:
         """The least bound that holds, given that `allowance` does. All hold at the same risk."""
@@ -110,23 +112,13 @@ class Evidence:
         )
         return ErrorCounts(checked[0], wrong[0]), ErrorCounts(checked[1], wrong[1])
 
-    def unasked(self, error_rates: Floats, allowance: int) -> Unasked:
+    def unasked(self, error_rates: ErrorRates, allowance: int) -> Unasked:
         settled = per_stratum(self.frozen.grades[self.frozen.order[self._settled]])
         counts = self.frozen.grade_counts - settled
-        return Unasked(counts, error_rates, allowance - self.written_off)
+        return Unasked(counts, error_rates, allowance - self.written_off, IS_OF_THE_MODEL)
 
-    def draws_left(self, unasked: Unasked) -> float:
-        capital = Capital(self._log_capitals(unasked), float((1 / self.draws.undrawn_weight).sum()))
-        return unasked.draws_left(self.attempt, self.frozen.grade_weights, capital)
-
-    def draws_left_at_this_pace(self, unasked: Unasked) -> float:
-        """From the draws alone, whatever the model's doubts say."""
-        earned = float(pooled(self._log_capitals(unasked)))
-        return len(self.draws) * (threshold(self.attempt) / earned - 1) if earned > 0 else np.inf
-
-    def _log_capitals(self, unasked: Unasked) -> Floats:
-        errors = self._errors_past(unasked.allowance + self.written_off)
-        return np.asarray(self.draws.log_capitals(errors)[-1])
+    def capital(self, allowance: int) -> Capital:
+        return Capital.of(self.draws, self._errors_past(allowance))
 
     def _errors_past(self, allowance: int) -> int:
         """The fewest errors in the order at the freeze that would leave too many today."""

@@ -71,6 +71,7 @@ class Frozen(Snapshot):
     grade_counts: Floats
     """Of the rows in the order, by stratum."""
     grade_weights: Floats
+    stake_shares: Floats
     is_sure: NDArray[np.bool_]
     """The strata in which an answer that contradicts the label gets a second look."""
     label_counts: Ints

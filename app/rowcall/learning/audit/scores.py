@@ -10,7 +10,8 @@ from rowcall.learning.arrays import Floats, Ints
 LOG_ODDS = np.arange(-12, 2.5, 0.5)
 """The grades of doubt: the log odds of the best other class against the label."""
 GRADES = len(LOG_ODDS)
-"""An audit has twice as many strata: the grades of the model's labels, then of unverified ones."""
+IS_OF_THE_MODEL = np.arange(2 * GRADES) < GRADES
+"""For each of an audit's strata: the grades of the model's labels, then of unverified ones."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcall.learning.arrays import Ints, SavedState, no_rows
-from rowcall.learning.task import KnownLabels
+from rowcall.learning.task import KnownLabels, LabeledRows
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class OutOfSample:
         }
         return OutOfSample(np.append(old.rows, rows), joined)
 
-    def checked(self, known: KnownLabels) -> tuple[Ints, Ints]:
+    def checked(self, known: KnownLabels | LabeledRows) -> tuple[Ints, Ints]:
         """For the rows that have a label by now: their places here, and among the labels."""
         labeled = np.flatnonzero(np.isin(known.rows, self.rows))  # Spares sorting all labels.
         _, own, theirs = np.intersect1d(self.rows, known.rows[labeled], return_indices=True)
