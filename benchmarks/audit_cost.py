@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--file-error-rate", type=float)
     options = parser.parse_args()
     print(
-        "| Table | Certified at | Lowest true accuracy | Accuracy in its range | Median width, points "
+        "| Table | Certified at | Lowest true accuracy | Accuracy in its range | Median width "
         "| Answers left in their range | Median high over low |\n| --- |" + " ---: |" * 6
     )
     plan = Plan(

@@ -36,7 +36,8 @@ def estimate(shown, record=NOTHING, draws=None):
     rows = round(shown.counts.sum())
     target = Target(0.95, rows // 20)
     unasked = Unasked(shown.counts, model_rates(shown, record, draws), target.allowance)
-    return Estimate(rows, target, unasked, int(shown.examples.sum()), record, 1)
+    labels = int(shown.examples.sum())
+    return Estimate(rows, target, unasked, labels, labels, record, 1)
 
 
 def errors(*given):

@@ -25,6 +25,8 @@ from rowcall.learning.task import KnownLabels, Task
 
 __all__ = ["Fit", "Loop", "LoopState", "Outcome", "Scores"]
 
+SEARCH_ANSWERS = 100
+"""If so many show one class only, there is nothing to learn, and an audit searches as well."""
 _NO_AUDIT = Goal()
 _TOO_MANY_SKIPS = (
     "More rows were skipped than the target allows to be wrong, so label some of them or lower "
@@ -149,4 +151,5 @@ def _is_due(now: Round, batch: range, doubts: Doubts, step: Step, estimate: Esti
         return False
     if step.ended:
         return step.ended == BUDGET_SPENT or not doubts.has_urgent(batch)
-    return step.reason != AskReason.START and estimate.favours_audit
+    is_one_class = estimate.answers >= SEARCH_ANSWERS and np.ptp(now.known.labels) == 0
+    return step.reason != AskReason.START and bool(is_one_class or estimate.favours_audit)
