@@ -37,7 +37,7 @@ def estimate(shown, record=NOTHING, draws=None):
     target = Target(0.95, rows // 20)
     unasked = Unasked(shown.counts, model_rates(shown, record, draws), target.allowance)
     labels = int(shown.examples.sum())
-    return Estimate(rows, target, unasked, labels, labels, record, 1)
+    return Estimate(rows, target, unasked, labels, labels, record, NOTHING, 1)
 
 
 def errors(*given):

@@ -50,7 +50,7 @@ def before_audit(
     )
     labels = len(known.rows), len(known.trusted)
     attempt = next_attempt(now.audits.values(), batch)
-    return Estimate(len(batch), target, unasked, *labels, of_model + of_given, attempt)
+    return Estimate(len(batch), target, unasked, *labels, of_model, of_given, attempt)
 
 
 def in_audit(

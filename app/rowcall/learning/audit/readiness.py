@@ -39,6 +39,9 @@ class Estimate:
     answers: int
     """Of those, the trusted ones."""
     record: ErrorCounts
+    """Of the model's labels."""
+    rechecks: ErrorCounts
+    """Of unverified labels, where many errors are only a sign of well-chosen questions."""
     audit: int
     """The attempt that the next audit would be."""
 
@@ -54,14 +57,16 @@ class Estimate:
     @property
     def favours_audit(self) -> bool:
         """Whether more training would cost more answers than it saves."""
-        checked = self.record.checked.sum()
-        if checked < FEWEST_CHECKED or self.record.wrong.sum() > MOST_WRONG * checked:
+        is_erring = self.record.wrong.sum() > MOST_WRONG * max(
+            self.record.checked.sum(), FEWEST_CHECKED
+        )
+        if is_erring or (self.record + self.rechecks).checked.sum() < FEWEST_CHECKED:
             return False
         now, later = self._costs(self.unasked)
         return now < later and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:
-        is_known = says_enough(self.rows, self.unasked, self.answers, self.record)
+        is_known = says_enough(self.rows, self.unasked, self.answers, self.record + self.rechecks)
         left = None
         if is_known and not self.is_blocked:
             left = Range(*(min(self._costs(case)) for case in self.unasked.cases))

@@ -12,12 +12,11 @@ from rowcall.learning.audit.scores import LOG_ODDS, grade_of
 
 OFFSET = 2
 """Taken off the doubt, since the grades end where a file's worst labels begin."""
-UNJUDGED = -0.5
-"""The doubt of a label that no model can judge yet."""
-PRIOR = np.array([0.5, 1.2])
-"""The shift and slope of the log odds: a label is as likely wrong as right at a doubt of 5 to 1."""
-PRIOR_STRENGTH = np.array([0.4, 8.0])
-"""Files differ widely in how many labels are wrong, and less in how those follow the doubt."""
+UNJUDGED = 0
+"""The doubt of a label that no model can judge yet, which the prior puts at 5% wrong."""
+PRIOR, PRIOR_STRENGTH = np.array([1.0, 2.0]), np.array([0.5, 2.5])
+"""The shift and slope of the log odds, and their precision. They span the curves of six public
+tables with 2% to 25% of their labels made wrong at random."""
 UNSEEN_SHARE = 0.3
 """Of the labels that no model doubts, so many may be wrong before any of them is checked."""
 _IS_UNDOUBTED = LOG_ODDS + OFFSET < -1
