@@ -2,6 +2,8 @@ import html
 
 from playwright.sync_api import expect
 
+from rowcall.domain.audit import Outlook
+from rowcall.web import ranges
 from tests.browser.screens import find_faults
 from tests.support.project import Project
 from tests.support.tables import CLASSES, animals
@@ -15,9 +17,8 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
     page.goto(project.path)
     expect(page.locator("#outlook")).to_contain_text("Estimate")
     assert page.evaluate("Chart.getChart('curve').data.datasets[0].data.at(-1).x") >= 60
-    left = project.settle()["outlook"]["answers_left"]
-    rounded = round(left, 2 - len(str(left)))
-    expect(page.locator(".headline")).to_contain_text(f"about {rounded:,} more answer")
+    left = ranges.answers_left(Outlook(**project.settle()["outlook"]))
+    expect(page.locator(".headline")).to_contain_text(f"should take {left} more answers")
     expect(page.locator("#default-target")).to_be_visible()
 
     page.once("dialog", lambda question: question.accept())
@@ -47,3 +48,19 @@ def test_the_overview_follows_a_project_to_its_certificate_and_on(page, api):
     expect(page.locator("#certificate")).to_be_hidden()
     assert project.get()["target_accuracy"] == 0.995
     expect(page.locator("#default-target")).to_be_hidden()
+
+
+def test_the_overview_lists_each_batchs_certificate(page, api):
+    (content, truth), (more, new) = animals(300, spread=0.3), animals(1, seed=1)
+    project = Project.create(api, content, classes=CLASSES)
+    project.certify(truth)
+    project.append(more)
+    page.goto(project.path)
+    expect(page.locator("#certificates")).to_contain_text("1 to 300")
+    expect(page.locator("#certificate, #withdrawn")).to_have_count(0)
+
+    project.certify(truth + new)
+
+    expect(page.locator("#certificate")).to_contain_text("rows 1 to 301")
+    expect(page.locator("#certificates").get_by_text("Stands")).to_have_count(2)
+    assert find_faults(page) == []

@@ -220,3 +220,22 @@ def test_a_change_of_classes_is_announced_once(page, api):
     page.reload()
     shown_row(page)
     expect(page.locator("#class-news")).to_be_hidden()
+
+
+def test_a_slip_comes_back_for_a_second_and_a_third_look(page, api):
+    content, truth = animals(1_500, spread=0.3)
+    project = Project.create(api, content, classes=CLASSES, audit=False)
+    project.answer(dict(enumerate(truth[:60], 1)))
+    ok(project.post("/audit"))
+    project.settle()
+    page.goto(f"{project.path}/label")
+    slipped = press(page, str((CLASSES.index(truth[shown_row(page) - 1]) + 1) % 3 + 1))
+
+    shown = []
+    while shown.count(slipped) < 2:
+        assert len(shown) < 20
+        shown.append(press(page, str(CLASSES.index(truth[shown_row(page) - 1]) + 1)))
+        wait_until_saved(page)
+        project.settle()
+
+    assert answers_of(project)[slipped] == truth[slipped - 1]

@@ -62,7 +62,9 @@ def of_labeling(
     detail: str | None,
 ) -> Outcome:
     ended = None if len(questions.rows) else step.ended
-    is_rechecking = AskReason.RECHECK in questions.reasons and step.reason not in questions.reasons
+    report = step.report
+    if AskReason.RECHECK in questions.reasons and step.reason not in questions.reasons:
+        report = report.model_copy(update={"summary": _RECHECKING})
     return Outcome(
         round=now,
         step=lambda: step,
@@ -70,8 +72,8 @@ def of_labeling(
         reasons=questions.reasons,
         state=now.state(),
         phase=State.FINISHED if ended else State.LABELING,
-        detail=detail or ended or (_RECHECKING if is_rechecking else step.report.summary),
-        report=step.report,
+        detail=detail or ended or report.summary,
+        report=report,
         outlook=of_the_table(_outlooks(audited) + outlooks),
         certificate=None,
         certificates=_certificates(audited),
@@ -96,6 +98,7 @@ def of_audits(
     else:
         questions, certificate, now.request = Questions(), _of_the_table(audited), AuditRequest.NONE
         outlook = with_proof(outlook, certificate.accuracy_at_least)
+        outlook.audited_rows = certificate.audited_rows
         bound, sure = map(percent_at_least, (certificate.accuracy_at_least, certificate.confidence))
         detail = (
             f"At least {bound} of the labels match what your annotators would say, "

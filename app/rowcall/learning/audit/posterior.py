@@ -4,7 +4,7 @@ Questions go to the least sure rows, so their answers say little about the sure 
 therefore does most of the work until an audit's draws outweigh it. No proof rests on any of this.
 
 "Tuned" here and in the forecasts means chosen on recorded runs of 24 public tables, 6 of them
-text, and 4 made-up tables of payees. `benchmarks/estimates.py` measures the result.
+text, and 4 made-up tables of payees. `benchmarks/audit_cost.py` measures the result.
 """
 
 from dataclasses import dataclass
