@@ -187,7 +187,8 @@ def _certifies_too_much(prepare, act, options, rng, rounds=8):
 
 def _overstates_the_whole(sizes, rng):
     """The target is low, so the certificate states the best bound that the draws support."""
-    project = project_with(rng, sizes[-1], hidden=True, budget=1, queue=100, target_accuracy=0.5)
+    options = {"hidden": True, "budget": 1, "queue": 60, "target_accuracy": 0.5}
+    project = project_with(rng, sizes[-1], errors=0.06, **options)
     project.answer([0])
     for size in sizes:
         project.resize(size)

@@ -7,10 +7,11 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from rowcall.learning.audit import evidence
+from rowcall.learning.audit import evidence, joint
 from rowcall.learning.audit.betting import RISK, SHARES, Draws, threshold
 from rowcall.learning.audit.frozen import draw_order
 from rowcall.learning.audit.target import Target, target_for
+from rowcall.learning.task import KnownLabels, LabeledRows
 from tests.learning.audit_scenarios import NAMES, is_fooled
 
 WEIGHTS = np.array([1, 1, 2.5, 4, 1.5])
@@ -85,6 +86,17 @@ def test_comparing_with_corrected_labels_would_be_caught(monkeypatch):
 
     monkeypatch.setattr(evidence, "Draws", corrected)
     assert sum(is_fooled("errors in the surest rows", seed) for seed in range(10)) > 6
+
+
+def test_taking_a_files_labels_as_true_would_be_caught(monkeypatch):
+    everything = property(lambda known: LabeledRows(known.rows, known.labels))
+    monkeypatch.setattr(KnownLabels, "trusted", everything)
+    assert all(is_fooled("file labels whose errors the model shares", seed) for seed in range(5))
+
+
+def test_a_joint_test_that_asks_too_little_would_be_caught(monkeypatch):
+    monkeypatch.setattr(joint, "critical_value", lambda _: 1.1)
+    assert sum(is_fooled("the whole of four unequal batches", seed) for seed in range(20)) > 4
 
 
 @pytest.mark.parametrize(

@@ -91,9 +91,8 @@ class Loop:
         if latest.number not in self._frozen_steps:
             frozen, is_earlier = now.frozen(latest), np.ones(len(self.task.pool), dtype=bool)
             assert frozen is not None
-            is_earlier[latest.rows.start + frozen.order[frozen.grades[frozen.order] < GRADES]] = (
-                False
-            )
+            unlabeled = frozen.order[frozen.grades[frozen.order] < GRADES]
+            is_earlier[latest.rows.start + unlabeled] = False
             earlier = now.known.among(is_earlier)
             known = earlier if len(earlier.rows) else now.known
             request = replace(now.step_request(latest.rows), known=known)
@@ -109,19 +108,15 @@ class Loop:
                 continue
             grade = partial(self._labeler.grade, step)
             estimate = estimator.before_audit(now, batch, doubts, self._sample, grade)
-            is_turn = all(each.certificate for each in audited)
-            is_due = estimate.is_exhausted or (
-                is_turn and _is_due(now, batch, doubts, step, estimate)
+            is_turn = estimate.is_exhausted or all(each.certificate for each in audited)
+            is_due = (
+                now.seeks_certificate and is_turn and _is_due(now, batch, doubts, step, estimate)
             )
-            if (
-                now.seeks_certificate
-                and is_due
-                and (new := self._begin(now, batch, doubts, step, estimate))
-            ):
-                audited = [*audited, new]
+            if is_due and (begun := self._begin(now, batch, doubts, step, estimate)):
+                audited = [*audited, begun]
                 continue
             outlooks.append((len(batch), estimate.outlook()))
-            if now.seeks_certificate and (is_due or estimate.is_blocked):
+            if is_due or (now.seeks_certificate and estimate.is_blocked):
                 detail = _TOO_MANY_SKIPS
         if not outlooks or not all(each.certificate for each in audited):
             return outcomes.of_audits(now, audited, outlooks, lambda: step, relabeled=True)
@@ -145,9 +140,9 @@ class Loop:
 
 
 def _is_due(now: Round, batch: range, doubts: Doubts, step: Step, estimate: Estimate) -> bool:
-    if now.request == AuditRequest.NOW:
+    if now.request == AuditRequest.NOW or estimate.is_exhausted:
         return True
-    if estimate.is_blocked or not now.seeks_certificate:
+    if estimate.is_blocked:
         return False
     if step.ended:
         return step.ended == BUDGET_SPENT or not doubts.has_urgent(batch)

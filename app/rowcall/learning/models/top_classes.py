@@ -28,6 +28,7 @@ def share_of_others(kept: Shares, class_count: int) -> Floats:
 
 
 def all_classes(classes: Classes, kept: Shares, class_count: int) -> Floats:
+    """Scaled to sum to 1 again, which half precision spoils."""
     probabilities = np.repeat(share_of_others(kept, class_count)[:, None], class_count, axis=1)
     np.put_along_axis(probabilities, classes.astype(np.int64), kept, axis=1)
-    return probabilities
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
