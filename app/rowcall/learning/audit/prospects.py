@@ -10,8 +10,8 @@ from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.ranges import Range
 
 SHORTEST_TRIAL, LONGEST_TRIAL = 40, 100
-DROP_MARGIN = 1.4
-"""Forecasts are noisy and a restart cannot be taken back, so it must look this much cheaper."""
+DROP_MARGIN = 1.2
+"""Forecasts are noisy and a restart is final, so it must look this much cheaper. Tuned."""
 FAR_OFF = 1.6
 """In multiples of the errors allowed."""
 
