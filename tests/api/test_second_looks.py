@@ -134,3 +134,14 @@ def test_a_queue_full_of_looks_for_an_absent_colleague_does_not_stall(server, au
     rows = auditing.work(40, [other_than(label) for label in TRUTH])
     assert len(rows) >= 20
     assert set(rows) <= set(auditing.certify(TRUTH))
+
+
+def test_once_no_look_is_wanted_an_answer_is_a_correction(auditing):
+    row = slip(auditing)
+    assert auditing.lease(1) == [row]
+    auditing.answer({other: TRUTH[other - 1] for other in range(1, 1_501) if other != row})
+    assert auditing.settle()["state"] == "certified"
+
+    auditing.answer({row: TRUTH[row - 1]})
+
+    assert auditing.label_of(row)[0] == TRUTH[row - 1]

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from sqlalchemy import Executable, select, update
+from sqlalchemy import Executable, exists, or_, select, update
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import Handout, Membership
+from rowcall.db.models import Handout, Lease, Membership, QueueRow
 from rowcall.db.upsert import insert_for
 from rowcall.domain.nouns import AskReason
 from rowcall.services.access import Access, Right
@@ -26,14 +26,20 @@ def reason_for(access: Access, row: int) -> AskReason | None:
 def spend_looks(access: Access, rows: Collection[int]) -> set[int]:
     """Those of the rows that the caller was given for a second look and has not answered since.
 
-    Unlike a lease this does not expire, so a late answer is still the look.
+    A late answer is still the look, as long as the row waits for one.
     """
     if not rows:
         return set()
     own = update(Handout).filter_by(
         project_id=access.project.id, user_id=access.caller.id, reason=AskReason.SECOND_LOOK
     )
-    spent = own.where(Handout.row.in_(rows)).values(reason=AskReason.UNASKED)
+    is_waiting = or_(
+        *(
+            exists().where(each.project_id == Handout.project_id, each.row == Handout.row)
+            for each in (QueueRow, Lease)
+        )
+    )
+    spent = own.where(Handout.row.in_(rows), is_waiting).values(reason=AskReason.UNASKED)
     return set(access.session.connection().scalars(spent.returning(Handout.row)))
 
 
