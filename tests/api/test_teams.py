@@ -160,8 +160,8 @@ def test_a_conflict_goes_to_the_reliable_side_and_is_listed_until_a_ruling(serve
     listed = project.get("/review")["disagreements"]
     assert listed["total"] == 10
     assert listed["items"][0]["answers"] == [
-        {"user": "careless", "label": wrong(1)},
-        {"user": "owner", "label": TRUTH[0]},
+        {"user": "careless", "label": wrong(1), "second_look": False},
+        {"user": "owner", "label": TRUTH[0], "second_look": False},
     ]
     ok(project.request("PUT", "/rows/1/ruling", json={"label": wrong(1)}))
     project.settle()

@@ -52,8 +52,9 @@ def test_each_format_offers_its_own_options_and_a_leak_can_be_left_out(page, api
     page.get_by_label("Include leak").uncheck()
     click(page, "Start labeling")
 
-    assert shown_row(page) > 60
+    shown_row(page)
     (made,) = ok(api.get("/projects")).json()
+    assert len(Project(api, made["id"]).labels(source="imported")) == 60
     columns = Project(api, made["id"]).get("/columns")
     assert [each["name"] for each in columns if not each["included"]] == ["leak"]
     assert (made["rows"], made["id_column"]) == (90, "ref")

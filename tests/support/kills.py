@@ -65,7 +65,7 @@ def run_project(api, killer, method, chance=1.0):
     reply = killer.despite_kills(lambda: upload(api, CONTENT, label_column="label", **settings))
     project, asked = Project(api, ok(reply).json()["id"]), []
     while (status := killer.despite_kills(project.settle))["state"] != "certified":
-        assert status["human_labels"] == len(asked), "an acknowledged answer is missing"
+        assert status["human_labels"] == len(set(asked)), "an acknowledged answer is missing"
         killer.maybe(status["state"], chance / 3)
         rows = killer.despite_kills(lambda: project.lease(20))
         assert rows, status["detail"]

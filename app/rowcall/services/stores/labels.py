@@ -83,6 +83,7 @@ def read(session: Session, project_id: int, set_id: int | None, first: int, last
     rows, class_ids, is_human = given_labels(session, project_id, first, last).T
     labels["class_id"][rows - first] = class_ids
     confidence[rows - first] = 1
+    labels["changed"][rows - first] = 0  # Nobody sees the model's label of these.
     labels["source"][rows - first] = np.where(
         is_human, SOURCES.index(Source.HUMAN), SOURCES.index(Source.IMPORTED)
     )
