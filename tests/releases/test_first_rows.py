@@ -7,9 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.releases.test_releases import RELEASES, load_into_postgres
+from tests.releases.test_releases import RELEASES, restored
 from tests.support.project import Project
-from tests.support.server import Server
 
 # Each released project has one import, so the first gets the history of one that grew.
 GROWTH = [("done", 0), ("failed", None), ("done", 120), ("done", 30)]
@@ -39,12 +38,7 @@ def spans(project):
 def test_old_imports_can_be_filtered_by(tmp_path, request, backup, database):
     (tmp_path / "old.db").write_bytes(gzip.decompress(backup.read_bytes()))
     tell_of_growth(tmp_path / "old.db")
-    url = request.getfixturevalue("new_postgres")() if database == "postgres" else None
-    server = Server(tmp_path, "--no-worker", database_url=url)
-    if url:
-        load_into_postgres(tmp_path / "old.db", url)
-    else:
-        assert server.run("restore", "old.db").returncode == 0
+    server = restored(tmp_path, request, database)
 
     with server:
         api = server.client("owner")

@@ -69,6 +69,17 @@ def load_into_postgres(file, url):
     target.dispose()
 
 
+def restored(tmp_path, request, database):
+    """A server without a worker, on the records of old.db."""
+    url = request.getfixturevalue("new_postgres")() if database == "postgres" else None
+    server = Server(tmp_path, "--no-worker", database_url=url)
+    if url:
+        load_into_postgres(tmp_path / "old.db", url)
+    else:
+        assert server.run("restore", "old.db").returncode == 0
+    return server
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 @pytest.mark.parametrize("backup", RELEASES, ids=lambda path: path.name)
 def test_a_released_database_opens_whole_and_goes_on(tmp_path, request, backup, database):
@@ -84,12 +95,7 @@ def test_a_released_database_opens_whole_and_goes_on(tmp_path, request, backup, 
         }
         old["certificate"] = None
         del old["detail"]
-    url = request.getfixturevalue("new_postgres")() if database == "postgres" else None
-    server = Server(tmp_path, "--no-worker", database_url=url)
-    if url:
-        load_into_postgres(tmp_path / "old.db", url)
-    else:
-        assert server.run("restore", "old.db").returncode == 0
+    server = restored(tmp_path, request, database)
 
     with server:
         api = server.client("owner")

@@ -93,9 +93,8 @@ class Evidence:
         answered = np.append(self._settled, self.unconfirmed)
         places = np.arange(min(len(answered) + count, len(self.frozen.order)))
         fresh = np.setdiff1d(places, answered)[:count]
-        looks = self.unconfirmed[self.unconfirmed < (fresh[-1] if len(fresh) == count else np.inf)][
-            :count
-        ]
+        end = fresh[-1] if len(fresh) == count else len(self.frozen.order)
+        looks = self.unconfirmed[self.unconfirmed < end][:count]
         return self.frozen.order[np.union1d(looks, fresh)].astype(np.int64)
 
     def predictions(self) -> tuple[Ints, Ints, NDArray[np.uint8]]:
