@@ -13,6 +13,11 @@ TABLE = animals(40, labeled=20)[0]
         (TABLE, {}, "at least two classes"),
         (TABLE, {"classes": ["cat"]}, "classes: List should have at least 2"),
         (TABLE, {"classes": ["cat", " CAT"]}, '"CAT" is named twice'),
+        (TABLE, {"classes": CLASSES, "descriptions": {"owl": "Hoots"}}, '"owl", but no such class'),
+        (TABLE, {"label_column": "label", "descriptions": {"owl": ""}}, '"owl", but no such class'),
+        (TABLE, {"classes": CLASSES, "descriptions": {"cat": "", "cat ": ""}}, "is named twice"),
+        (TABLE, {"classes": CLASSES, "descriptions": {"cat": "x" * 20_001}}, "descriptions.cat"),
+        (TABLE, {"classes": CLASSES, "descriptions": {"cat": "\0"}}, "NUL"),
         (TABLE, {"label_column": "kind"}, 'no column "kind". Its columns are "tag"'),
         (TABLE, {"label_column": "label", "classes": ["cat", "dog"]}, 'the label "fox"'),
         (TABLE, {"label_column": "label", "id_column": "label"}, "different columns"),
@@ -61,3 +66,29 @@ def test_spellings_of_a_label_are_one_class(owner):
     given = [item["label"] for item in project.labels(source="imported")]
     assert given == ["Yes", "Yes", "Yes", "1", "1", "10", "2"]
     assert '"NA" were read as blank: 1.' in project.get()["last_import"]["detail"]
+
+
+def descriptions_of(project):
+    return {each["name"]: each["description"] for each in project.get("/classes")}
+
+
+@pytest.mark.parametrize("source", [{"classes": CLASSES}, {"label_column": "label"}])
+def test_classes_are_described_in_any_spelling(owner, source):
+    descriptions = {" CAT": "Purrs:\n<b>often</b>", "fox": "x" * 20_000}
+
+    project = Project.create(owner, TABLE, descriptions=descriptions, **source)
+
+    assert descriptions_of(project) == {"cat": descriptions[" CAT"], "dog": "", "fox": "x" * 20_000}
+
+
+def test_a_described_class_may_first_appear_far_down_but_must_appear(owner):
+    rows = [[n % 97, {0: "cat", 1: "dog", 9000: "Owl"}.get(n, "")] for n in range(9001)]
+    content, before = to_csv(["size", "label"], rows), len(ok(owner.get("/projects")).json())
+
+    reply = upload(owner, content, label_column="label", descriptions={"owl": "", "olw": ""})
+    assert '"olw", but no such class. The classes are "cat", "dog", "Owl".' in refusal(reply, 422)
+    assert len(ok(owner.get("/projects")).json()) == before
+
+    project = Project.create(owner, content, label_column="label", descriptions={"owl": "Hoots"})
+    assert descriptions_of(project) == {"cat": "", "dog": "", "Owl": "Hoots"}
+    assert project.label_of(9001) == ("Owl", "imported")

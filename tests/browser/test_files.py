@@ -60,6 +60,37 @@ def test_each_format_offers_its_own_options_and_a_leak_can_be_left_out(page, api
     assert (made["rows"], made["id_column"]) == (90, "ref")
 
 
+def test_descriptions_are_typed_with_the_classes_and_outlast_a_mistake(page, api):
+    page.goto("/projects/new")
+    choose_file(page, animals(30)[0])
+    page.get_by_label("Classes, one on each line").fill("Bills\nBills: water\nLOC:city\nOther")
+    box = page.get_by_label("Descriptions of the classes")
+    good = 'bills: Such as: <b>rent</b>\n\n"Bills: water": The utility\nLOC:city: A town\n'
+    for line, cause in (
+        ("Ohter: The rest", '"Ohter", but no such class'),
+        ("The rest", 'Start the description "The rest" with its class'),
+        ("LOC:city: Again", '"LOC:city" has two descriptions'),
+    ):
+        box.fill(good + line)
+        click(page, "Start labeling")
+        expect(page.locator("#start-problem")).to_contain_text(cause)
+        expect(box).to_have_value(good + line)
+    box.fill(good)
+    with page.expect_response("**/preview"):
+        page.locator("#separator").select_option("Comma")
+    expect(page.locator("#separator option").first).to_have_text("Detect")
+    click(page, "Start labeling")
+
+    expect(page.locator("#classes button").first).to_contain_text("Such as: <b>rent</b>")
+    (made,) = ok(api.get("/projects")).json()
+    assert [(c["name"], c["description"]) for c in Project(api, made["id"]).get("/classes")] == [
+        ("Bills", "Such as: <b>rent</b>"),
+        ("Bills: water", "The utility"),
+        ("LOC:city", "A town"),
+        ("Other", ""),
+    ]
+
+
 def test_rows_and_labels_are_added_later_and_exported_by_filter(page, api):
     project = Project.create(api, animals(30)[0], classes=CLASSES, id_column="tag")
     page.goto(f"{project.path}/settings/data")

@@ -1,5 +1,6 @@
 """What an owner chooses when making a project."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
@@ -22,6 +23,7 @@ class ProjectSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     classes: list[ClassName] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
+    descriptions: dict[Storable, Storable] = Field({}, description="By class name")
     label_column: Storable | None = None
     id_column: Storable | None = None
     method: Name = DEFAULT_METHOD
@@ -38,9 +40,9 @@ class ProjectSettings(BaseModel):
     column_kinds: dict[str, ColumnKind] = {}
     excluded_columns: list[str] = []
 
-    @field_validator("classes")
+    @field_validator("classes", "descriptions")
     @classmethod
-    def _distinct(cls, names: list[str] | None) -> list[str] | None:
+    def _distinct(cls, names: Iterable[str] | None) -> Iterable[str] | None:
         seen: set[str] = set()
         for name in names or []:
             if not name:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from rowcall.db.database import Database
 from rowcall.db.models import Project
 from rowcall.domain.project_settings import ProjectSettings
-from rowcall.services.intake import new_projects, previews, uploads
+from rowcall.services.intake import new_projects, uploads
 from rowcall.services.people import accounts
 
 NAME = "Demo: generated bank transactions"
@@ -60,7 +60,7 @@ def add_demo(database: Database) -> None:
             return
     file = io.BytesIO(_table().encode())
     settings = ProjectSettings(classes=list(CLASSES), guidelines=_GUIDELINES, seed=0)
-    project, classes = new_projects.plan(NAME, settings, previews.look(file, settings.read))
+    project, classes = new_projects.plan(NAME, settings, file)
     upload = uploads.stage(database, None, "transactions.csv", file)
     new_projects.store(database, project, classes, settings, upload)
     with database.write() as session:

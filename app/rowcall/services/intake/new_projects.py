@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import BinaryIO
 
 from rowcall.db.database import Database
@@ -29,9 +30,7 @@ def create_from_file(
     file: BinaryIO,
 ) -> int:
     require_admin(caller)
-    project, classes = plan(
-        name or uploads.tidy_name(filename), settings, previews.look(file, settings.read)
-    )
+    project, classes = plan(name or uploads.tidy_name(filename), settings, file)
     upload = uploads.stage(database, caller, filename, file)
     return store(database, project, classes, settings, upload)
 
@@ -43,21 +42,22 @@ def stage_file(database: Database, caller: Caller, filename: str, file: BinaryIO
 
 
 def preview(database: Database, caller: Caller, upload_id: int, options: ReadOptions) -> Preview:
-    require_admin(caller)
-    with uploads.opened(database, uploads.find_own(database, caller, upload_id).id) as file:
+    with _own_file(database, caller, upload_id) as file:
         return previews.look(file, options)
 
 
 def create_from_upload(
     database: Database, caller: Caller, name: str, settings: ProjectSettings, upload_id: int
 ) -> int:
-    project, classes = plan(name, settings, preview(database, caller, upload_id, settings.read))
+    with _own_file(database, caller, upload_id) as file:
+        project, classes = plan(name, settings, file)
     upload = uploads.find_own(database, caller, upload_id)
     return store(database, project, classes, settings, upload)
 
 
-def plan(name: str, settings: ProjectSettings, seen: Preview) -> tuple[Project, list[str]]:
-    """Check the settings against the start of the file."""
+def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project, dict[str, str]]:
+    """Check the settings against the file. The classes come with their descriptions."""
+    seen = previews.look(file, settings.read)
     parse_method_settings(settings.method, settings.method_settings)
     special = [each for each in (settings.label_column, settings.id_column) if each is not None]
     require_columns(
@@ -76,23 +76,24 @@ def plan(name: str, settings: ProjectSettings, seen: Preview) -> tuple[Project, 
         column_names=seen.head.column_names,
         seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed,
         **settings.model_dump(
-            exclude={"classes", "seed", "read", "column_kinds", "excluded_columns"}
+            exclude={"classes", "descriptions", "seed", "read", "column_kinds", "excluded_columns"}
         ),
     )
-    return project, _starting_classes(settings, seen)
+    return project, _described_classes(settings, seen, file)
 
 
 def store(
     database: Database,
     project: Project,
-    classes: list[str],
+    classes: dict[str, str],
     settings: ProjectSettings,
     upload: Upload,
 ) -> int:
     with database.write() as session:
         session.add(project)
         session.flush()
-        append_classes(session, project.id, classes)
+        for added in append_classes(session, project.id, classes):
+            added.description = classes[added.name]
         if upload.user_id is not None:
             session.add(Membership(project_id=project.id, user_id=upload.user_id, role=Role.OWNER))
         session.add(
@@ -116,6 +117,29 @@ def require_columns(wanted: Iterable[str], present: list[str]) -> None:
         raise InvalidInput(
             f"The file has no column {listed(missing)}. Its columns are {listed(present, 40)}."
         )
+
+
+def _own_file(
+    database: Database, caller: Caller, upload_id: int
+) -> AbstractContextManager[BinaryIO]:
+    require_admin(caller)
+    return uploads.opened(database, uploads.find_own(database, caller, upload_id).id)
+
+
+def _described_classes(settings: ProjectSettings, seen: Preview, file: BinaryIO) -> dict[str, str]:
+    classes = _starting_classes(settings, seen)
+    keys = set(map(class_key, classes))
+    if unknown := [name for name in settings.descriptions if class_key(name) not in keys]:
+        if settings.classes is None and not seen.is_whole_file:
+            # A rare class or a typo? Only the rest can tell, and a failed import would be too late.
+            whole = previews.look(file, settings.read, whole=True)
+            return _described_classes(settings, whole, file)
+        raise InvalidInput(
+            f"There is a description for {listed(unknown)}, but no such class. "
+            f"The classes are {listed(classes, 40)}."
+        )
+    texts = {class_key(name): text for name, text in settings.descriptions.items()}
+    return {name: texts.get(class_key(name), "") for name in classes}
 
 
 def _starting_classes(settings: ProjectSettings, seen: Preview) -> list[str]:

@@ -32,6 +32,6 @@ class Preview(FileFacts):
         return rows
 
 
-def look(file: BinaryIO, options: ReadOptions) -> Preview:
-    head, facts = load_table(file, options, preview=True)
+def look(file: BinaryIO, options: ReadOptions, *, whole: bool = False) -> Preview:
+    head, facts = load_table(file, options, preview=not whole)
     return Preview(head=head, **vars(facts))

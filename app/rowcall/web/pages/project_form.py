@@ -1,6 +1,7 @@
 """The fields of the forms that make or change a project, and the settings that they stand for."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from fastapi import Depends, Request
 from pydantic import TypeAdapter, ValidationError
 
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import InvalidInput, explain
+from rowcall.domain.errors import InvalidInput, explain, listed
 from rowcall.domain.method_settings import DEFAULT_METHOD, PROJECT_METHODS, parse_method_settings
 from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ProjectSettings
@@ -21,6 +22,8 @@ ENCODINGS = [
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 
 _COLUMN_BOXES = ("included", "pinned")
+# Classes have a box of their own, so that a colon in a name there is never taken for this one.
+_DESCRIBED = re.compile(r'(?:"(?P<quoted>.+?)"|(?P<bare>.+?)):(?:\s+|$)(?P<text>.*)')
 _ABOUT = {
     "auto": ("Auto", "Learns from each answer, and asks about the rows it is least sure of."),
     "autoasl": (
@@ -75,13 +78,14 @@ class ProjectForm:
         return parse(ProjectSettings, {"read": self._group("read.")}).read
 
     def settings(self) -> ProjectSettings:
-        classes = [line for line in self.get("classes").splitlines() if line.strip()]
+        classes = self._lines("classes")
         if len(classes) < 2 and (classes or not self.get("label_column")):
             raise InvalidInput(
                 "Type at least two classes, one on each line, or choose a column that holds labels."
             )
         given: dict[str, Any] = {
             "classes": classes or None,
+            "descriptions": self._descriptions(),
             "label_column": self.get("label_column") or None,
             "id_column": self.get("id_column") or None,
             "guidelines": self.get("guidelines"),
@@ -104,6 +108,26 @@ class ProjectForm:
     def method_settings(self) -> dict[str, Any]:
         typed = self._group(f"{self.get('method')}.")
         return parse_method_settings(self.get("method"), typed).model_dump(exclude_unset=True)
+
+    def _descriptions(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for line in self._lines("descriptions"):
+            parts = _DESCRIBED.fullmatch(line)
+            if parts is None:
+                raise InvalidInput(
+                    f"Start the description {listed([line])} with its class, a colon and a space."
+                )
+            name = parts["quoted"] or parts["bare"]
+            if name in found:
+                raise InvalidInput(
+                    f"{listed([name])} has two descriptions. Give each class one line, "
+                    "and put a name that holds a colon in double quotes."
+                )
+            found[name] = parts["text"]
+        return found
+
+    def _lines(self, field: str) -> list[str]:
+        return [line.strip() for line in self.get(field).splitlines() if line.strip()]
 
     def _group(self, prefix: str) -> dict[str, str]:
         return {
