@@ -3,7 +3,9 @@ from sqlalchemy import func, select
 
 from rowcall.db.models import Base
 from rowcall.db.models import Project as ProjectRecord
+from rowcall.services.stores.classes import Classes
 from tests.api.test_audit import CONTENT, work_until
+from tests.api.test_audit import TRUTH as AUDIT_TRUTH
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for
 from tests.support.tables import CLASSES, animals
@@ -160,3 +162,46 @@ def test_a_certificate_outlasts_a_rename_but_covers_no_new_rows_or_classes(owner
 
     assert project.get()["certificate"] is None
     assert project.settle()["withdrawn"] == 'The class "owl" was added.'
+
+
+def test_a_new_name_or_description_brings_a_round_and_undoes_nothing(server, owner):
+    project = Project.create(owner, CONTENT, classes=CLASSES)
+
+    def last_round():
+        project.settle()
+        with server.database.read() as session:
+            return session.get_one(ProjectRecord, project.id).round
+
+    def what_stands():
+        status = project.settle()
+        with server.database.read() as session:
+            edition = Classes(session, project.id).edition
+        reissued = dict.fromkeys(["id", "issued_at", "class_names"])
+        return (
+            (status["state"], status["outlook"]["audited_rows"], status["withdrawn"], edition),
+            [(item["label"].lower(), item["source"]) for item in project.labels()],
+            [each | reissued for each in project.get("/certificates") if each["stands"]],
+        )
+
+    def edit(old_name, **changes):
+        before, earlier = what_stands(), last_round()
+        ok(change_class(project, old_name, **changes))
+        assert last_round() > earlier
+        assert what_stands() == before
+
+    work_until(project, "auditing")
+    project.work(5, AUDIT_TRUTH)
+    status = project.settle()
+    assert (status["state"], status["outlook"]["audited_rows"] > 0) == ("auditing", True)
+    edit("cat", description="It purrs")
+    edit("cat", name="CAT")
+
+    work_until(project, "certified")
+    issued = project.get("/certificates")
+    edit("dog", description="It barks")
+    assert project.get("/certificates") == issued
+    edit("dog", name="DOG")
+
+    earlier = last_round()
+    ok(change_class(project, "DOG", name="DOG", description="It barks"))
+    assert last_round() == earlier

@@ -51,8 +51,9 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
         _keep_former_name(access, found)
         found.name = changes.name
         progress.mark_relabeled(access.session, access.project)
-    if changes.description is not None:
+    if changes.description is not None and changes.description != found.description:
         found.description = changes.description
+        progress.mark_changed(access.session, access.project)  # The model learns from it.
     if changes.retired is not None and changes.retired != found.retired:
         _require_count(access, change=-1 if changes.retired else +1)
         found.retired = changes.retired
