@@ -1,9 +1,11 @@
 // What the pages need besides htmx: errors in place, upload progress, dialogs and copy buttons.
 
+import { searchByTyping } from "./class-search.js";
 import { ignoreSecondClicks } from "./double-clicks.js";
 import { OFFLINE, problemIn } from "./problems.js";
 
 ignoreSecondClicks("button[hx-post], [hx-post] button");
+searchByTyping("[hx-post] select[name=label]");
 
 function tell(element, text) {
   // `data-errors` names the place, or else holds it.

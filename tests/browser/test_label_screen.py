@@ -153,6 +153,50 @@ def test_many_classes_and_many_columns(page, api):
     expect(page.get_by_label("Find a class")).to_be_in_viewport()
 
 
+def test_a_whole_name_wins_however_it_is_typed(page, api):
+    meant = {
+        "exchange rate": "exchange_rate",
+        "EXCHANGE-RATE": "exchange_rate",
+        "exchangeRate": "exchange_rate",
+        "exchange ra": "exchange_rate_fee",
+        "wrong rate": "card_payment_wrong_exchange_rate",
+        "top up": "TopUp",
+        "in.out": "in/out",
+        "a b": "a b",
+        "a_b": "a_b",
+        "ab": "ab",
+        "no table": "NoTable",
+        "not able": "not_able",
+        "c": "C",
+        "c++": "C++",
+        "c#": "C#",
+        "1.5": "1.5",
+        "15": "15",
+        "-": "-",
+        "курс валют": "Курс_Валют",
+        "為替レート": "為替・レート",
+        "कम दाम": "कम_दाम",
+        "काम दाम": "काम_दाम",
+        "STRASSE NORD": "straße-nord",
+        "cafe noir": "café_noir",
+    }
+    # Ties go to the earlier class, so the wrong ones come first.
+    rivals = ["card_payment_wrong_exchange_rate", "exchange_rate_fee", "top up failed", "C#", "15"]
+    rivals += ["in.outer", "/", "курс валют банка", "為替レート手数料", "cafe noir grande"]
+    classes = list(dict.fromkeys([*rivals, *meant.values()]))
+    project = open_labeling(page, api, classes=classes)
+
+    rows = {}
+    for typed in meant:
+        shown_row(page)
+        page.keyboard.type(typed)
+        rows[typed] = press(page, "Enter")
+    wait_until_saved(page)
+
+    answers = answers_of(project)
+    assert {typed: answers.get(row) for typed, row in rows.items()} == meant
+
+
 def test_digit_classes_are_their_own_keys(page, api):
     project = open_labeling(page, api, classes=["0", "1", "2"])
     row = press(page, "1")

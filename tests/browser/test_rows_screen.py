@@ -65,3 +65,18 @@ def test_many_columns_and_classes_make_no_huge_page(page, api):
     expect(page.locator("#verdict-2")).to_contain_text("Owner ruled")
     assert project.label_of(2) == ("<b>class 150", "human")
     assert page.locator("b").count() == 0
+
+
+def test_a_whole_name_wins_in_a_long_list_of_classes(page, api):
+    classes = ["exchange_charge", "exchange_rate", "C++", "C", *(f"sort {n}" for n in range(8))]
+    project = Project.create(api, animals(30)[0], classes=classes)
+    page.goto(f"{project.path}/rows")
+
+    for row, (typed, meant) in enumerate([("exchange rate", "exchange_rate"), ("c", "C")], 1):
+        page.locator(f"#change-{row}").click()
+        expect(page.get_by_label(f"Label of row {row}", exact=True)).to_be_focused()
+        page.keyboard.type(typed)
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator(f"#verdict-{row}")).to_contain_text("Owner ruled")
+        assert project.label_of(row) == (meant, "human")

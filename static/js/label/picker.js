@@ -1,12 +1,4 @@
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
-
-/** How well a class fits what was typed. Lower is better, and Infinity is not at all. */
-function distance(name, typed) {
-  if (name.toLowerCase() === typed.toLowerCase().trim()) return 0;
-  if (plain(name).startsWith(plain(typed))) return 1;
-  const words = plain(typed).split(/\s+/);
-  return words.every((word) => plain(name).includes(word)) ? 2 : Infinity;
-}
+import { distance } from "../class-search.js";
 
 /** The class buttons, and the field that filters them when there are too many for digit keys. */
 export class Picker {
