@@ -21,6 +21,7 @@ from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints
 from rowcall.learning.audit.outlook import RANGE_DUE
+from rowcall.learning.features.class_names import NamedClass
 from rowcall.learning.loop import Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
 from rowcall.learning.task import Task
@@ -128,9 +129,10 @@ def main() -> None:
         runs = []
         for seed in options.seeds:
             with threadpool_limits(1):
-                frame, truth = sampled_table(path, seed)
-                pool = METHODS[options.method].embedded_pool(frame, seed)
-                task = Task(pool, int(truth.max()) + 1, seed)
+                frame, labels = sampled_table(path, seed)
+                classes, truth = list(map(NamedClass, labels.categories)), labels.codes.astype(int)
+                pool = METHODS[options.method].embedded_pool(frame, seed, classes)
+                task = Task(pool, len(classes), seed)
                 runs.append(follow(task, truth, plan, options.most))
         costs = " / ".join(f"{run.certified_at:,}" if run.certified_at else "-" for run in runs)
         _print(

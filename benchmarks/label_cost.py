@@ -1,6 +1,6 @@
 """Count the answers after which 95% and 99% of a table's rows carry the right label.
 
-    python -m benchmarks.label_cost DATA [--tables adult magic] [--peers PEERS.csv] [--jobs 2]
+    python -m benchmarks.label_cost DATA [--tables adult] [--peers PEERS.csv] [--targets 0.9 0.95]
 
 DATA holds NAME.csv.gz files whose `label` column answers the questions. A run is `rowcall
 simulate` on up to 10,000 rows: 20 answers, and from there a tenth more (10 at least) at a time.
@@ -21,7 +21,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from rowcall.learning.arrays import Ints
 from rowcall.simulation.labeled_file import read_labeled
 from rowcall.simulation.plan import Plan
 from rowcall.simulation.run import simulate
@@ -43,7 +42,7 @@ class Run:
     cpu_seconds: float
 
 
-def sampled_table(path: Path, seed: int) -> tuple[pd.DataFrame, Ints]:
+def sampled_table(path: Path, seed: int) -> tuple[pd.DataFrame, pd.Categorical]:
     whole = pd.read_csv(path)
     with tempfile.TemporaryDirectory() as folder:
         upload = Path(folder, "table.csv")
@@ -58,25 +57,26 @@ def answers_needed(curve: list[tuple[int, float]], target: float) -> int:
     return round(np.interp(target, accuracies, counts))
 
 
-def measure(folder: Path, method: str, table: str, seed: int) -> Run:
+def measure(folder: Path, method: str, targets: list[float], table: str, seed: int) -> Run:
     started = time.process_time()
-    plan = Plan(method=method, seed=seed, target_accuracy=TARGETS[-1])
+    plan = Plan(method=method, seed=seed, target_accuracy=max(targets))
     with threadpool_limits(1):
         result = simulate(*sampled_table(folder / f"{table}.csv.gz", seed), plan)
-    labels = [answers_needed(result.curve, target) for target in TARGETS]
+    labels = [answers_needed(result.curve, target) for target in targets]
+    first = dict(result.curve).get(0, 0)
     run = Run(table, seed, labels, time.process_time() - started)
     print(
-        f"{table} seed {seed}: {labels} in {run.cpu_seconds:.0f} CPU s",
+        f"{table} seed {seed}: {labels} in {run.cpu_seconds:.0f} CPU s, from {first:.1%} right",
         result.note or "",
         flush=True,
     )
     return run
 
 
-def median_costs(runs: list[Run]) -> Costs:
+def median_costs(runs: list[Run], targets: list[float]) -> Costs:
     counts = defaultdict(list)
     for run in runs:
-        for target, labels in zip(TARGETS, run.labels, strict=True):
+        for target, labels in zip(targets, run.labels, strict=True):
             counts[run.table, target].append(labels)
     return {cell: median(labels) for cell, labels in counts.items()}
 
@@ -87,6 +87,7 @@ def compare(costs: Costs, peers_file: Path) -> None:
     ratios = medians.unstack().rdiv(own, axis=0).dropna()
     if ratios.empty:
         return
+    ratios["the best of each cell"] = ratios.max(axis=1)
     print(f"\nAs a ratio to each peer\n{ratios.round(2).to_string()}")
     for peer, column in ratios.clip(lower=RATIO_FLOOR).items():
         print(f"Geometric mean against {peer}: {geometric_mean(column):.3f}")
@@ -99,14 +100,15 @@ def main() -> None:
     parser.add_argument("--method", choices=["auto", "autoasl"], default="auto")
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--targets", nargs="+", type=float, default=TARGETS)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     files = [path.name.removesuffix(".csv.gz") for path in sorted(options.data.glob("*.csv.gz"))]
     listed = list(pd.read_csv(options.peers)["table"].unique()) if options.peers else files
     jobs = [(table, seed) for table in options.tables or listed for seed in options.seeds]
-    run = partial(measure, options.data, options.method)
+    run = partial(measure, options.data, options.method, options.targets)
     with ProcessPoolExecutor(options.jobs) as processes:
-        costs = median_costs(list(processes.map(run, *zip(*jobs, strict=True))))
+        costs = median_costs(list(processes.map(run, *zip(*jobs, strict=True))), options.targets)
     print(f"\nMedian answers\n{pd.Series(costs).unstack().to_string()}")
     if options.peers:
         compare(costs, options.peers)

@@ -17,7 +17,7 @@ class Config(BaseSettings):
     trusted_proxies: str = "127.0.0.1,::1"
     lease_seconds: float = Field(600, gt=0)
     tabpfn_checkpoint: Path | None = None
-    text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    text_model: str | None = None
     download_models: bool = True
 
     @property

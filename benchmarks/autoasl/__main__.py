@@ -133,9 +133,9 @@ def with_questions(trial: Trial) -> Iterator[Record]:
 
 def records(folder: Path, tables: list[str], seeds: int) -> Iterator[Record]:
     for table in tables:
-        frame, truth = read_labeled(folder / f"{table}.csv.gz", "label")
+        frame, labels = read_labeled(folder / f"{table}.csv.gz", "label")
         for seed in range(seeds):
-            trial = Trial.draw(frame, truth, seed)
+            trial = Trial.draw(frame, labels.codes.astype(int), seed)
             alone = from_starting_labels(trial)
             yield from ({"table": table, **run, **alone} for run in with_questions(trial))
             print(f"{table} seed {seed} is done", flush=True)

@@ -2,46 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rowcall.domain.method_settings.auto import AutoSettings
-from rowcall.learning.arrays import no_rows
-from rowcall.learning.features.pool import Pool
-from rowcall.learning.methods.auto import Auto
-from rowcall.learning.methods.base import StepInput
-from rowcall.learning.task import Task
+from tests.learning.auto_rig import Project
 from tests.learning.tiny_tabpfn import tiny_checkpoint
-from tests.support.labels import known_labels
-
-
-class Project:
-    def __init__(self, frame, truth, classes=None, **settings):
-        self.truth, self.rows, self.state = truth, no_rows(), {}
-        self.task = Task(
-            Pool(pd.DataFrame(frame), 0, flags_spikes=True), classes or truth.max() + 1, 0
-        )
-        self.settings = AutoSettings(**settings)
-        self.method = Auto(self.task, self.settings)
-
-    def step(self, queue=20):
-        others = np.setdiff1d(np.arange(len(self.task.pool)), self.rows)
-        answers = known_labels(self.rows, self.truth[self.rows])
-        step = self.method.step(StepInput(answers, others, queue, self.state))
-        self.state = step.state
-        return step
-
-    def answer(self, *batches):
-        for batch in batches:
-            self.rows = np.append(self.rows, self.step(max(20, batch)).ask[:batch])
-        return self
-
-    def imported(self, count):
-        self.rows = np.arange(count)
-        return self
-
-    def probabilities(self, step):
-        return step.scorer(self.task.pool.features(np.arange(len(self.task.pool))))
-
-    def accuracy(self):
-        return (self.probabilities(self.step()).argmax(axis=1) == self.truth).mean()
 
 
 def slanted(size=800, columns=6):
@@ -75,12 +37,26 @@ def test_the_queue_does_not_spend_answers_on_copies_of_one_row():
     assert len(set(copy_of[ask[:10]])) == 10
 
 
+def test_the_start_asks_first_about_a_frequent_row_and_about_none_twice():
+    points, truth = slanted(size=200)
+    copy_of = np.where(np.arange(3000) % 3, np.arange(3000) // 3 % 200, 7)
+    asked = copy_of[Project(points[copy_of], truth[copy_of]).step().ask]
+    assert (asked[0], len(set(asked))) == (7, 20)
+
+
+def test_thousands_of_copies_of_an_unsure_row_take_one_place_in_the_queue():
+    points, truth = slanted(size=300)
+    project = Project(points, truth).imported(20)
+    copy_of = np.append(np.arange(300), np.full(3000, project.step().ask[0]))
+    ask = Project(points[copy_of], truth[copy_of]).imported(20).step().ask
+    assert len(set(copy_of[ask])) == 20
+
+
 def test_few_labels_spread_along_clusters(monkeypatch):
     angle, arm = np.random.default_rng(0).uniform(2, 12, 1200), np.arange(1200) % 2
     turned = angle + np.pi * arm
     spiral = angle[:, None] * np.column_stack([np.cos(turned), np.sin(turned)])
     with_graph = Project(spiral, arm).answer(20, 10).accuracy()
-    monkeypatch.setattr("rowcall.learning.methods.auto.kernels.GRAPH_LABELS", 0)
     monkeypatch.setattr("rowcall.learning.methods.auto.kernels.FLOW_LABELS", 0)
     assert 1 - with_graph < (1 - Project(spiral, arm).answer(20, 10).accuracy()) / 2
 
@@ -97,7 +73,7 @@ def test_imported_labels_score_the_members_at_once_and_only_once():
     points, _ = slanted()
     project = Project(points, (points[:, 0] * points[:, 1] > 0).astype(int)).imported(400)
     first, again = project.step(), project.step()
-    assert scores(first)["Logistic regression"] < 0.7 < scores(first)["Oblique extra trees"]
+    assert 0.7 < scores(first)["Oblique extra trees"] < 1  # It gets all right that it has seen.
     assert scores(first) == scores(again)
     assert (project.probabilities(first) == project.probabilities(again)).all()
 

@@ -12,9 +12,9 @@ from rowcall.learning.models.tabpfn_weights import FILE_NAME, REPOSITORY
 
 FETCH = "from rowcall.learning.models.tabpfn_weights import fetch_weights; print(fetch_weights())"
 EMBED = """
-from rowcall.learning.features.embeddings import Unavailable, embed
+from rowcall.learning.features.text_models import ENGLISH, Unavailable
 try:
-    embed(["a private text"])
+    ENGLISH.embed(["a private text"])
 except Unavailable as error:
     print(error)
 """

@@ -73,7 +73,7 @@ def test_spellings_of_a_class_are_one_class_and_the_label_is_no_feature(tmp_path
     path = tmp_path / "table.csv"
     path.write_text("x,kind\n0.5,Yes\n0.5,1.0\n2.5, yes\n2.5,1\n")
     frame, labels = read_labeled(path, "kind")
-    assert (list(frame.columns), labels.tolist()) == (["x"], [1, 0, 1, 0])
+    assert (list(frame.columns), labels.tolist()) == (["x"], ["yes", "1", "yes", "1"])
 
 
 def test_methods_are_compared_at_equal_labels_and_plotted(file, tmp_path):

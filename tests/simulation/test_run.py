@@ -123,9 +123,9 @@ def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
 
 
 def test_text_without_its_model_is_read_with_tf_idf_and_the_result_says_so(monkeypatch):
-    monkeypatch.setattr("rowcall.learning.features.embeddings.can_embed", lambda: False)
+    monkeypatch.setattr("rowcall.learning.features.text_models.can_embed", lambda: False)
     labels = np.arange(60) % 2
     texts = [f"{['lost card', 'late refund'][label]} case {n}" for n, label in enumerate(labels)]
     result = simulate(pd.DataFrame({"text": texts}), labels, Plan(method="auto", budget=0))
-    assert "TF-IDF" in result.note
+    assert "without embeddings" in result.note
     assert result.table_accuracy == 1

@@ -14,6 +14,8 @@ WORDS = {
     "animal": "dog cat horse rabbit tiger sheep goat zebra donkey wolf squirrel giraffe",
     "fruit": "apple pear banana cherry mango peach grape lemon melon plum apricot pineapple",
 }
+# The checkpoint is named only so that TabPFN's weights are not fetched too.
+WITH_MODEL = {"ROWCALL_DOWNLOAD_MODELS": "true", "ROWCALL_TABPFN_CHECKPOINT": "none"}
 OPENINGS = ["Here is a picture of a", "We talked about the", "I once saw a very large"]
 
 
@@ -39,18 +41,19 @@ def test_a_project_goes_on_without_the_model_and_takes_it_up_after_a_restart(tmp
     with Server(tmp_path, text_model=str(tmp_path / "nothing")) as server:
         project = create(server)
         assert "ROWCALL_TEXT_MODEL" in project.get()["embedding_failure"]
+        assert "without embeddings" in project.get()["text_reading"]
         assert project.accuracy(truth) < 0.9
         assert len(project.lease(5)) == 5
 
         server.kill()
         del server.env["ROWCALL_TEXT_MODEL"]
-        # The checkpoint is named only so that TabPFN's weights are not fetched too.
-        server.env |= {"ROWCALL_DOWNLOAD_MODELS": "true", "ROWCALL_TABPFN_CHECKPOINT": "none"}
+        server.env |= WITH_MODEL
         server.start()
         project.answer({1: truth[0]})
 
         assert project.accuracy(truth) > 0.95
         assert project.get()["embedding_failure"] is None
+        assert "all-MiniLM-L6-v2, for English" in project.get()["text_reading"]
         with server.database.read() as session:
             assert session.scalar(select(func.count(EmbeddingChunk.id))) == 1
 

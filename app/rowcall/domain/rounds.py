@@ -12,6 +12,7 @@ class ModelScore(BaseModel):
 class RoundReport(BaseModel):
     summary: str = Field(description="One sentence in the user's words")
     models: list[ModelScore] = []
+    text_reading: str | None = Field(None, description="How the table's text was read")
     lead: str | None = None
     lead_reason: str | None = None
     sets: dict[str, int] = Field(default={}, description="Rows in each set, by the set's name")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -16,3 +17,14 @@ SavedState = Mapping[str, NDArray[Any]]
 
 def no_rows() -> Ints:
     return np.empty(0, dtype=np.int64)
+
+
+def unit_rows(rows: Floats) -> Matrix:
+    """Scaled to length one. A row of almost no length stays that way."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return np.asarray(rows / np.maximum(lengths, 1e-3)[:, None], dtype=np.float32)
+
+
+def copies(rows: Floats) -> Ints:
+    """A number for each row, counted from 0 as they appear, and equal for equal rows."""
+    return np.asarray(pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0])

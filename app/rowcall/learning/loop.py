@@ -101,7 +101,9 @@ class Loop:
 
     def _label(self, now: Round, audited: list[Audited], doubts: Doubts, step: Step) -> Outcome:
         outlooks, detail = [], None
-        is_estimated = step.scorer is not None and (self._estimates or now.seeks_certificate)
+        # What the class names alone suggest is no ground for an estimate, or for doubting a person.
+        has_learned = len(now.known.rows) > 0
+        is_estimated = has_learned and (self._estimates or now.seeks_certificate)
         for batch in now.open_batches:
             if not is_estimated:
                 outlooks.append((len(batch), Outlook(target_accuracy=now.goal.target_accuracy)))
@@ -121,7 +123,7 @@ class Loop:
         if not outlooks or not all(each.certificate for each in audited):
             return outcomes.of_audits(now, audited, outlooks, lambda: step, relabeled=True)
         questions = doubts.questions(step, self._labeler.budget_left(now.known))
-        if is_estimated or (step.scorer and doubts.may_look):
+        if is_estimated or (has_learned and doubts.may_look):
             labels, probabilities, _ = self._labeler.predict(step, step.ask)
             now.remember(step.ask, labels, grades(labels, probabilities))
             now.held_out = now.held_out.with_asked(step.ask, probabilities)

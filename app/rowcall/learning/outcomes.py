@@ -30,7 +30,7 @@ class Fit:
 
     @property
     def scorer(self) -> Scorer | None:
-        """For rows outside the table. None while there is no label to learn from."""
+        """For rows outside the table. None while there is nothing to learn from."""
         return self.step().scorer
 
 

@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from rowcall.domain.classes import class_key
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.learning.arrays import Ints
 from rowcall.tables.frame import typed_frame
 from rowcall.tables.kinds import profile_columns
 from rowcall.tables.reader import open_table
 
 
-def read_labeled(path: Path, label_column: str) -> tuple[pd.DataFrame, Ints]:
-    """The typed features, and a number for each row's class."""
+def read_labeled(path: Path, label_column: str) -> tuple[pd.DataFrame, pd.Categorical]:
+    """The typed features, and each row's class."""
     with path.open("rb") as file, open_table(file, ReadOptions()) as reader:
         if label_column not in reader.columns:
             raise InvalidInput(
@@ -23,7 +21,7 @@ def read_labeled(path: Path, label_column: str) -> tuple[pd.DataFrame, Ints]:
                 f"The columns are {listed(reader.columns, most=100)}."
             )
         table = reader.read_all()
-    labels = _class_numbers(table[label_column].to_pylist())
+    labels = _classes(table[label_column].to_pylist())
     cells = table.drop_columns([label_column])
     frame = typed_frame(cells, profile_columns(cells))
     if frame.columns.empty:
@@ -31,7 +29,7 @@ def read_labeled(path: Path, label_column: str) -> tuple[pd.DataFrame, Ints]:
     return frame, labels
 
 
-def _class_numbers(spellings: list[str]) -> Ints:
+def _classes(spellings: list[str]) -> pd.Categorical:
     key_of = {spelling: class_key(spelling) for spelling in set(spellings)}
     keys = [key_of[spelling] for spelling in spellings]
     if "" in keys:
@@ -39,4 +37,4 @@ def _class_numbers(spellings: list[str]) -> Ints:
             f"Row {keys.index('') + 1:,} has no label (blank labels in all: {keys.count(''):,}). "
             "A simulation needs every row's label: fill the blanks in, or remove those rows."
         )
-    return np.asarray(pd.factorize(pd.Series(keys, dtype=object), sort=True)[0], dtype=np.int64)
+    return pd.Categorical(keys)

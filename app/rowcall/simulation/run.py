@@ -1,7 +1,7 @@
 """Replay a labeled table through the worker's loop, with its labels as the annotator."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 import numpy as np
@@ -15,6 +15,7 @@ from rowcall.domain.classes import MAX_CLASSES
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.features.class_names import NamedClass
 from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT
@@ -39,7 +40,7 @@ def simulate(
     classes, truth = np.unique(np.asarray(labels), return_inverse=True)
     _check_table(len(frame), len(truth), len(classes))
     rows, held_out = _split(truth, plan)
-    pool, note = _pool(frame.iloc[rows].reset_index(drop=True), plan)
+    pool, note = _pool(frame.iloc[rows].reset_index(drop=True), classes, plan)
     replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan)
     with threadpool_limits(1, "blas"):  # As in a worker. On small fits, more threads only spin.
         outcome, stopped = replay.run(progress or (lambda *_: None))
@@ -70,12 +71,13 @@ def next_batch(given: int) -> int:
     return max(10, given // 10)
 
 
-def _pool(frame: pd.DataFrame, plan: Plan) -> tuple[Pool, str | None]:
+def _pool(frame: pd.DataFrame, names: Iterable[object], plan: Plan) -> tuple[Pool, str | None]:
+    method, classes = METHODS[plan.method], [NamedClass(str(name)) for name in names]
     try:
-        return METHODS[plan.method].embedded_pool(frame, plan.seed), None
+        return method.embedded_pool(frame, plan.seed, classes), None
     except Unavailable as error:
-        note = f"Texts were read with TF-IDF, which tends to need more labels. {error}"
-        return METHODS[plan.method].pool(frame, plan.seed), note
+        note = f"Texts were read without embeddings, which tends to need more labels. {error}"
+        return method.pool(frame, plan.seed, classes), note
 
 
 class _Replay:
@@ -109,7 +111,7 @@ class _Replay:
             outcome = self._loop.advance(self._people.known, state, queue_size, self._plan.goal)
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
             stopped = self._reason_to_stop(outcome, given)
-            if stopped or is_measured:
+            if stopped or is_measured or (not given and outcome.scorer):
                 accuracy = self._measure(outcome, is_last=bool(stopped))
                 self.curve.append((given, accuracy))
             progress(given, max(given, min(self._most, len(self._truth))), accuracy)

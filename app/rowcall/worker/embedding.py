@@ -1,10 +1,10 @@
-"""Embeds each distinct text of a project once. Until then its rounds use TF-IDF."""
+"""Embeds each distinct text of a project once. Until then its rounds use words and letters."""
 
 from rowcall.db.database import Database
 from rowcall.db.models import Job
 from rowcall.domain.errors import Unavailable
 from rowcall.domain.nouns import Lane
-from rowcall.learning.features.embeddings import embed
+from rowcall.learning.features.pool import Pool
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.stores import jobs
@@ -17,19 +17,28 @@ _TEXTS_A_WRITE = 1024
 
 def embed_missing(database: Database, job: JobStatus) -> None:
     """A restart goes on from the last chunk, because a new pool lacks only the rest."""
-    texts = learner_for(job.project_id).inputs(database).loop.task.pool.missing_texts
+    pool = learner_for(job.project_id).inputs(database).loop.task.pool
     try:
-        for start in range(0, len(texts), _TEXTS_A_WRITE):
-            found = embed(texts[start : start + _TEXTS_A_WRITE])
-            stored_embeddings.add(database, job.project_id, *found)
+        _embed(database, job, pool)
     except Unavailable as error:
         with database.write() as session:
             jobs.abandon(session, job, str(error))
         return
-    stored_embeddings.drop_other_models(database, job.project_id)
     with database.write() as session:
         progress.mark_changed(session, lock_project(session, job.project_id))
         jobs.finish(session, job)
+
+
+def _embed(database: Database, job: JobStatus, pool: Pool) -> None:
+    store, texts = pool.embeddings, pool.missing_texts
+    if store is None:
+        return
+    for start in range(0, len(texts), _TEXTS_A_WRITE):
+        chunk = texts[start : start + _TEXTS_A_WRITE]
+        stored_embeddings.add(database, job.project_id, store.model, *store.embed(chunk))
+        with database.write(durable=False) as session:
+            jobs.report_progress(session, job, (start + len(chunk)) / len(texts))
+    stored_embeddings.drop_other_models(database, job.project_id, store.model)
 
 
 def try_again(database: Database) -> None:

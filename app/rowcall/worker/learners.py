@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from rowcall.db.database import Database
 from rowcall.db.models import Project
 from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane, Source, Standing
-from rowcall.learning.features.embeddings import can_embed
+from rowcall.learning.features.text_models import can_embed
 from rowcall.learning.loop import Fit, Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
 from rowcall.learning.models.model import Model
@@ -83,7 +84,7 @@ class Learner:
                 else:
                     arrays = saved_state.load(session, project.id)
                 stored = LoopState(arrays, audits.progress(session, project), project.audit_request)
-            loop = self._loop_for(database, project, work, recipe)
+            loop = self._loop_for(database, project, work, recipe, classes)
             return Inputs(project, work, recipe, classes, known, stored, loop)
 
     def fitted(self, database: Database) -> FittedRound:
@@ -102,12 +103,14 @@ class Learner:
             self.lock.release()
         return not is_free
 
-    def _loop_for(self, database: Database, project: Project, work: Jobs, recipe: Recipe) -> Loop:
+    def _loop_for(
+        self, database: Database, project: Project, work: Jobs, recipe: Recipe, classes: ClassIndex
+    ) -> Loop:
         embedding = work[Lane.EMBED]
-        parts = (project.row_count, embedding.done, recipe.as_text())
+        parts = (project.row_count, embedding.done, recipe.as_text(), classes.named)
         if self._loop is None or parts != self._built_from:
             self._loop = self.latest = None  # Free the old table before loading the new one.
-            loop = _new_loop(database, project, recipe)
+            loop = _new_loop(database, project, recipe, classes)
             if loop.task.pool.missing_texts and not (embedding.is_open or embedding.failure):
                 with database.write() as session:
                     jobs.request(session, project.id, Lane.EMBED)
@@ -116,13 +119,11 @@ class Learner:
         return self._loop
 
 
-def _new_loop(database: Database, project: Project, recipe: Recipe) -> Loop:
+def _new_loop(database: Database, project: Project, recipe: Recipe, classes: ClassIndex) -> Loop:
     method, settings = METHODS[recipe.method], parse_method_settings(recipe.method, recipe.settings)
     frame = typed_frame(cells.read_all(database, project), recipe.columns)
-    embeds = method.embeds_text and can_embed()
-    pool = method.pool(
-        frame, project.seed, stored_embeddings.load(database, project.id) if embeds else None
-    )
+    stored = partial(stored_embeddings.load, database, project.id) if can_embed() else None
+    pool = method.pool(frame, project.seed, classes.named, stored)
     return Loop(Task(pool, len(recipe.class_ids), project.seed), method, settings)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rowcall.learning.arrays import Ints
+from rowcall.learning.features.class_names import NamedClass
 from rowcall.services.stores.classes import Classes
 
 NO_CLASS = -1
@@ -24,6 +25,7 @@ class ClassIndex:
     def __init__(self, classes: Classes) -> None:
         self.ids = sorted(each.id for each in classes.active)
         self.names = [classes.names[each] for each in self.ids]
+        self.named = [NamedClass(classes.names[n], classes.all[n].description) for n in self.ids]
         self._all_ids = sorted(classes.all)
         heirs = map(classes.counts_as.get, self._all_ids)
         self._positions = np.array([self.ids.index(each) if each else NO_CLASS for each in heirs])

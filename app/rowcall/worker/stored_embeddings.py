@@ -6,13 +6,13 @@ from sqlalchemy import select
 from rowcall.db.database import Database
 from rowcall.db.deletion import delete_gently
 from rowcall.db.models import EmbeddingChunk
-from rowcall.learning.features.embeddings import Embeddings, Keys, Vectors, model_key
+from rowcall.learning.features.embeddings import Embeddings, Keys, Vectors
+from rowcall.learning.features.text_models import TextModel
 
 
-def load(database: Database, project_id: int) -> Embeddings:
-    """Those of this worker's model."""
-    found = Embeddings()
-    query = select(EmbeddingChunk).filter_by(project_id=project_id, model=model_key())
+def load(database: Database, project_id: int, model: TextModel) -> Embeddings:
+    found = Embeddings(model)
+    query = select(EmbeddingChunk).filter_by(project_id=project_id, model=model.key)
     with database.read() as session:
         for chunk in session.scalars(query.order_by(EmbeddingChunk.id)):
             keys = np.frombuffer(chunk.keys, dtype="<u8")
@@ -20,12 +20,14 @@ def load(database: Database, project_id: int) -> Embeddings:
     return found
 
 
-def add(database: Database, project_id: int, keys: Keys, vectors: Vectors) -> None:
+def add(
+    database: Database, project_id: int, model: TextModel, keys: Keys, vectors: Vectors
+) -> None:
     packed = {"keys": keys.astype("<u8").tobytes(), "vectors": vectors.astype("<f2").tobytes()}
     with database.write() as session:
-        session.add(EmbeddingChunk(project_id=project_id, model=model_key(), **packed))
+        session.add(EmbeddingChunk(project_id=project_id, model=model.key, **packed))
 
 
-def drop_other_models(database: Database, project_id: int) -> None:
-    others = (EmbeddingChunk.project_id == project_id, EmbeddingChunk.model != model_key())
+def drop_other_models(database: Database, project_id: int, model: TextModel) -> None:
+    others = (EmbeddingChunk.project_id == project_id, EmbeddingChunk.model != model.key)
     delete_gently(database, EmbeddingChunk, *others, at_a_time=8)

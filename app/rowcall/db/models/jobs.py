@@ -19,6 +19,8 @@ class Job(Base):
     failure_count: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[float | None] = mapped_column(default=0)
     """When a worker may try again. Null once it has given up."""
+    progress: Mapped[float | None]
+    """The share of an open job that is done, if the job tells."""
 
 
 class Worker(Base):

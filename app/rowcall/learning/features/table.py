@@ -1,20 +1,24 @@
 """The encoders of all of a table's columns, as one."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from rowcall.learning.arrays import Ints, Matrix
-from rowcall.learning.features.embeddings import Embeddings
 from rowcall.learning.features.encoders import Categories, Dates, Encoder, Numbers, Reader
-from rowcall.learning.features.text import Text, TextReaders, Texts, TextVectors
+from rowcall.learning.features.text import EncodedTexts, TextEncoder, Texts, TextVectors
 
 ONE_HOT_COLUMNS = 1_000
-TEXT_COLUMNS = 256
+SUMMARY_WIDTH, SUMMARY_WEIGHT = 96, 3
+"""Of the text among the other columns. It then weighs about as much as a few numbers."""
+FEW_CATEGORIES, MANY_VALUES = 4, 50
+"""Among more columns of categories, one with fewer values is a trait and not the row's subject."""
 
+_WORD = re.compile(r"[^\W\d_]{3}|[^\W\x00-\u052f]")
 _NUMBERS, _DATES, _CATEGORIES = ["number", "bool"], ["datetime", "datetimetz"], ["category"]
 
 
@@ -22,69 +26,70 @@ _NUMBERS, _DATES, _CATEGORIES = ["number", "bool"], ["datetime", "datetimetz"], 
 class Features:
     dense: Matrix
     """Finite, of shape (rows, columns), with at least one column. Texts are summarised."""
-    read_texts: Callable[[], list[TextVectors]] = list
+    read_text: Callable[[], TextVectors] | None = None
 
     def __len__(self) -> int:
         return len(self.dense)
 
     def __getitem__(self, index: np.ndarray | slice) -> "Features":
-        return Features(self.dense[index], lambda: [block[index] for block in self.texts])
+        return Features(self.dense[index], self.read_text and (lambda: self.text[index]))
 
     @cached_property
-    def texts(self) -> list[TextVectors]:
-        """The full vectors of each text column, read only for the models that use them."""
-        return self.read_texts()
+    def text(self) -> TextVectors:
+        """In full, for a table that has any. It is read only for the models that use it."""
+        assert self.read_text is not None
+        return self.read_text()
 
 
 @dataclass(frozen=True)
 class EncodedTable:
     readers: list[Reader]
-    texts: list[TextReaders]
+    text: EncodedTexts | None
 
     def read(self, rows: Ints) -> Features:
-        blocks = [read(rows) for read in self.readers] or [np.zeros((len(rows), 1), np.float32)]
+        blocks = [read(rows) for read in self.readers]
+        if self.text:
+            blocks.append(SUMMARY_WEIGHT * self.text.meanings(rows, SUMMARY_WIDTH))
+        blocks = blocks or [np.zeros((len(rows), 1), np.float32)]
         dense = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
-        return Features(dense, lambda: [text.vectors(rows) for text in self.texts])
+        return Features(dense, partial(self.text.vectors, rows) if self.text else None)
 
 
 class TableEncoder:
     """The frame's dtypes give the kinds: numbers, datetimes, categories, and strings for text.
 
-    The text columns in `embedded` use those embeddings, and the others TF-IDF. `flags_spikes`
-    marks very common values among numbers.
+    `flags_spikes` marks very common values among numbers.
     """
 
-    def __init__(
-        self,
-        sample: pd.DataFrame,
-        seed: int,
-        embedded: Mapping[str, Embeddings],
-        flags_spikes: bool,
-    ) -> None:
+    def __init__(self, sample: pd.DataFrame, text: TextEncoder | None, flags_spikes: bool) -> None:
         numbers, dates, categories = map(sample.select_dtypes, (_NUMBERS, _DATES, _CATEGORIES))
-        levels = _share(ONE_HOT_COLUMNS, len(categories.columns), most=128)
+        levels = min(128, max(4, ONE_HOT_COLUMNS // max(1, len(categories.columns))))
         self._encoders: list[Encoder] = [] if numbers.empty else [Numbers(numbers, flags_spikes)]
         self._encoders += [Dates(dates[name]) for name in dates]
         self._encoders += [Categories(categories[name], levels) for name in categories]
-        names = text_columns(sample)
-        width = _share(TEXT_COLUMNS, len(names), most=96)
-        self._texts = [Text(sample[name], width, seed, embedded.get(name)) for name in names]
+        self.text = text
 
     def encode(self, frame: pd.DataFrame) -> Features:
         """Of a frame with the sample's columns."""
-        texts = {text.name: Texts.of(frame[text.name]) for text in self._texts}
+        texts = Texts.of(frame[self.text.columns]) if self.text else None
         return self.bind(frame, texts).read(np.arange(len(frame)))
 
-    def bind(self, frame: pd.DataFrame, texts: Mapping[str, Texts]) -> EncodedTable:
-        text_readers = [text.bind(texts[text.name]) for text in self._texts]
-        readers = [encoder.bind(frame) for encoder in self._encoders]
-        return EncodedTable(readers + [text.summary for text in text_readers], text_readers)
+    def bind(self, frame: pd.DataFrame, texts: Texts | None) -> EncodedTable:
+        text = EncodedTexts(self.text, texts) if self.text and texts else None
+        return EncodedTable([encoder.bind(frame) for encoder in self._encoders], text)
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
     return list(frame.select_dtypes(exclude=[*_NUMBERS, *_DATES, *_CATEGORIES]))
 
 
-def _share(total: int, columns: int, most: int) -> int:
-    """How many features each of so many columns gets, so that a wide table stays workable."""
-    return min(most, max(4, total // max(1, columns)))
+def worded_categories(frame: pd.DataFrame) -> list[str]:
+    """The columns of names, such as payees. They are read as text, besides being categories."""
+    values = {name: own.dropna().unique() for name, own in frame.select_dtypes(_CATEGORIES).items()}
+    worded = {
+        name: len(own)
+        for name, own in values.items()
+        if 2 * sum(_WORD.search(str(value)) is not None for value in own) > len(own) > 2
+    }
+    least = 0 if len(worded) <= FEW_CATEGORIES else MANY_VALUES
+    return [name for name, count in worded.items() if count > least]

@@ -1,100 +1,161 @@
-"""Text columns: a full vector for each text, and a short summary for models that need one."""
+"""A row's text, from all of its text columns: what it means, and the terms that it holds."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
+import pyarrow as pa
+from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
 
-from rowcall.learning.arrays import Ints, Matrix
+from rowcall.learning.arrays import Ints, Matrix, unit_rows
 from rowcall.learning.features.embeddings import Embeddings
-from rowcall.learning.features.encoders import Reader
+from rowcall.learning.features.terms import Terms
 
-TextVectors = Any
-"""Rows of length one, or zero for a blank: dense for embeddings, sparse for TF-IDF."""
-
-TEXT_SAMPLE = 10_000
 TEXT_CHARACTERS = 1_000
-MOST_TERMS = 30_000
-STEM_LETTERS = 4
-KEPT_TEXTS = 100_000
-SUMMARY_WEIGHT = 3
-"""A text then weighs about as much as a few number columns."""
-
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+SAMPLE_TEXTS = 5_000
+"""They show the table's topics and clusters."""
+TOPICS, EMBEDDING_AXES = 128, 256
+TOPIC_WEIGHT, TOPIC_POWER = 0.58, 0.8
+"""Against 1 for the embedding, and the power of its variance that a topic is scaled by. Tuned."""
+NEIGHBOURS, NEIGHBOUR_WEIGHT, NEIGHBOUR_SHARPNESS = 16, 0.6, 8
+"""A meaning is drawn towards those of the nearest texts, which tightens clusters. Tuned."""
+KEPT_BYTES = 4_000_000
+"""The terms of a table with no more text are kept. They take about 25 times its size."""
+BLOCK_TEXTS = 1_024
 
 
 @dataclass(frozen=True)
 class Texts:
-    """A column as its distinct texts, shortened, and each row's place among them."""
+    """Some columns as their distinct rows, shortened, and each row's place among those."""
 
     places: Ints
-    distinct: pd.Index
+    distinct: pa.Table
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Texts":
-        return cls(*pd.factorize(column.astype("string").fillna("").str[:TEXT_CHARACTERS]))
+    def of(cls, frame: pd.DataFrame) -> "Texts":
+        places, columns = np.zeros(len(frame), dtype=np.int64), []
+        for _, column in frame.items():
+            columns.append(column.astype("string[pyarrow]").fillna("").str[:TEXT_CHARACTERS])
+            places = pd.factorize(places * len(frame) + pd.factorize(columns[-1])[0])[0]
+        firsts = np.unique(places, return_index=True)[1]
+        cells = [pa.array(column.iloc[firsts], pa.large_string()) for column in columns]
+        return cls(places, pa.table(cells, list(frame)).combine_chunks())
 
 
 @dataclass(frozen=True)
-class TextReaders:
-    summary: Reader
-    vectors: Callable[[Ints], TextVectors]
+class TextVectors:
+    """Both have rows of length one, unless a row's text says nothing."""
+
+    meanings: Matrix
+    terms: csr_array
+
+    def __len__(self) -> int:
+        return len(self.meanings)
+
+    def __getitem__(self, index: np.ndarray | slice) -> "TextVectors":
+        return TextVectors(self.meanings[index], self.terms[index])
 
 
-class Text:
-    """Sentence embeddings if a store is given, and otherwise TF-IDF of words and their stems."""
+class _View:
+    """Centres vectors on a sample's, and turns them to its principal axes."""
 
-    def __init__(self, sample: pd.Series, width: int, seed: int, store: Embeddings | None) -> None:
-        self.name = sample.name
-        self._store = store
-        texts = Texts.of(sample.iloc[:TEXT_SAMPLE]).distinct.tolist()
-        if store is None:
-            self._terms = TfidfVectorizer(
-                analyzer=_terms, sublinear_tf=True, max_features=MOST_TERMS, dtype=np.float32
-            )
-            # The marker keeps the vocabulary from being empty when no cell holds a word.
-            vectors = self._terms.fit_transform([*texts, "_ __"])
-        else:
-            vectors = store.vectors(texts).astype(np.float32)
-        axes = randomized_svd(vectors, min(width, *vectors.shape), n_iter=3, random_state=seed)[2]
-        self._projection = np.ascontiguousarray(SUMMARY_WEIGHT * axes.T, dtype=np.float32)
+    def __init__(self, sample: Matrix, width: int, power: float) -> None:
+        self._centre = unit_rows(sample).mean(axis=0)
+        centred = unit_rows(unit_rows(sample) - self._centre)
+        variances, axes = (each[..., -width:] for each in np.linalg.eigh(centred.T @ centred))
+        self._axes = axes * (variances / (variances.mean() + 1e-9) + 0.3) ** power
 
-    def bind(self, texts: Texts) -> TextReaders:
-        """Each distinct text is summarised once, when first read."""
-        vectors_at = self._vector_reader(texts.distinct)
-        summaries = np.zeros((len(texts.distinct), self._projection.shape[1]), dtype=np.float32)
-        ready = np.zeros(len(summaries), dtype=bool)
-
-        def summary(rows: Ints) -> Matrix:
-            wanted = texts.places[rows]
-            new = np.unique(wanted[~ready[wanted]])
-            if len(new):
-                # Two threads may both get here. They write the same values, so no lock is needed.
-                summaries[new] = vectors_at(new) @ self._projection
-                ready[new] = True
-            return np.asarray(summaries[wanted])
-
-        return TextReaders(summary, lambda rows: vectors_at(texts.places[rows]))
-
-    def _vector_reader(self, distinct: pd.Index) -> Callable[[Ints], TextVectors]:
-        if self._store is None and len(distinct) > KEPT_TEXTS:
-            return lambda places: self._vectors(distinct[places])
-        whole = cache(lambda: self._vectors(distinct))
-        return lambda places: whole()[places].astype(np.float32, copy=False)
-
-    def _vectors(self, texts: pd.Index) -> TextVectors:
-        if self._store is None:
-            return self._terms.transform(texts.tolist())
-        return self._store.vectors(texts.tolist())
+    def __call__(self, vectors: Matrix) -> Matrix:
+        is_said = vectors.any(axis=1, keepdims=True)
+        return unit_rows((unit_rows(vectors) - is_said * self._centre) @ self._axes)
 
 
-def _terms(text: str) -> list[str]:
-    """A word's first letters link its inflections and most of its misspellings."""
-    words = _WORD.findall(text.lower())
-    return words + [f"{word[:STEM_LETTERS]}-" for word in words if len(word) >= STEM_LETTERS]
+class TextEncoder:
+    """A meaning joins a text's topics (latent semantic analysis) to its embedding, if any."""
+
+    def __init__(self, sample: pa.Table, seed: int, store: Embeddings | None) -> None:
+        self.columns, self.store, self.terms = sample.column_names, store, Terms(sample)
+        sample = sample[:SAMPLE_TEXTS]
+        terms = self.terms.vectors(sample)
+        topics = randomized_svd(terms, min(TOPICS, *terms.shape), n_iter=2, random_state=seed)[2]
+        self._topics = np.ascontiguousarray(topics.T)
+        self._topic_view = _View(terms @ self._topics, TOPICS, TOPIC_POWER)
+        # A description then counts for more than its title, as it would if the two were joined.
+        self._weights = [column.nbytes**0.5 for column in sample.columns]
+        if (embedded := self._embedded(sample, self._weights)) is not None:
+            self._embedding_view = _View(embedded, EMBEDDING_AXES, 0)
+        own = self._joined(terms, embedded)
+        self._order = np.argsort(-own.var(axis=0), kind="stable")
+        self._others = np.ascontiguousarray(own[:, self._order])
+        self.width = len(self._order)
+
+    def meanings(self, texts: pa.Table, terms: csr_array) -> Matrix:
+        """With the axes of most variance first."""
+        own = self._joined(terms, self._embedded(texts, self._weights))[:, self._order]
+        likeness = own @ self._others.T
+        likeness[likeness > 0.995] = -1  # Itself.
+        count = min(NEIGHBOURS, len(self._others))
+        nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
+        likeness = np.take_along_axis(likeness, nearest, axis=1)
+        shares = softmax(NEIGHBOUR_SHARPNESS * likeness, axis=1) * (likeness > 0)
+        return unit_rows(own + NEIGHBOUR_WEIGHT * (shares[:, None] @ self._others[nearest])[:, 0])
+
+    def of_classes(self, said: pa.Table) -> TextVectors:
+        """From a row of texts for each class. One that is not embedded yet counts by its terms."""
+        joined = [" ".join(row.values()) for row in said.to_pylist()]
+        terms = self.terms.vectors(pa.table(dict.fromkeys(map(str, self.columns), joined)))
+        if self.store:
+            columns = said.to_pydict().values()
+            lacking = {text for column in columns for text in self.store.missing(column)}
+            kept = [["" if text in lacking else text for text in column] for column in columns]
+            said = pa.table(kept, said.column_names)
+        embedded = self._embedded(said, [1] * said.num_columns)
+        return TextVectors(self._joined(terms, embedded)[:, self._order], terms)
+
+    def _embedded(self, texts: pa.Table, weights: list[float]) -> Matrix | None:
+        if self.store is None:
+            return None
+        each = (self.store.vectors(column.to_pylist()) for column in texts.columns)
+        return np.asarray(sum(map(np.multiply, each, weights)), dtype=np.float32)
+
+    def _joined(self, terms: csr_array, embedded: Matrix | None) -> Matrix:
+        topics = self._topic_view(terms @ self._topics)
+        if embedded is None:
+            return topics
+        return unit_rows(np.hstack([self._embedding_view(embedded), TOPIC_WEIGHT * topics]))
+
+
+class EncodedTexts:
+    """A table's texts. The meaning of each distinct one is worked out once, when first read."""
+
+    def __init__(self, encoder: TextEncoder, texts: Texts) -> None:
+        self._encoder, self._texts = encoder, texts
+        self._meanings = np.zeros((len(texts.distinct), encoder.width), dtype=np.float16)
+        self._is_ready = np.zeros(len(texts.distinct), dtype=bool)
+
+    def meanings(self, rows: Ints, width: int | None = None) -> Matrix:
+        wanted = self._texts.places[rows]
+        new = np.unique(wanted[~self._is_ready[wanted]])
+        for first in range(0, len(new), BLOCK_TEXTS):
+            # Two threads may both get here. They write the same values, so no lock is needed.
+            block = new[first : first + BLOCK_TEXTS]
+            texts = self._texts.distinct.take(block)
+            self._meanings[block] = self._encoder.meanings(texts, self._terms(block))
+            self._is_ready[block] = True
+        return self._meanings[wanted, :width].astype(np.float32)
+
+    def vectors(self, rows: Ints) -> TextVectors:
+        return TextVectors(self.meanings(rows), self._terms(self._texts.places[rows]))
+
+    def _terms(self, places: Ints) -> csr_array:
+        if self._kept_terms is None:
+            return self._encoder.terms.vectors(self._texts.distinct.take(places))
+        return self._kept_terms[places]
+
+    @cached_property
+    def _kept_terms(self) -> csr_array | None:
+        every = self._texts.distinct
+        return self._encoder.terms.vectors(every) if every.nbytes <= KEPT_BYTES else None

@@ -30,7 +30,7 @@ class Step:
     ask: Ints
     """The whole queue, best first: `queue_size` rows while the method has that many to ask."""
     scorer: Scorer | None
-    """None only while there is no label to learn from."""
+    """None only while there is nothing to learn from."""
     state: SavedState
     report: RoundReport
     reason: AskReason = AskReason.DOUBT

@@ -1,13 +1,14 @@
 """Every method by name, with what it needs from the loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from rowcall.learning.features.embeddings import Embeddings, embed
-from rowcall.learning.features.pool import Pool
+from rowcall.learning.features.class_names import NamedClass
+from rowcall.learning.features.embeddings import Embeddings
+from rowcall.learning.features.pool import Pool, Reading, Stores
 from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.base import Method
@@ -26,27 +27,33 @@ class MethodSpec:
     """It asks what its paper asks, so without `reask` second looks wait for the audit."""
     cross_validate: CrossValidator = CrossValidation
     """It judges the labels that the method learns from."""
-    embeds_text: bool = False
+    reads_meaning: bool = False
+    """It uses sentence embeddings, the words of categories and the names of the classes."""
     flags_spikes: bool = False
     """Very common numbers get features of their own. Those hurt AutoASL."""
 
-    def pool(self, frame: pd.DataFrame, seed: int, store: Embeddings | None = None) -> Pool:
-        return Pool(
-            frame, seed, store if self.embeds_text else None, flags_spikes=self.flags_spikes
-        )
+    def pool(
+        self,
+        frame: pd.DataFrame,
+        seed: int,
+        classes: Sequence[NamedClass] = (),
+        stores: Stores | None = None,
+    ) -> Pool:
+        if not self.reads_meaning:
+            return Pool(frame, seed, flags_spikes=self.flags_spikes)
+        return Pool(frame, seed, Reading(classes, stores), flags_spikes=self.flags_spikes)
 
-    def embedded_pool(self, frame: pd.DataFrame, seed: int) -> Pool:
+    def embedded_pool(self, frame: pd.DataFrame, seed: int, classes: Sequence[NamedClass]) -> Pool:
         """A live project embeds its texts while people label. This does it first, or raises."""
-        store = Embeddings()
-        pool = self.pool(frame, seed, store)
-        if not pool.missing_texts:
+        pool = self.pool(frame, seed, classes, Embeddings)
+        if (store := pool.embeddings) is None or not pool.missing_texts:
             return pool
-        store.add(*embed(pool.missing_texts))
-        return self.pool(frame, seed, store)
+        store.add(*store.embed(pool.missing_texts))
+        return self.pool(frame, seed, classes, lambda _: store)
 
 
 METHODS = {
-    "auto": MethodSpec(Auto, is_published=False, embeds_text=True, flags_spikes=True),
+    "auto": MethodSpec(Auto, is_published=False, reads_meaning=True, flags_spikes=True),
     "autoasl": MethodSpec(AutoAsl),
     "sls2": MethodSpec(Sls2, is_stream=True),
     **{name: MethodSpec(build, is_stream=True) for name, build in BASELINES.items()},

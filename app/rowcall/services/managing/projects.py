@@ -31,6 +31,8 @@ class ProjectStatus(BaseModel):
     certificate: IssuedCertificate | None
     withdrawn: str | None = Field(description="Why the last certificate no longer holds")
     outlook: Outlook
+    text_reading: str | None = Field(description="How the last round read the table's text")
+    embedding_progress: float | None = Field(description="The share done, while texts are embedded")
     embedding_failure: str | None = Field(description="Why text is read without embeddings")
     failure: str | None = Field(description="What went wrong in the last job, if it failed")
     last_import: ImportStatus
@@ -61,7 +63,7 @@ def status(access: Access) -> ProjectStatus:
     last_import = imports.status(_last_import(access))
     if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids = "", []
-    last_round = session.get(Round, (project.id, project.round))
+    last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
     derived = {
         "rows": project.row_count,
         "classes": [each.name for each in Classes(session, project.id).active],
@@ -72,7 +74,9 @@ def status(access: Access) -> ProjectStatus:
         "certificate": certificate,
         "withdrawn": withdrawn,
         "failure": progress.failure(work),
-        "embedding_failure": work[Lane.EMBED].failure if not work[Lane.EMBED].is_open else None,
+        "text_reading": last_round.report.get("text_reading") if last_round else None,
+        "embedding_progress": (embedding.progress or 0) if embedding.is_open else None,
+        "embedding_failure": None if embedding.is_open else embedding.failure,
         "outlook": last_round.outlook if last_round else Outlook(),
         "last_import": last_import,
         "role": access.membership.role,

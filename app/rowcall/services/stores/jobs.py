@@ -28,6 +28,7 @@ class JobStatus:
     failure: str | None = None
     failure_count: int = 0
     retry_at: float | None = 0
+    progress: float | None = None
 
     @property
     def is_open(self) -> bool:
@@ -57,7 +58,11 @@ def request(session: Session, project_id: int, lane: Lane) -> None:
 
 def finish(session: Session, job: JobStatus) -> None:
     """In the transaction that stores the result. Requests since `job` was read stay open."""
-    _update(session, job, done=job.wanted, **_NO_FAILURE)
+    _update(session, job, done=job.wanted, progress=None, **_NO_FAILURE)
+
+
+def report_progress(session: Session, job: JobStatus, share: float) -> None:
+    _update(session, job, progress=share)
 
 
 def record_failure(session: Session, job: JobStatus, cause: str) -> None:
@@ -68,8 +73,8 @@ def record_failure(session: Session, job: JobStatus, cause: str) -> None:
 
 def abandon(session: Session, job: JobStatus, cause: str) -> None:
     """Close a request that labeling can do without, and keep the cause."""
-    count = job.failure_count + 1
-    _update(session, job, done=job.wanted, failure=cause, failure_count=count, retry_at=0)
+    finish(session, job)
+    _update(session, job, failure=cause, failure_count=job.failure_count + 1)
 
 
 def forget_failure(session: Session, job: JobStatus) -> None:

@@ -1,6 +1,5 @@
-"""The members, and the log-linear pool that turns their scores into probabilities."""
+"""The log-linear pool that turns the members' scores into probabilities."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import log
 
@@ -9,7 +8,7 @@ from scipy.special import softmax
 
 from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.features.table import Features
-from rowcall.learning.methods.auto import kernels, members
+from rowcall.learning.methods.auto.lineup import TABPFN_MEMBER, TEXT_MEMBERS, Lineup, MemberSpec
 from rowcall.learning.methods.auto.training_set import Member, TrainingSet
 from rowcall.learning.methods.auto.weighting import ValidationSet
 from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
@@ -24,35 +23,7 @@ PSEUDO_ROWS = 400
 PSEUDO_ROWS_PER_CLASS = 30
 SURE_SHARE = 0.75
 SELF_TRAINING_LABELS = 2_000
-"""The kernels take no more rows than this, so past it they would see no pseudo-label."""
-
-
-@dataclass(frozen=True)
-class MemberSpec:
-    name: str
-    fit: Callable[[TrainingSet], Member | None]
-    """Gives None where the member has nothing to add."""
-    prior_weight: float
-    """Its weight until answers show a better one. Tuned."""
-    self_trains: bool = False
-    """It also learns from rows that the other members are sure of."""
-
-
-MEMBERS = [
-    MemberSpec("Oblique extra trees", members.oblique_trees, 0.6),
-    MemberSpec("Boosted trees", members.boosted_trees, 0.1),
-    MemberSpec("Logistic regression", members.logistic_regression, 0.05),
-    MemberSpec("Curved regression", members.curved_regression, 0.4),
-    MemberSpec("Plain kernel", kernels.plain_kernel, 0.15),
-    MemberSpec("Kernel on learned directions", kernels.direction_kernel, 0.3),
-    MemberSpec("Self-taught kernel", kernels.direction_kernel, 0.4, self_trains=True),
-    MemberSpec("Neighbour graph", kernels.graph_kernel, 0.8),
-    MemberSpec("Label flow", kernels.label_flow, 1.0),
-    MemberSpec("Text kernel", kernels.text_kernel, 0.7),
-    MemberSpec("Self-taught text kernel", kernels.text_kernel, 0.7, self_trains=True),
-]
-TABPFN_MEMBER = MemberSpec("TabPFN", members.tabpfn, 0.5)
-"""Its weight is a guess: it has not been measured with real weights."""
+"""The kernel takes no more rows than this, so past it it would see no pseudo-label."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +33,9 @@ class Committee:
     members: list[Member | None]
     weights: Floats
     classes: Ints
+    """Those that it can tell."""
+    seen: Ints
+    """The places among them of those that have an example."""
     class_count: int
     label_count: int
     notes: list[str] = field(default_factory=list)
@@ -69,25 +43,28 @@ class Committee:
 
     @classmethod
     def fit(
-        cls, specs: list[MemberSpec], training: TrainingSet, validation: ValidationSet | None = None
+        cls, lineup: Lineup, training: TrainingSet, validation: ValidationSet | None = None
     ) -> "Committee":
-        prior = np.array([spec.prior_weight for spec in specs])
-        weights = validation.weights(prior) if validation else prior
-        class_count = training.unlabeled.task.class_count
-        committee = cls([None] * len(specs), weights, training.classes, class_count, len(training))
-        if len(training.classes) > 1:
-            committee._fit_members(specs, training, self_trains=False)
-            count = max(PSEUDO_ROWS, PSEUDO_ROWS_PER_CLASS * len(training.classes))
-            if len(training) <= min(2 * count, SELF_TRAINING_LABELS):
-                extended = committee._with_pseudo_labels(training, count)
-                committee._fit_members(specs, extended, self_trains=True)
+        specs, classes = lineup.specs, training.possible_classes
+        committee = cls(
+            members=[None] * len(specs),
+            weights=validation.weights(lineup.prior) if validation else lineup.prior.weights,
+            classes=classes,
+            seen=np.searchsorted(classes, training.classes),
+            class_count=training.unlabeled.task.class_count,
+            label_count=len(training),
+        )
+        committee._fit_members(specs, training, self_trains=False)
+        if len(training.classes) > 1 and any(spec.self_trains for spec in specs):
+            committee._fit_members(specs, committee._with_pseudo_labels(training), self_trains=True)
         return committee
 
     def _fit_members(
         self, specs: list[MemberSpec], training: TrainingSet, self_trains: bool
     ) -> None:
         for place, spec in enumerate(specs):
-            if spec.self_trains != self_trains:
+            classes = self.classes if spec in TEXT_MEMBERS else training.classes
+            if spec.self_trains != self_trains or len(classes) < 2:
                 continue
             try:
                 self.members[place] = spec.fit(training)
@@ -96,25 +73,37 @@ class Committee:
             if spec is TABPFN_MEMBER and self.members[place]:
                 self.notes.append("Built with PriorLabs-TabPFN.")
 
-    def _with_pseudo_labels(self, training: TrainingSet, count: int) -> TrainingSet:
+    def _with_pseudo_labels(self, training: TrainingSet) -> TrainingSet:
         """Answered rows crowd along the boundaries. Sure rows show the shape of the rest."""
+        count = max(PSEUDO_ROWS, PSEUDO_ROWS_PER_CLASS * len(training.classes))
+        if len(training) > min(2 * count, SELF_TRAINING_LABELS):
+            return training
         rows = training.unlabeled.rows[:count]
-        probabilities = self._pooled(training.unlabeled.features[:count])
+        probabilities = self._pooled(training.unlabeled.features[:count])[:, self.seen]
         surest = np.argsort(-probabilities.max(axis=1))[: int(SURE_SHARE * len(rows))]
         kept = np.sort(surest[~np.isin(rows[surest], training.rows)])
         return training.extended(rows[kept], probabilities[kept].argmax(axis=1))
 
+    def _scores(self, member: Member, features: Features) -> Floats:
+        """A member that goes by examples is neither for nor against a class that has none."""
+        own = member(features)
+        if own.shape[1] == len(self.classes):
+            return own
+        scores = np.repeat(own.mean(axis=1, keepdims=True), len(self.classes), axis=1)
+        scores[:, self.seen] = own
+        return scores
+
     def member_scores(self, features: Features) -> Floats:
-        """Of shape (rows, members, classes): NaN for a class with no example, 0 for no member."""
+        """Of shape (rows, members, classes): NaN for a class it cannot tell, 0 for no member."""
         shape = (len(features), len(self.members), self.class_count)
         scores = np.full(shape, np.nan, dtype=np.float32)
         for place, member in enumerate(self.members):
-            own = member(features) if member and len(features) else np.zeros((len(features), 1))
+            own = self._scores(member, features) if member and len(features) else np.zeros((1, 1))
             scores[:, place, self.classes] = own - own.max(axis=1, keepdims=True)
         return scores
 
     def __call__(self, features: Features) -> Floats:
-        # A class with no example stays possible, and less so with every answer that misses it.
+        # A class that it cannot tell stays possible, and less so with every answer that misses it.
         unseen = 0.5 / ((self.label_count + 1) * self.class_count)
         probabilities = np.full((len(features), self.class_count), unseen, dtype=np.float32)
         seen_share = 1 - unseen * (self.class_count - len(self.classes))
@@ -128,7 +117,7 @@ class Committee:
         total = 0.0
         for member, weight in zip(self.members, self.weights.tolist(), strict=True):
             if member and weight:
-                scores += weight * member(features)
+                scores += weight * self._scores(member, features)
                 total += weight
         # Members learn from the same answers, so more of them must not make the pool surer.
         crowding = max(1, total / (1 + log(len(self.classes))))

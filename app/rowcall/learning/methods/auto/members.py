@@ -20,7 +20,7 @@ from rowcall.learning.methods.auto.training_set import Columns, Member, Training
 from rowcall.learning.models.lead import TABPFN, Leads
 from rowcall.learning.models.model import Scorer
 from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
-from rowcall.learning.models.training import Classifier, Examples, fitted
+from rowcall.learning.models.training import Examples
 
 TREES = 60
 """More take time in proportion, and only smooth the votes."""
@@ -28,8 +28,6 @@ MOST_DIRECTIONS = 10
 """The learned directions that a tree may split along. The later ones are weak. Tuned."""
 LEAF_CELLS = 100_000
 """Labels times classes: each node holds a value for each class, so full trees fill the memory."""
-LINEAR_CELLS = 400_000
-"""Labels times classes, with which the logistic regression's time grows."""
 # The curved regression and boosting fit a model for each class, which is slow with many.
 CURVED_CLASSES = BOOSTING_CLASSES = 12
 CURVED_LABELS = 800
@@ -79,21 +77,6 @@ def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
     with config_context(skip_parameter_validation=True), catch_warnings(action="ignore"):
         trees = [model.fit(by_column, labels, check_input=False).tree_ for _ in range(TREES)]
     return [(tree, tree.value[:, 0].astype(np.float32)) for tree in trees]
-
-
-@dataclass(frozen=True)
-class LinearModel:
-    columns: Columns
-    model: Classifier
-
-    def __call__(self, features: Features) -> Floats:
-        return np.asarray(np.log(self.model.predict_proba(features.dense[:, self.columns]) + 1e-4))
-
-
-def logistic_regression(training: TrainingSet) -> Member:
-    training = training.head(LINEAR_CELLS // len(training.classes))
-    model = LogisticRegression(C=3, max_iter=60, tol=1e-3)
-    return LinearModel(training.columns, fitted(model, Examples(training.points, training.labels)))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from rowcall.domain.method_settings.auto import AutoSettings
 from rowcall.domain.nouns import AskReason
 from rowcall.domain.rounds import ModelScore, RoundReport
 from rowcall.learning.arrays import Ints, SavedState
-from rowcall.learning.methods.auto.committee import MEMBERS, TABPFN_MEMBER, Committee
+from rowcall.learning.methods.auto.committee import Committee
+from rowcall.learning.methods.auto.lineup import Lineup
 from rowcall.learning.methods.auto.querying import next_rows
+from rowcall.learning.methods.auto.text_members import NameScorer
 from rowcall.learning.methods.auto.training_set import TrainingSet
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
 from rowcall.learning.methods.auto.weighting import MemberScores, ValidationSet
@@ -27,20 +29,25 @@ class Auto:
         self._task = task
         self._settings = settings
         self._unlabeled = UnlabeledSample(task)
-        self._specs = [*MEMBERS, TABPFN_MEMBER] if settings.tabpfn else MEMBERS
+        self._lineup = Lineup.of(task.pool, settings.tabpfn)
 
     def step(self, inputs: StepInput) -> Step:
         known, left = inputs.known, budget_left(self._task, self._settings, inputs.known)
         count = min(inputs.queue_size, left, len(inputs.candidates))
         ended = None if left else BUDGET_SPENT
         if not len(known.rows):
-            report = RoundReport(summary=self._summary(0, 0))
-            return Step(self._cover(inputs, count), None, {}, report, AskReason.START, ended=ended)
+            reading = self._task.pool.text_reading
+            report = RoundReport(summary=self._summary(0, 0), text_reading=reading)
+            guess = self._unlabeled.texts.guess if reading else None
+            scorer = NameScorer(guess) if guess else None
+            return Step(
+                self._cover(inputs, count), scorer, {}, report, AskReason.START, ended=ended
+            )
         believed = self._without(known, inputs.distrusted)
         scores = self._member_scores(inputs.state, believed)
         validation = scores.validation_set(believed)
         training = TrainingSet.of(self._unlabeled, believed)
-        committee = Committee.fit(self._specs, training, validation)
+        committee = Committee.fit(self._lineup, training, validation)
         is_starting = len(known.rows) < self._settings.starting_labels
         ask = self._ask(inputs, training, committee, count)
         scores = scores.updated(ask, committee.member_scores(self._task.pool.features(ask)), known)
@@ -62,14 +69,14 @@ class Auto:
     def _member_scores(self, state: SavedState, known: KnownLabels) -> MemberScores:
         """Labels that never passed through the queue, as in an import, are held out instead."""
         task = self._task
-        basis = np.array([len(self._specs), task.class_count, len(task.pool.embedded_columns)])
+        basis = np.array([len(self._lineup.specs), task.class_count, task.pool.is_embedded])
         scores = MemberScores.load(state, basis)
         count = min(len(known.rows) // HOLDOUT_SHARE, scores.room)
         if len(known.rows) < HOLDOUT_LABELS or 2 * len(scores.past.checked(known)[0]) >= count:
             return scores
         rows = np.random.default_rng(task.seed).permutation(known.rows)[:count]
         training = TrainingSet.of(self._unlabeled, self._without(known, rows))
-        committee = Committee.fit(self._specs, training)
+        committee = Committee.fit(self._lineup, training)
         return scores.updated(rows, committee.member_scores(task.pool.features(rows)), known)
 
     def _ask(
@@ -98,11 +105,17 @@ class Auto:
     ) -> RoundReport:
         models = [
             ModelScore(name=spec.name, score=validation.accuracy(place), selected=bool(weight))
-            for place, (spec, weight) in enumerate(zip(self._specs, committee.weights, strict=True))
+            for place, (spec, weight) in enumerate(
+                zip(self._lineup.specs, committee.weights, strict=True)
+            )
             if committee.members[place]
         ]
-        summary = self._summary(answered, len(committee.classes))
-        return RoundReport(summary=" ".join([summary, *committee.notes]), models=models)
+        summary = self._summary(answered, len(committee.seen))
+        return RoundReport(
+            summary=" ".join([summary, *committee.notes]),
+            models=models,
+            text_reading=self._task.pool.text_reading,
+        )
 
     def _summary(self, answered: int, classes_seen: int) -> str:
         if answered < self._settings.starting_labels:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rowcall.learning.arrays import Floats, Ints
+from rowcall.learning.arrays import Floats, Ints, copies
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.distances import distances, gaussian, spread, squared_distances
 from rowcall.learning.methods.auto.training_set import TrainingSet
@@ -21,8 +21,12 @@ EARLY_LABELS = 60
 """Until about then, an answer is worth more where many unsure rows lie close together. Tuned."""
 LATE_REACH = 0.3
 """How far a chosen row shields others later on, against 1 at the start. Tuned."""
+TEXT_EARLINESS = 0.3
+"""Texts of many classes lie in many small clusters, so their density always matters. Tuned."""
 SEARCH_ROWS = 400
 """The sample in which unusual rows are sought. A larger one yields more lone outliers."""
+NAMES_SERVE = 3
+"""Until so many answers a class, many are missing by chance, and their names stand in. Tuned."""
 SEARCH_PACE = 20
 """After n answers, SEARCH_PACE / (2 SEARCH_PACE + n) of the questions seek a missing class."""
 
@@ -30,23 +34,54 @@ SEARCH_PACE = 20
 def next_rows(
     training: TrainingSet, rows: Features, probabilities: Floats, answered: int, count: int
 ) -> Ints:
-    """Places in `rows`, which are shuffled: unsure ones and, for a missing class, unusual ones."""
+    """Places in `rows`, which are shuffled: unsure ones and, for a missing class, likely ones."""
     if len(training.classes) == 1:
-        return _unusual_and_random(training, rows, answered, count)
-    doubtful = _doubtful_first(training, rows, 1 - margins(probabilities), count)
-    if len(training.classes) == probabilities.shape[1]:
+        return _sought_and_random(training, rows, answered, count)
+    doubt = _with_copies(1 - margins(probabilities), rows)
+    doubtful = _doubtful_first(training, rows, doubt, count)
+    class_count, has_names = probabilities.shape[1], training.unlabeled.task.pool.class_vectors
+    if len(training.classes) == class_count or (has_names and answered < NAMES_SERVE * class_count):
         return doubtful
     turns = _search_turns(answered, count)
-    unusual = _unusual_first(training, rows, len(turns))
-    others = doubtful[~np.isin(doubtful, unusual)]
-    return np.insert(others, turns[: len(unusual)] - np.arange(len(unusual)), unusual)[:count]
+    sought = _sought_first(training, rows, answered, len(turns))
+    others = doubtful[~np.isin(doubtful, sought)]
+    return np.insert(others, turns[: len(sought)] - np.arange(len(sought)), sought)[:count]
 
 
-def _unusual_and_random(training: TrainingSet, rows: Features, answered: int, count: int) -> Ints:
-    """In turns: a second class may lie far out, or well among the first."""
-    unusual, random = _unusual_first(training, rows, count), np.arange(len(rows))[::-1]
-    pairs = np.roll(np.column_stack([unusual, random[: len(unusual)]]), answered, axis=1)
-    return np.asarray(pd.unique(np.append(pairs, random))[:count])
+def _sought_and_random(training: TrainingSet, rows: Features, answered: int, count: int) -> Ints:
+    """A second class may lie far out, or well among the first."""
+    random = np.arange(len(rows))[::-1]
+    return _in_turns(_sought_first(training, rows, answered // 2, count), random, answered)[:count]
+
+
+def _sought_first(training: TrainingSet, rows: Features, answered: int, count: int) -> Ints:
+    """Unusual rows and, in turns with them, those most like the names of the missing classes."""
+    unusual, names = (
+        _unusual_first(training, rows, count),
+        training.unlabeled.task.pool.class_vectors,
+    )
+    if names is None:
+        return unusual
+    missing = np.setdiff1d(np.arange(len(names)), training.classes)
+    likeness = rows.text.meanings @ names.meanings[np.roll(missing, answered)].T
+    named = np.argsort(-likeness[:, :count], axis=0)[:count].ravel()
+    return _in_turns(named, unusual, answered)[:count]
+
+
+def _in_turns(first: Ints, second: Ints, answered: int) -> Ints:
+    """Which of the two leads changes with each answer, so a queue of one row has both."""
+    lead = 0.5 - answered % 2
+    turns = np.append(np.arange(len(first)), np.arange(len(second)) + lead)
+    return np.asarray(pd.unique(np.append(first, second)[np.argsort(turns)]))
+
+
+def _with_copies(doubt: Floats, rows: Features) -> Floats:
+    """One answer settles all copies of a row, so the first of them takes the gains of all."""
+    kinds = copies(rows.dense)
+    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    pooled = np.zeros_like(doubt)
+    pooled[firsts] = doubt[firsts] * counts ** (1 / DOUBT_POWER)
+    return pooled
 
 
 def _search_turns(answered: int, count: int) -> Ints:
@@ -79,6 +114,8 @@ def _doubtful_first(training: TrainingSet, rows: Features, doubt: Floats, count:
     ranked = np.argsort(-doubt, kind="stable")
     shortlist = ranked[:SHORTLIST_ROWS]
     earliness = 1 / (1 + (len(training) / EARLY_LABELS) ** 2)
+    if training.unlabeled.task.pool.texts:
+        earliness = max(earliness, TEXT_EARLINESS)
     likeness = _likeness(rows.dense[shortlist], training, LATE_REACH + (1 - LATE_REACH) * earliness)
     left = (doubt[shortlist] + 1e-6) / (doubt.max() + 1e-6)
     chosen: list[int] = []

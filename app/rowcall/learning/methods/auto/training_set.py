@@ -9,6 +9,7 @@ import numpy as np
 from rowcall.learning.arrays import Floats, Ints, Matrix
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.metric_learning import learn_metric
+from rowcall.learning.methods.auto.text_ridge import LabeledTexts
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
 from rowcall.learning.models.training import training_rows
 from rowcall.learning.task import KnownLabels
@@ -23,7 +24,10 @@ METRIC_ROWS = 1_000
 Columns = Ints | slice
 
 Member = Callable[[Features], Floats]
-"""Features to a score for each class that has an example, roughly on the scale of log odds."""
+"""Features to a score for each class that has an example, or else for each possible class.
+
+The scores are roughly on the scale of log odds.
+"""
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,18 @@ class TrainingSet:
     @cached_property
     def points(self) -> Matrix:
         return self.view(self.features)
+
+    @property
+    def possible_classes(self) -> Ints:
+        """Those that can be told from the others: by an example, or by their names."""
+        task = self.unlabeled.task
+        return self.classes if task.pool.class_vectors is None else np.arange(task.class_count)
+
+    @cached_property
+    def texts(self) -> LabeledTexts:
+        one_hot = (self.classes[self.labels, None] == self.possible_classes).astype(np.float32)
+        sample, pool = self.unlabeled.texts.vectors, self.unlabeled.task.pool
+        return LabeledTexts(self.features.text, one_hot, sample, pool.is_embedded)
 
     @property
     def one_hot(self) -> Matrix:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.linalg.blas import sger
 from sklearn.utils.extmath import randomized_svd
 
-from rowcall.learning.arrays import Floats, Ints, Matrix
+from rowcall.learning.arrays import Floats, Ints, Matrix, copies, no_rows
 from rowcall.learning.methods.auto.graph import Graph
 from rowcall.learning.methods.auto.metric_learning import inverse
+from rowcall.learning.methods.auto.text_sample import TextSample
 from rowcall.learning.task import Task
 
 SAMPLE_ROWS = 2_500
@@ -31,8 +32,16 @@ LEAK = 0.01
 class UnlabeledSample:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.rows = self._shuffled()[:SAMPLE_ROWS]
+        drawn = self._shuffled()[: 2 * SAMPLE_ROWS]
+        kinds = copies(task.pool.features(drawn).dense)
+        _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+        self.rows, self._counts = drawn[firsts[:SAMPLE_ROWS]], counts[:SAMPLE_ROWS]
+        """No two are equal: copies would crowd each other's neighbours out of the graph."""
         self.features = task.pool.features(self.rows)
+
+    @cached_property
+    def texts(self) -> TextSample:
+        return TextSample(self.task.pool)
 
     @cached_property
     def axes(self) -> Matrix:
@@ -51,7 +60,7 @@ class UnlabeledSample:
         """Of as many rows as there is time to compare the whole table with, unless that is few."""
         size, width = len(self.task.pool), self.features.dense.shape[1]
         count = min(FINE_ROWS, FINE_WORK // (size * (width + FINE_OVERHEAD)))
-        if count < len(self.rows):
+        if count < min(size, SAMPLE_ROWS):
             return None
         points = self.task.pool.features(self._shuffled()[:count]).dense
         return Graph(points, neighbours=15, sharpness=8, loop=0)
@@ -76,15 +85,23 @@ class UnlabeledSample:
 
     @cached_property
     def typical_rows(self) -> Ints:
+        """For the start. It covers the texts first, if there are any, and repeats none of them."""
+        of_texts = self.texts.typical_rows(TYPICAL_ROWS) if self.task.pool.texts else no_rows()
+        return of_texts if len(of_texts) == TYPICAL_ROWS else np.append(of_texts, self._telling())
+
+    def _telling(self) -> Ints:
         """Each is the row whose label would tell the graph most, given the labels before it.
 
         Greedy V-optimal design (Ji and Han, 2012): a label at row i takes |Σᵢ|² / (Σᵢᵢ + noise)
-        off the total variance, where Σ is the covariance that is left.
+        off the total variance, where Σ is the covariance that is left. A row's variance counts
+        once for each of its copies.
         """
-        unknown = self.closeness.copy()
+        roots = np.sqrt(self._counts, dtype=np.float32)
+        unknown = self.closeness * roots
+        unknown *= roots[:, None]
         chosen: list[int] = []
         for _ in range(min(TYPICAL_ROWS, len(unknown))):
-            noisy = np.diag(unknown) + GRAPH_NOISE
+            noisy = np.diag(unknown) + GRAPH_NOISE * roots**2
             gains = np.einsum("ij,ij->i", unknown, unknown) / noisy
             gains[chosen] = -1
             chosen.append(best := int(gains.argmax()))

@@ -1,5 +1,6 @@
 """The members' out-of-sample scores, and the weights that those earn them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,20 @@ SHRINKAGE = 25.0
 
 
 @dataclass(frozen=True)
+class Prior:
+    """A Gaussian around the usual weights."""
+
+    weights: Floats
+    drifts: Sequence[Floats] = ()
+    """Standard deviations of several weights at once, besides each one's own."""
+
+    @property
+    def precision(self) -> Floats:
+        shared = sum(np.outer(drift, drift) for drift in self.drifts)
+        return np.linalg.inv(np.eye(len(self.weights)) / SHRINKAGE + shared)
+
+
+@dataclass(frozen=True)
 class ValidationSet:
     """Scores of shape (rows, members, classes), with the labels that came later."""
 
@@ -29,22 +44,23 @@ class ValidationSet:
     relevance: Floats
     """Near 1 for recent rows: a score from far fewer labels says little about a member now."""
 
-    def weights(self, prior: Floats) -> Floats:
+    def weights(self, prior: Prior) -> Floats:
         """Stacking: the w ≥ 0 for which softmax(Σ w × scores) best predicts the labels."""
         impossible = np.where(np.isnan(self.scores[:, 0]), -1e4, 0)
         scores, each = np.nan_to_num(self.scores), np.arange(len(self.labels))
         earned = self.relevance @ scores[each, :, self.labels]
+        usual, precision = prior.weights, prior.precision
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             logs = log_softmax(weights @ scores + impossible, axis=1)
             expected = np.einsum("rmc,rc->m", scores, np.exp(logs) * self.relevance[:, None])
-            pull = SHRINKAGE * (weights - prior)
-            value = pull @ (weights - prior) / 2 - self.relevance @ logs[each, self.labels]
+            pull = precision @ (weights - usual)
+            value = pull @ (weights - usual) / 2 - self.relevance @ logs[each, self.labels]
             return float(value), pull + expected - earned
 
         # The first member keeps a say, so that rows are ranked even if all did worse than chance.
-        bounds = [(LEAST_WEIGHT, None)] + [(0.0, None)] * (len(prior) - 1)
-        best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
+        bounds = [(LEAST_WEIGHT, None)] + [(0.0, None)] * (len(usual) - 1)
+        best = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
         return np.where(best < LEAST_WEIGHT, 0, best)
 
     def accuracy(self, member: int) -> float | None:
@@ -60,7 +76,7 @@ class MemberScores:
 
     past: OutOfSample
     basis: Ints
-    """The counts of members, classes and embedded columns, without which scores mean nothing."""
+    """The counts of members and classes, and whether text is embedded. Scores depend on them."""
 
     @classmethod
     def load(cls, state: SavedState, basis: Ints) -> "MemberScores":

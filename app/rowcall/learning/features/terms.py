@@ -1,0 +1,105 @@
+"""TF-IDF of a text's words, pairs of words and runs of letters, in any script.
+
+A term is a stretch of the text, known by its hash. All of a block's terms are hashed at once, many
+times faster than scikit-learn's vectorizers, which make a Python string of each.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+from sklearn.preprocessing import normalize
+
+from rowcall.learning.arrays import Ints
+
+MOST_TERMS = 40_000
+"""The commonest are kept. A model holds a weight for each term and class."""
+RUNS = (3, 4, 5)
+"""Their lengths. They link inflections and misspellings, and read Thai, which has no spaces."""
+WEIGHTS = np.array([1.0, 0.5, 0.4], dtype=np.float32)
+"""Of words, pairs and runs. Tuned."""
+RUN_LETTERS = 300
+"""Runs are most of the work, so only those at the start of a long text count."""
+BLOCK_TEXTS = 1_024
+
+_STANDS_ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{P}\p{S}]"
+_BUCKET_BITS = 20
+"""For each kind of term. Few of the kept terms then share a bucket with another."""
+_BASE = 0x9E3779B97F4A7C15
+
+Hashes = NDArray[np.uint64]
+
+
+class Terms:
+    """Of rows of texts. A word in one column is another term than that word in the next."""
+
+    def __init__(self, texts: pa.Table) -> None:
+        every = np.arange(len(WEIGHTS) << _BUCKET_BITS, dtype=np.int32)
+        frequencies = np.bincount(_counts(texts, every, len(every)).indices, minlength=1)
+        found = np.flatnonzero(frequencies) if frequencies.any() else np.zeros(1, dtype=np.int64)
+        kept = found[np.argsort(-frequencies[found], kind="stable")[:MOST_TERMS]]
+        self._columns = np.full(len(every), -1, dtype=np.int32)
+        self._columns[kept] = np.arange(len(kept))
+        rarity = 1 + np.log((1 + len(texts)) / (1 + frequencies[kept]), dtype=np.float32)
+        self._weights = rarity * WEIGHTS[kept >> _BUCKET_BITS]
+
+    def vectors(self, texts: pa.Table) -> csr_array:
+        """Rows of length one, or zero for a text with no known term. Common terms come first."""
+        counts = _counts(texts, self._columns, len(self._weights))
+        counts.data = (1 + np.log(counts.data)) * self._weights[counts.indices]
+        return normalize(counts, copy=False) if len(texts) else counts
+
+
+def _counts(texts: pa.Table, columns: NDArray[np.int32], width: int) -> csr_array:
+    blocks = [csr_array((0, width), dtype=np.float32)]
+    for first in range(0, len(texts), BLOCK_TEXTS):
+        block = texts[first : first + BLOCK_TEXTS]
+        found = (each for place, own in enumerate(block.columns) for each in _terms(own, place))
+        rows, buckets = map(np.concatenate, zip(*found, strict=True))
+        places = columns[buckets]
+        cells, counts = np.unique((rows << 32 | places)[places >= 0], return_counts=True)
+        starts = np.searchsorted(cells, np.arange(len(block) + 1) << 32).astype(np.int32)
+        parts = counts.astype(np.float32), cells.astype(np.int32), starts
+        blocks.append(csr_array(parts, (len(block), width)))
+    return vstack(blocks, format="csr")
+
+
+def _terms(texts: pa.ChunkedArray, column: int) -> Iterator[tuple[Ints, Ints]]:
+    """The row and the bucket of each term, a kind at a time."""
+    spaced = pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
+    spaced = pc.replace_substring_regex(spaced, _STANDS_ALONE, r" \0 ")
+    padded = [f" {' '.join(text.split())} " for text in spaced.to_pylist()]
+    letters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype="<u4")
+    sizes = np.array([len(text) for text in padded])
+    rows = np.repeat(np.arange(len(padded)), sizes)
+    spaces = np.flatnonzero(letters == ord(" "))
+    early = np.flatnonzero(np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[rows] < RUN_LETTERS)
+    exact = _Stretches(letters)
+    # To a run all digits are alike, so that it sees the shape of a price or a phone number.
+    shapes = _Stretches(np.where((letters >= ord("0")) & (letters <= ord("9")), ord("0"), letters))
+    for kind, stretches, firsts, lasts in (
+        (0, exact, spaces[:-1], spaces[1:]),
+        (1, exact, spaces[:-2], spaces[2:]),
+        *((2, shapes, early[: 1 - length], early[length - 1 :]) for length in RUNS),
+    ):
+        is_term = (rows[firsts] == rows[lasts]) & (lasts - firsts > 1)
+        firsts, lasts = firsts[is_term], lasts[is_term]
+        yield rows[firsts], kind << _BUCKET_BITS | stretches.buckets(firsts, lasts) ^ column
+
+
+class _Stretches:
+    """Polynomial hashes modulo 2⁶⁴, from running sums (Karp and Rabin, 1987)."""
+
+    def __init__(self, letters: NDArray[np.uint32]) -> None:
+        powers, self._inverses = (
+            np.cumprod(np.full(len(letters), pow(_BASE, sign, 2**64), dtype=np.uint64))
+            for sign in (1, -1)
+        )
+        self._sums: Hashes = np.append(np.uint64(0), np.cumsum(letters * powers))
+
+    def buckets(self, firsts: Ints, lasts: Ints) -> Ints:
+        hashes = (self._sums[lasts + 1] - self._sums[firsts]) * self._inverses[firsts]
+        return (hashes * np.uint64(_BASE) >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
