@@ -21,7 +21,7 @@ from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints
 from rowcall.learning.audit.outlook import RANGE_DUE
-from rowcall.learning.features.class_names import NamedClass
+from rowcall.learning.features.names import NamedClass
 from rowcall.learning.loop import Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
 from rowcall.learning.task import Task

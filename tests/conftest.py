@@ -5,7 +5,7 @@ import pytest
 from tests.support.postgres import running_postgres
 from tests.support.server import Server
 
-# Tests run side by side, and never fetch a model.
+# Tests run side by side, and fetch a model only where they say so.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("ROWCALL_DOWNLOAD_MODELS", "false")
 

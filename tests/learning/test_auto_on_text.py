@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rowcall.learning.features.class_names import NamedClass
+from rowcall.learning.features.names import NamedClass
 from rowcall.learning.methods.registry import METHODS
 from tests.learning.auto_rig import Project
 
@@ -70,6 +70,12 @@ def test_a_column_of_categories_gains_from_the_names():
     places = np.random.default_rng(0).integers(len(THINGS), size=500)
     frame = pd.DataFrame({"thing": pd.Categorical(THINGS[places]), "price": places % 7})
     assert embedded(frame, places // 12, WORDS).accuracy() > 0.85
+
+
+def test_a_trait_among_many_numbers_is_not_read_as_text():
+    frame = pd.DataFrame(np.eye(9, 3), columns=list("abc"))
+    frame["colour"] = pd.Categorical(["red", "green", "blue"] * 3)
+    assert by_words(frame, np.arange(9) % 2).step().report.text_reading is None
 
 
 def payees(rng, count):

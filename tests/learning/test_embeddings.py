@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from rowcall.domain.errors import Unavailable
-from rowcall.learning.features.class_names import NamedClass, spelled_out
 from rowcall.learning.features.embeddings import Embeddings, text_keys
+from rowcall.learning.features.names import NamedClass, spelled_out
 from rowcall.learning.features.pool import Pool, Reading
 from rowcall.learning.features.text_models import ENGLISH, MULTILINGUAL, model_for
 
@@ -36,7 +36,7 @@ def pool_with(store, *classes):
 
 def test_a_table_is_embedded_only_once_the_store_holds_all_its_texts():
     store, vectors = Embeddings(ENGLISH), np.eye(3, dtype=np.float16)
-    assert pool_with(store).missing_texts == ["lost card", "new card"]
+    assert pool_with(store).missing_texts == ["new card", "lost card"]
     store.add(text_keys(["lost card"]), vectors[:1])
     assert (pool_with(store).missing_texts, pool_with(store).is_embedded) == (["new card"], False)
     store.add(text_keys(["new card"]), vectors[1:2])

@@ -3,6 +3,7 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from sqlalchemy import select
 
@@ -10,13 +11,14 @@ from rowcall.db.models import CertificateRecord, Job, PredictionSet, Round, With
 from rowcall.db.models import Project as ProjectRecord
 from rowcall.domain.method_settings import PROJECT_METHODS
 from rowcall.domain.nouns import Lane
+from rowcall.learning.features.text_models import TextModel
 from rowcall.learning.loop import Loop
 from rowcall.services.stores import jobs
 from rowcall.services.stores.jobs import MAX_FAILURES
 from rowcall.worker import embedding, importing, learners, mapping, reviewing, rounds, running
 from tests.support.project import Project, ok, upload
 from tests.support.server import Server, wait_for
-from tests.support.tables import CLASSES, animals
+from tests.support.tables import CLASSES, animals, to_csv
 
 CONTENT, TRUTH = animals(600, labeled=60, spread=0.4)
 
@@ -304,3 +306,21 @@ def test_many_rounds_leave_a_thinned_history_and_one_set_of_labels(
         sets = session.scalars(select(PredictionSet.id).filter_by(project_id=project.id)).all()
     assert sorted(kept) == [1, 9, 13, 14, 15]
     assert len(sets) == 1
+
+
+def test_the_queue_is_full_before_any_text_is_embedded_and_the_progress_rises(
+    server, owner, work, monkeypatch
+):
+    def embed(model, texts):
+        status = project.get()
+        seen.append((status["embedding_progress"], status["round"] > 0))
+        return np.random.default_rng(0).normal(size=(len(texts), 8))
+
+    seen, rows = [], [[f"My card number {n} has not come yet", "AB"[n % 2]] for n in range(40)]
+    monkeypatch.setattr(TextModel, "embed", embed)
+    monkeypatch.setattr(embedding, "_TEXTS_A_WRITE", 10)
+    project = start(owner, to_csv(["note", "label"], rows), audit=False)
+    work()
+
+    assert seen == [(0, True), (0.25, True), (0.5, True), (0.75, True)]
+    assert project.get()["embedding_progress"] is None

@@ -84,3 +84,33 @@ def test_another_model_embeds_every_text_again(tmp_path, extra_words):
         with server.database.read() as session:
             (chunk,) = session.scalars(select(EmbeddingChunk))
         assert len(chunk.vectors) // 2 == len(chunk.keys) // 8 * (24 + len(extra_words))
+
+
+def test_names_label_a_new_table_and_an_edited_description_relabels_it(tmp_path):
+    content, truth = notes()
+    codes = [{"animal": "A", "fruit": "B"}[label] for label in truth]
+    settings = {
+        "classes": ["A", "B"],
+        "excluded_columns": ["label"],
+        "column_kinds": {"note": "text"},
+    }
+    server = Server(tmp_path)
+    server.env |= WITH_MODEL
+    with server:
+        project = Project.create(server.client("owner", admin=True), content, **settings)
+        assert {each["label"] for each in project.labels()} == {None}
+
+        for each, description in zip(project.get("/classes"), WORDS, strict=True):
+            ok(
+                project.request(
+                    "PATCH", f"/classes/{each['id']}", json={"description": description}
+                )
+            )
+
+        assert project.accuracy(codes) > 0.95
+        status = project.get()
+        assert "only a guess from the class names" in status["detail"]
+        assert (status["human_labels"], status["embedding_progress"]) == (0, None)
+        assert status["outlook"]["estimated_accuracy"] is None
+        project.certify(codes)
+        assert project.accuracy(codes) >= project.get("/certificate")["accuracy_at_least"]

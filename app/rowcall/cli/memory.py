@@ -1,4 +1,4 @@
-"""Has the web process hand memory back once a request is done with it."""
+"""Keeps a process from holding on to memory. Call these before Arrow is imported."""
 
 import ctypes
 import os
@@ -7,11 +7,19 @@ import platform
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def return_freed_memory() -> None:
-    """Call before Arrow is imported. Both allocators would keep each thread's peak for good."""
+def share_freed_memory() -> None:
+    """Both allocators would keep each thread's peak for good."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    _tune(_M_ARENA_MAX, 1)
+
+
+def return_freed_memory() -> None:
+    """To the system, once a request is done with it. Fitting models would be slower so."""
+    share_freed_memory()
+    _tune(_M_MMAP_THRESHOLD, 2**20)
+    _tune(_M_TRIM_THRESHOLD, 2**21)
+
+
+def _tune(option: int, value: int) -> None:
     if platform.libc_ver()[0] == "glibc":
-        tune = ctypes.CDLL(None).mallopt
-        tune(_M_ARENA_MAX, 1)
-        tune(_M_MMAP_THRESHOLD, 2**20)
-        tune(_M_TRIM_THRESHOLD, 2**21)
+        ctypes.CDLL(None).mallopt(option, value)

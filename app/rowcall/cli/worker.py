@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from rowcall.cli.installation import data_dir_option, load_config, open_installation, start_logging
+from rowcall.cli.memory import share_freed_memory
 
 
 @click.command()
@@ -16,6 +17,7 @@ from rowcall.cli.installation import data_dir_option, load_config, open_installa
 @click.option("--supervised", is_flag=True, hidden=True)
 def worker(data_dir: Path | None, supervised: bool) -> None:
     """Run one more worker."""
+    share_freed_memory()
     # A job may be cut off at any point, so there is nothing to wind down.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if supervised:

@@ -15,7 +15,7 @@ from rowcall.domain.classes import MAX_CLASSES
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints, no_rows
-from rowcall.learning.features.class_names import NamedClass
+from rowcall.learning.features.names import NamedClass
 from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT

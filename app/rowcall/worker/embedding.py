@@ -12,7 +12,7 @@ from rowcall.services.stores.jobs import MAX_FAILURES, JobStatus
 from rowcall.worker import stored_embeddings
 from rowcall.worker.learners import learner_for
 
-_TEXTS_A_WRITE = 1024
+_TEXTS_A_WRITE = 2048
 
 
 def embed_missing(database: Database, job: JobStatus) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rowcall.learning.arrays import Ints
-from rowcall.learning.features.class_names import NamedClass
+from rowcall.learning.features.names import NamedClass
 from rowcall.services.stores.classes import Classes
 
 NO_CLASS = -1

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from rowcall.learning.arrays import Ints, no_rows
-from rowcall.learning.features.class_names import NamedClass, spelled_out
 from rowcall.learning.features.embeddings import MOST_TEXTS, Embeddings
+from rowcall.learning.features.names import NamedClass, spelled_out
 from rowcall.learning.features.table import Features, TableEncoder, text_columns, worded_categories
 from rowcall.learning.features.text import TEXT_CHARACTERS, TextEncoder, Texts, TextVectors
 from rowcall.learning.features.text_models import JUDGED_TEXTS, TextModel, model_for
@@ -30,7 +30,10 @@ class Reading:
 
 
 class Pool:
-    """Its text has embeddings only once the store holds them all. `missing_texts` are the rest."""
+    """Its text has embeddings only once the store holds them all.
+
+    `missing_texts` are the rest, shortest first, since texts of one length are embedded faster.
+    """
 
     def __init__(
         self,
@@ -45,6 +48,8 @@ class Pool:
         sample = frame.iloc[rows]
         columns = text_columns(sample) + (worded_categories(sample) if reading else [])
         self.texts = Texts.of(frame[columns]) if columns else None
+        self.other_columns = len(frame.columns) - len(text_columns(sample))
+        """How many hold numbers, dates or categories."""
         self.text_rows = no_rows()
         """One row for each of the sample's texts."""
         self.embeddings: Embeddings | None = None
@@ -68,10 +73,6 @@ class Pool:
     @property
     def is_embedded(self) -> bool:
         return self.encoder.text is not None and self.encoder.text.store is not None
-
-    @property
-    def is_all_text(self) -> bool:
-        return self.texts is not None and not self._table.readers
 
     @property
     def text_reading(self) -> str | None:
@@ -99,9 +100,9 @@ class Pool:
         if not 0 < len(cells) <= MOST_TEXTS:
             return None
         rows = [" ".join(row.values()) for row in sample[:JUDGED_TEXTS].to_pylist()]
-        self.embeddings = store = stores(model_for(rows))
+        self.embeddings = store = stores(model_for(rows, len(cells)))
         missing = store.missing(cells)
-        self.missing_texts = list(dict.fromkeys(store.missing(said) + missing))
+        self.missing_texts = list(dict.fromkeys(store.missing(said) + sorted(missing, key=len)))
         return None if missing else store
 
 

@@ -1,6 +1,5 @@
 """The encoders of all of a table's columns, as one."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,15 +9,16 @@ import pandas as pd
 
 from rowcall.learning.arrays import Ints, Matrix
 from rowcall.learning.features.encoders import Categories, Dates, Encoder, Numbers, Reader
+from rowcall.learning.features.names import words_in
 from rowcall.learning.features.text import EncodedTexts, TextEncoder, Texts, TextVectors
 
 ONE_HOT_COLUMNS = 1_000
 SUMMARY_WIDTH, SUMMARY_WEIGHT = 96, 3
 """Of the text among the other columns. It then weighs about as much as a few numbers."""
-FEW_CATEGORIES, MANY_VALUES = 4, 50
-"""Among more columns of categories, one with fewer values is a trait and not the row's subject."""
+MOST_LEVELS = 128
+VALUES_PER_COLUMN = 4
+"""A category with fewer values for each other column is a trait, and not what the row is about."""
 
-_WORD = re.compile(r"[^\W\d_]{3}|[^\W\x00-\u052f]")
 _NUMBERS, _DATES, _CATEGORIES = ["number", "bool"], ["datetime", "datetimetz"], ["category"]
 
 
@@ -63,7 +63,7 @@ class TableEncoder:
 
     def __init__(self, sample: pd.DataFrame, text: TextEncoder | None, flags_spikes: bool) -> None:
         numbers, dates, categories = map(sample.select_dtypes, (_NUMBERS, _DATES, _CATEGORIES))
-        levels = min(128, max(4, ONE_HOT_COLUMNS // max(1, len(categories.columns))))
+        levels = min(MOST_LEVELS, max(4, ONE_HOT_COLUMNS // max(1, len(categories.columns))))
         self._encoders: list[Encoder] = [] if numbers.empty else [Numbers(numbers, flags_spikes)]
         self._encoders += [Dates(dates[name]) for name in dates]
         self._encoders += [Categories(categories[name], levels) for name in categories]
@@ -85,11 +85,10 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
 
 def worded_categories(frame: pd.DataFrame) -> list[str]:
     """The columns of names, such as payees. They are read as text, besides being categories."""
+    least = min(MOST_LEVELS, VALUES_PER_COLUMN * (len(frame.columns) - 1))
     values = {name: own.dropna().unique() for name, own in frame.select_dtypes(_CATEGORIES).items()}
-    worded = {
-        name: len(own)
+    return [
+        name
         for name, own in values.items()
-        if 2 * sum(_WORD.search(str(value)) is not None for value in own) > len(own) > 2
-    }
-    least = 0 if len(worded) <= FEW_CATEGORIES else MANY_VALUES
-    return [name for name, count in worded.items() if count > least]
+        if 2 * sum(bool(words_in(str(value))) for value in own) > len(own) >= least
+    ]

@@ -19,7 +19,7 @@ MOST_TERMS = 40_000
 """The commonest are kept. A model holds a weight for each term and class."""
 RUNS = (3, 4, 5)
 """Their lengths. They link inflections and misspellings, and read Thai, which has no spaces."""
-WEIGHTS = np.array([1.0, 0.5, 0.4], dtype=np.float32)
+WEIGHTS = np.array([1.0, 0.8, 0.5], dtype=np.float32)
 """Of words, pairs and runs. Tuned."""
 RUN_LETTERS = 300
 """Runs are most of the work, so only those at the start of a long text count."""

@@ -1,30 +1,32 @@
 """The sentence-transformers models of the `text` extra: which suits a table, and running it."""
 
 import logging
+import math
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from hashlib import blake2b, file_digest
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import psutil
 
 from rowcall.config import Config
 from rowcall.domain.errors import Unavailable
-from rowcall.learning.arrays import Matrix
+from rowcall.learning.arrays import Ints, Matrix
 
 JUDGED_TEXTS, JUDGED_CHARACTERS = 300, 200
 FOREIGN_LOG_ODDS = 20
 """Against English. Brands and codes resemble some other language, but seldom by so much."""
 FOREIGN_SHARE = 0.15
 """Below it, what the English model gains on the rest is worth more."""
-BATCH_CHARACTERS = 3_000
+BATCH_TOKENS = 384
 """Batches that fit in the processor's cache are faster."""
 MOST_THREADS = 8
 
@@ -41,11 +43,14 @@ class TextModel:
     """Annotators may see it, so it names no folder."""
     inner_weight: float = 0
     """Of the inner layers' mean, against 1 for the output. They keep more of the wording. Tuned."""
+    exact_texts: float = math.inf
+    """For more, weights of 8 bits take a third off the time. They blur the vectors a little."""
+    is_quantised: bool = False
 
     @property
     def key(self) -> str:
         """Equal for two models only if their vectors can be mixed."""
-        return _key_of(self.name) + (f" {self.inner_weight}" if self.inner_weight else "")
+        return f"{_key_of(self.name)} {self.inner_weight} {self.is_quantised:d}"
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """A vector of length one for each of one text or more. It may download the model."""
@@ -55,11 +60,13 @@ class TextModel:
             )
         import torch
 
-        order = np.argsort([len(text) for text in texts], kind="stable")
         with _lock:
-            model = _model(self.name, Config().download_models, self.inner_weight > 0)
-        turns = np.cumsum([len(texts[place]) + 10 for place in order]) // BATCH_CHARACTERS
-        batches = np.split(order, np.flatnonzero(np.diff(turns)) + 1)
+            model = _model(self, Config().download_models)
+            sizes = _lengths(model, texts)
+        # Texts of one length need no padding, and small batches are best spread over threads.
+        order = np.argsort(sizes, kind="stable")
+        is_first = np.diff(np.cumsum(sizes[order]) // BATCH_TOKENS + sizes[order]) > 0
+        batches = np.split(order, np.flatnonzero(is_first) + 1)
         threads = min(MOST_THREADS, (psutil.cpu_count() or 1) // torch.get_num_threads())
         with ThreadPoolExecutor(max(1, threads)) as pool:
             found = pool.map(lambda own: self._run(model, [texts[at] for at in own]), batches)
@@ -82,11 +89,17 @@ class TextModel:
         return np.asarray(vectors.cpu())
 
 
-ENGLISH = TextModel("sentence-transformers/all-MiniLM-L6-v2", "by all-MiniLM-L6-v2, for English", 1)
+ENGLISH = TextModel(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "by all-MiniLM-L6-v2, for English",
+    inner_weight=1,
+    exact_texts=20_000,
+)
 MULTILINGUAL = TextModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "by paraphrase-multilingual-MiniLM-L12-v2, for 50 languages",
-    4,
+    inner_weight=4,
+    exact_texts=3_000,
 )
 
 
@@ -94,12 +107,24 @@ def can_embed() -> bool:
     return find_spec("sentence_transformers") is not None
 
 
-def model_for(texts: Sequence[str]) -> TextModel:
-    """The configured model, or else the one for the language of these texts."""
+def model_for(sample: Sequence[str], text_count: int = 0) -> TextModel:
+    """The configured model, or else the one for the sample's language."""
     if name := Config().text_model:
-        return next((own for own in (ENGLISH, MULTILINGUAL) if own.name == name), TextModel(name))
-    is_mixed = sum(map(_is_foreign, texts)) > FOREIGN_SHARE * len(texts)
-    return MULTILINGUAL if is_mixed else ENGLISH
+        model = {own.name: own for own in (ENGLISH, MULTILINGUAL)}.get(name, TextModel(name))
+    else:
+        is_mixed = sum(map(_is_foreign, sample)) > FOREIGN_SHARE * len(sample)
+        model = MULTILINGUAL if is_mixed else ENGLISH
+    return replace(model, is_quantised=text_count > model.exact_texts)
+
+
+def _lengths(model: Any, texts: Sequence[str]) -> Ints:
+    """In tokens, for a transformer. Other models pad nothing."""
+    masks = (
+        model.preprocess(texts[first : first + 256]).get("attention_mask")
+        for first in range(0, len(texts), 256)
+    )
+    counted = [mask.sum(dim=1).numpy() for mask in masks if mask is not None]
+    return np.concatenate(counted) if counted else np.ones(len(texts), dtype=np.int64)
 
 
 def _is_foreign(text: str) -> bool:
@@ -122,10 +147,11 @@ def _key_of(name: str) -> str:
     return digest.hexdigest()
 
 
-@cache
-def _model(name: str, may_download: bool, shows_layers: bool) -> Any:
+@lru_cache(maxsize=2)
+def _model(spec: TextModel, may_download: bool) -> Any:
+    name = spec.name
     try:
-        return _load(name, may_download, {"output_hidden_states": shows_layers}).eval()
+        model = _load(name, may_download, {"output_hidden_states": spec.inner_weight > 0}).eval()
     except Exception as error:
         is_fault = may_download or Path(name).exists()
         # Not the error's own text, which can hold a proxy's address and password.
@@ -135,6 +161,16 @@ def _model(name: str, may_download: bool, shows_layers: bool) -> Any:
             f"The text model could not be loaded ({cause}). "
             "Set ROWCALL_TEXT_MODEL to a folder that holds a sentence-transformers model."
         ) from error
+    return _quantised(model) if spec.is_quantised else model
+
+
+def _quantised(model: Any) -> Any:
+    import torch
+
+    if model.device.type != "cpu" or torch.backends.quantized.engine != "x86":
+        return model
+    with catch_warnings(action="ignore"):  # It is deprecated, but torch's version is pinned.
+        return torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, inplace=True)
 
 
 def _load(name: str, may_download: bool, config: dict[str, bool]) -> Any:

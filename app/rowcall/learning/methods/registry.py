@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from rowcall.learning.features.class_names import NamedClass
 from rowcall.learning.features.embeddings import Embeddings
+from rowcall.learning.features.names import NamedClass
 from rowcall.learning.features.pool import Pool, Reading, Stores
 from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import log2
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from rowcall.learning.methods.auto.weighting import Prior
 
 SELF_TEACHING_TEXTS = 1_500
 """Among fewer, each text is much of its own evidence, and self-training mostly confirms itself."""
-BESIDE_TEXT = 0.1
-"""Of their usual weight, for the other members until answers show that other columns matter."""
+COLUMN_BITS = 2
+"""What each other column counts for against the text's entropy, until answers show more."""
 TEXT_SLACK, RIVAL_SLACK, OTHERS_SLACK = 0.3, 0.2, 0.3
 """How far weights may stray together: both for text, one against the other, and all others."""
 
@@ -51,8 +52,8 @@ class Lineup:
 
     @classmethod
     def of(cls, pool: Pool, with_tabpfn: bool) -> "Lineup":
-        others = ([] if pool.is_all_text else MEMBERS) + [TABPFN_MEMBER] * with_tabpfn
-        specs = (TEXT_MEMBERS if pool.texts else []) + others
+        others = MEMBERS if pool.other_columns or pool.texts is None else []
+        specs = (TEXT_MEMBERS if pool.texts else []) + others + [TABPFN_MEMBER] * with_tabpfn
         usual = np.array([spec.prior_weight for spec in specs])
         if pool.texts is None:
             return cls(specs, Prior(usual))
@@ -60,4 +61,6 @@ class Lineup:
         share = min(1, len(pool.text_rows) / SELF_TEACHING_TEXTS)
         text, rest = share * taught + (1 - share) * plain, usual - taught - plain
         drifts = [TEXT_SLACK * text, RIVAL_SLACK * (plain - taught), OTHERS_SLACK * rest]
-        return cls(specs, Prior(text + BESIDE_TEXT * rest, drifts))
+        bits = log2(len(pool.text_rows) + 1)
+        say = bits / (bits + COLUMN_BITS * pool.other_columns)
+        return cls(specs, Prior(say * text + (1 - say) * rest, drifts))

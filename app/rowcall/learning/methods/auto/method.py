@@ -1,5 +1,7 @@
 """One round of `auto`: fit the members, weigh them, and choose the rows to ask about."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -36,13 +38,7 @@ class Auto:
         count = min(inputs.queue_size, left, len(inputs.candidates))
         ended = None if left else BUDGET_SPENT
         if not len(known.rows):
-            reading = self._task.pool.text_reading
-            report = RoundReport(summary=self._summary(0, 0), text_reading=reading)
-            guess = self._unlabeled.texts.guess if reading else None
-            scorer = NameScorer(guess) if guess else None
-            return Step(
-                self._cover(inputs, count), scorer, {}, report, AskReason.START, ended=ended
-            )
+            return replace(self._before_answers(inputs, count), ended=ended)
         believed = self._without(known, inputs.distrusted)
         scores = self._member_scores(inputs.state, believed)
         validation = scores.validation_set(believed)
@@ -59,6 +55,16 @@ class Auto:
             reason=AskReason.START if is_starting else AskReason.DOUBT,
             ended=ended,
         )
+
+    def _before_answers(self, inputs: StepInput, count: int) -> Step:
+        """Without embeddings, a name may share no more than a few letters with its rows."""
+        pool, summary = self._task.pool, self._summary(0, 0)
+        guess = self._unlabeled.texts.guess if pool.is_embedded else None
+        if guess:
+            summary += " So far each label is only a guess from the class names."
+        report = RoundReport(summary=summary, text_reading=pool.text_reading)
+        scorer = NameScorer(guess) if guess else None
+        return Step(self._cover(inputs, count), scorer, {}, report, AskReason.START)
 
     def _without(self, known: KnownLabels, rows: Ints) -> KnownLabels:
         """Unless that leaves nothing to learn from."""

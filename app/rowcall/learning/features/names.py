@@ -1,4 +1,4 @@
-"""What an owner has said about each class, as text that can be compared with the rows."""
+"""The names of classes and categories, as words that can be compared."""
 
 import re
 from collections.abc import Sequence
@@ -15,8 +15,12 @@ class NamedClass:
     description: str = ""
 
 
+def words_in(name: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(name.lower()))
+
+
 def spelled_out(classes: Sequence[NamedClass]) -> list[str]:
     """The names as words. They are blank if all are codes, as "A" and "B" or "class_3" are."""
     names = [_BREAKS.sub(" ", each.name).strip() for each in classes]
-    wordings = {frozenset(_WORD.findall(name.lower())) for name in names}
+    wordings = {words_in(name) for name in names}
     return names if len(wordings) > 1 else [""] * len(names)
