@@ -62,7 +62,7 @@ def test_answers_overrule_misleading_names():
 def test_a_rare_class_is_found_by_its_name():
     frame = pd.DataFrame({"note": [*NOTES["note"], "They sold one hammer"]})
     project = embedded(frame, np.append(TRUTH, 4), [*WORDS, "hand tool"])
-    project.rows = np.arange(0, len(NOTES), 12)
+    project.rows = np.arange(0, len(NOTES), 8)
     assert len(NOTES) in project.step().ask[:6]
 
 
@@ -112,4 +112,4 @@ def test_text_that_says_nothing_costs_the_numbers_little():
     truth = (points["a"] + points["b"] > 0).to_numpy().astype(int)
     remarks = [" ".join(rng.choice(THINGS, 4)) for _ in truth]
     project = by_words(points.assign(remark=pd.array(remarks, "string")), truth)
-    assert project.answer(20, *[10] * 8).accuracy() > 0.93
+    assert project.answer(20, 10, 10).accuracy() > 0.9

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import log2
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from rowcall.learning.features.text_models import JUDGED_TEXTS, TextModel, model
 
 SAMPLE_ROWS = 20_000
 PRECOMPUTED_CELLS = 20_000_000
+COLUMN_BITS = 2
+"""What a column of numbers, dates or categories is taken to tell."""
 
 Stores = Callable[[TextModel], Embeddings]
 
@@ -48,8 +51,7 @@ class Pool:
         sample = frame.iloc[rows]
         columns = text_columns(sample) + (worded_categories(sample) if reading else [])
         self.texts = Texts.of(frame[columns]) if columns else None
-        self.other_columns = len(frame.columns) - len(text_columns(sample))
-        """How many hold numbers, dates or categories."""
+        self._other_columns = len(frame.columns) - len(text_columns(sample))
         self.text_rows = no_rows()
         """One row for each of the sample's texts."""
         self.embeddings: Embeddings | None = None
@@ -73,6 +75,12 @@ class Pool:
     @property
     def is_embedded(self) -> bool:
         return self.encoder.text is not None and self.encoder.text.store is not None
+
+    @property
+    def text_share(self) -> float:
+        """A guess at how much of what a row says is in its text: 0 with none, 1 with no more."""
+        bits = log2(len(self.text_rows) + 1)
+        return bits and bits / (bits + COLUMN_BITS * self._other_columns)
 
     @property
     def text_reading(self) -> str | None:

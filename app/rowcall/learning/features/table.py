@@ -13,8 +13,10 @@ from rowcall.learning.features.names import words_in
 from rowcall.learning.features.text import EncodedTexts, TextEncoder, Texts, TextVectors
 
 ONE_HOT_COLUMNS = 1_000
-SUMMARY_WIDTH, SUMMARY_WEIGHT = 96, 3
-"""Of the text among the other columns. It then weighs about as much as a few numbers."""
+SUMMARY_WIDTH = 96
+"""Of the text, for models of all columns. Beside others it weighs as much as one number."""
+LONE_TEXT_WEIGHT = 3
+"""With less, a linear model's usual penalty would hold it back too far."""
 MOST_LEVELS = 128
 VALUES_PER_COLUMN = 4
 """A category with fewer values for each other column is a trait, and not what the row is about."""
@@ -49,7 +51,9 @@ class EncodedTable:
     def read(self, rows: Ints) -> Features:
         blocks = [read(rows) for read in self.readers]
         if self.text:
-            blocks.append(SUMMARY_WEIGHT * self.text.meanings(rows, SUMMARY_WIDTH))
+            blocks.append(
+                (1 if blocks else LONE_TEXT_WEIGHT) * self.text.meanings(rows, SUMMARY_WIDTH)
+            )
         blocks = blocks or [np.zeros((len(rows), 1), np.float32)]
         dense = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
         return Features(dense, partial(self.text.vectors, rows) if self.text else None)

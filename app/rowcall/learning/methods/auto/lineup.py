@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import log2
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from rowcall.learning.methods.auto.weighting import Prior
 
 SELF_TEACHING_TEXTS = 1_500
 """Among fewer, each text is much of its own evidence, and self-training mostly confirms itself."""
-COLUMN_BITS = 2
-"""What each other column counts for against the text's entropy, until answers show more."""
-TEXT_SLACK, RIVAL_SLACK, OTHERS_SLACK = 0.3, 0.2, 0.3
+TEXT_SLACK, RIVAL_SLACK, OTHERS_SLACK = 0.4, 0.2, 0.45
 """How far weights may stray together: both for text, one against the other, and all others."""
 
 
@@ -52,7 +49,7 @@ class Lineup:
 
     @classmethod
     def of(cls, pool: Pool, with_tabpfn: bool) -> "Lineup":
-        others = MEMBERS if pool.other_columns or pool.texts is None else []
+        others = MEMBERS if pool.text_share < 1 else []
         specs = (TEXT_MEMBERS if pool.texts else []) + others + [TABPFN_MEMBER] * with_tabpfn
         usual = np.array([spec.prior_weight for spec in specs])
         if pool.texts is None:
@@ -61,6 +58,5 @@ class Lineup:
         share = min(1, len(pool.text_rows) / SELF_TEACHING_TEXTS)
         text, rest = share * taught + (1 - share) * plain, usual - taught - plain
         drifts = [TEXT_SLACK * text, RIVAL_SLACK * (plain - taught), OTHERS_SLACK * rest]
-        bits = log2(len(pool.text_rows) + 1)
-        say = bits / (bits + COLUMN_BITS * pool.other_columns)
+        say = pool.text_share
         return cls(specs, Prior(say * text + (1 - say) * rest, drifts))

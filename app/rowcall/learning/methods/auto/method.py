@@ -101,9 +101,7 @@ class Auto:
         """Typical rows, then random ones, in one order for the whole start."""
         closed = np.append(inputs.known.rows, inputs.known.skipped)
         others = np.random.default_rng(self._task.seed).permutation(inputs.candidates)
-        order = pd.unique(
-            np.concatenate([self._unlabeled.typical_rows, self._unlabeled.rows, others])
-        )
+        order = pd.unique(np.append(self._unlabeled.typical_rows, others))
         return np.asarray(order[~np.isin(order, closed)][:count])
 
     def _report(

@@ -25,7 +25,7 @@ TEXT_EARLINESS = 0.3
 """Texts of many classes lie in many small clusters, so their density always matters. Tuned."""
 SEARCH_ROWS = 400
 """The sample in which unusual rows are sought. A larger one yields more lone outliers."""
-NAMES_SERVE = 3
+NAMES_SERVE = 5
 """Until so many answers a class, many are missing by chance, and their names stand in. Tuned."""
 SEARCH_PACE = 20
 """After n answers, SEARCH_PACE / (2 SEARCH_PACE + n) of the questions seek a missing class."""
@@ -114,8 +114,7 @@ def _doubtful_first(training: TrainingSet, rows: Features, doubt: Floats, count:
     ranked = np.argsort(-doubt, kind="stable")
     shortlist = ranked[:SHORTLIST_ROWS]
     earliness = 1 / (1 + (len(training) / EARLY_LABELS) ** 2)
-    if training.unlabeled.task.pool.texts:
-        earliness = max(earliness, TEXT_EARLINESS)
+    earliness = max(earliness, TEXT_EARLINESS * training.unlabeled.task.pool.text_share)
     likeness = _likeness(rows.dense[shortlist], training, LATE_REACH + (1 - LATE_REACH) * earliness)
     left = (doubt[shortlist] + 1e-6) / (doubt.max() + 1e-6)
     chosen: list[int] = []

@@ -3,10 +3,11 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.linalg.blas import sger
 from sklearn.utils.extmath import randomized_svd
 
-from rowcall.learning.arrays import Floats, Ints, Matrix, copies, no_rows
+from rowcall.learning.arrays import Floats, Ints, Matrix, copies
 from rowcall.learning.methods.auto.graph import Graph
 from rowcall.learning.methods.auto.metric_learning import inverse
 from rowcall.learning.methods.auto.text_sample import TextSample
@@ -23,6 +24,8 @@ FINE_OVERHEAD = 30
 """Comparing two rows costs as much as this many more columns would."""
 TYPICAL_ROWS = 50
 """Enough for the usual start and its skips. Each takes a pass over the whole matrix."""
+MOSTLY_TEXT = 0.6
+"""From this share on, the start covers the texts and not the graph."""
 GRAPH_NOISE = 0.05
 """The variance of a label around the graph's value. More trusts each label less. Tuned."""
 LEAK = 0.01
@@ -85,9 +88,14 @@ class UnlabeledSample:
 
     @cached_property
     def typical_rows(self) -> Ints:
-        """For the start. It covers the texts first, if there are any, and repeats none of them."""
-        of_texts = self.texts.typical_rows(TYPICAL_ROWS) if self.task.pool.texts else no_rows()
-        return of_texts if len(of_texts) == TYPICAL_ROWS else np.append(of_texts, self._telling())
+        """The sample in the order of the start. Rows that repeat a text come last."""
+        pool = self.task.pool
+        by_text = self.texts.typical_rows(TYPICAL_ROWS) if pool.text_share > MOSTLY_TEXT else []
+        first = by_text if len(by_text) == TYPICAL_ROWS else [*by_text, *self._telling()]
+        rows = np.append(first, self.rows)
+        if pool.texts is None:
+            return rows
+        return rows[np.argsort(pd.Index(pool.texts.places[rows]).duplicated(), kind="stable")]
 
     def _telling(self) -> Ints:
         """Each is the row whose label would tell the graph most, given the labels before it.
