@@ -113,3 +113,10 @@ def test_text_that_says_nothing_costs_the_numbers_little():
     remarks = [" ".join(rng.choice(THINGS, 4)) for _ in truth]
     project = by_words(points.assign(remark=pd.array(remarks, "string")), truth)
     assert project.answer(20, 10, 10).accuracy() > 0.9
+
+
+def test_the_summary_speaks_of_a_search_only_while_there_is_one():
+    project = embedded(NOTES, TRUTH, [*WORDS, "hand tool"])
+    for answers, searches in ((24, False), (30, True)):
+        project.rows = np.arange(answers) * 8
+        assert ("searching" in project.step().report.summary) == searches

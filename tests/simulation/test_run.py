@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -122,10 +123,10 @@ def test_every_method_spends_the_budget_after_its_own_starting_labels(method):
     assert simulate(*sorted_by_class(gap=2), plan).human_labels == 29
 
 
-def test_text_without_its_model_is_read_with_tf_idf_and_the_result_says_so(monkeypatch):
-    monkeypatch.setattr("rowcall.learning.features.text_models.can_embed", lambda: False)
+def test_text_without_its_model_is_read_by_its_words_and_the_result_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "py3langid", None)  # As if it were not installed.
     labels = np.arange(60) % 2
     texts = [f"{['lost card', 'late refund'][label]} case {n}" for n, label in enumerate(labels)]
-    result = simulate(pd.DataFrame({"text": texts}), labels, Plan(method="auto", budget=0))
+    result = simulate(pd.DataFrame(texts), labels, Plan(method="auto", budget=0))
     assert "without embeddings" in result.note
     assert result.table_accuracy == 1

@@ -33,11 +33,12 @@ def _embed(database: Database, job: JobStatus, pool: Pool) -> None:
     store, texts = pool.embeddings, pool.missing_texts
     if store is None:
         return
+    total = store.count + len(texts)
     for start in range(0, len(texts), _TEXTS_A_WRITE):
         chunk = texts[start : start + _TEXTS_A_WRITE]
         stored_embeddings.add(database, job.project_id, store.model, *store.embed(chunk))
         with database.write(durable=False) as session:
-            jobs.report_progress(session, job, (start + len(chunk)) / len(texts))
+            jobs.report_progress(session, job, (store.count + start + len(chunk)) / total)
     stored_embeddings.drop_other_models(database, job.project_id, store.model)
 
 

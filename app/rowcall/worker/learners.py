@@ -28,6 +28,7 @@ from rowcall.worker.saved_state import Recipe
 
 _MOST_PROJECTS = 8
 _MOST_CELLS = 30_000_000
+_CELLS_A_TEXT = 100
 
 
 @dataclass(frozen=True)
@@ -107,15 +108,18 @@ class Learner:
         self, database: Database, project: Project, work: Jobs, recipe: Recipe, classes: ClassIndex
     ) -> Loop:
         embedding = work[Lane.EMBED]
-        parts = (project.row_count, embedding.done, recipe.as_text(), classes.named)
-        if self._loop is None or parts != self._built_from:
+        parts = (project.row_count, embedding.done, recipe.as_text())
+        reading = self._loop.task.pool.reading if self._loop else None
+        is_renamed = reading is not None and reading.classes != classes.named
+        if self._loop is None or parts != self._built_from or is_renamed:
             self._loop = self.latest = None  # Free the old table before loading the new one.
             loop = _new_loop(database, project, recipe, classes)
             if loop.task.pool.missing_texts and not (embedding.is_open or embedding.failure):
                 with database.write() as session:
                     jobs.request(session, project.id, Lane.EMBED)
             self._loop, self._built_from = loop, parts
-            self.cells = project.row_count * len(project.column_names)
+            texts = len(loop.task.pool.texts.distinct) if loop.task.pool.texts else 0
+            self.cells = project.row_count * len(project.column_names) + _CELLS_A_TEXT * texts
         return self._loop
 
 

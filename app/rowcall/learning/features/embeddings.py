@@ -24,6 +24,10 @@ class Embeddings:
         self.model = model
         self._vectors: dict[int, Vectors] = {}
 
+    @property
+    def count(self) -> int:
+        return len(self._vectors)
+
     def add(self, keys: Keys, vectors: Vectors) -> None:
         self._vectors.update(zip(keys.tolist(), vectors, strict=True))
 

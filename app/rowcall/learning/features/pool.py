@@ -52,6 +52,7 @@ class Pool:
         columns = text_columns(sample) + (worded_categories(sample) if reading else [])
         self.texts = Texts.of(frame[columns]) if columns else None
         self._other_columns = len(frame.columns) - len(text_columns(sample))
+        self.reading = reading if self.texts else None
         self.text_rows = no_rows()
         """One row for each of the sample's texts."""
         self.embeddings: Embeddings | None = None
@@ -59,7 +60,7 @@ class Pool:
         self.class_vectors: TextVectors | None = None
         """What the classes' names and descriptions say, if anything."""
         text = self._read(self.texts, rows, seed, reading or Reading()) if self.texts else None
-        self.encoder = TableEncoder(sample, text, flags_spikes)
+        self.encoder = TableEncoder(sample, text, columns, flags_spikes)
         self._table = self.encoder.bind(frame, self.texts)
         plain = replace(self._table, text=None)
         if plain.readers and self._size * plain.read(rows[:1]).dense.size <= PRECOMPUTED_CELLS:

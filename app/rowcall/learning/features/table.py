@@ -65,17 +65,23 @@ class TableEncoder:
     `flags_spikes` marks very common values among numbers.
     """
 
-    def __init__(self, sample: pd.DataFrame, text: TextEncoder | None, flags_spikes: bool) -> None:
+    def __init__(
+        self,
+        sample: pd.DataFrame,
+        text: TextEncoder | None,
+        read_as_text: list[str],
+        flags_spikes: bool,
+    ) -> None:
         numbers, dates, categories = map(sample.select_dtypes, (_NUMBERS, _DATES, _CATEGORIES))
         levels = min(MOST_LEVELS, max(4, ONE_HOT_COLUMNS // max(1, len(categories.columns))))
         self._encoders: list[Encoder] = [] if numbers.empty else [Numbers(numbers, flags_spikes)]
         self._encoders += [Dates(dates[name]) for name in dates]
         self._encoders += [Categories(categories[name], levels) for name in categories]
-        self.text = text
+        self.text, self._read_as_text = text, read_as_text
 
     def encode(self, frame: pd.DataFrame) -> Features:
         """Of a frame with the sample's columns."""
-        texts = Texts.of(frame[self.text.columns]) if self.text else None
+        texts = Texts.of(frame[self._read_as_text]) if self.text else None
         return self.bind(frame, texts).read(np.arange(len(frame)))
 
     def bind(self, frame: pd.DataFrame, texts: Texts | None) -> EncodedTable:

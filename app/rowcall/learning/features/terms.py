@@ -23,7 +23,7 @@ WEIGHTS = np.array([1.0, 0.8, 0.5], dtype=np.float32)
 """Of words, pairs and runs. Tuned."""
 RUN_LETTERS = 300
 """Runs are most of the work, so only those at the start of a long text count."""
-BLOCK_TEXTS = 1_024
+BLOCK_BYTES = 100_000
 
 _STANDS_ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{P}\p{S}]"
 _BUCKET_BITS = 20
@@ -38,7 +38,9 @@ class Terms:
 
     def __init__(self, texts: pa.Table) -> None:
         every = np.arange(len(WEIGHTS) << _BUCKET_BITS, dtype=np.int32)
-        frequencies = np.bincount(_counts(texts, every, len(every)).indices, minlength=1)
+        frequencies = np.zeros(len(every), dtype=np.int32)
+        for block in _counts(texts, every, len(every)):
+            np.add.at(frequencies, block.indices, np.int32(1))
         found = np.flatnonzero(frequencies) if frequencies.any() else np.zeros(1, dtype=np.int64)
         kept = found[np.argsort(-frequencies[found], kind="stable")[:MOST_TERMS]]
         self._columns = np.full(len(every), -1, dtype=np.int32)
@@ -48,23 +50,24 @@ class Terms:
 
     def vectors(self, texts: pa.Table) -> csr_array:
         """Rows of length one, or zero for a text with no known term. Common terms come first."""
-        counts = _counts(texts, self._columns, len(self._weights))
+        counts = vstack(list(_counts(texts, self._columns, len(self._weights))), format="csr")
         counts.data = (1 + np.log(counts.data)) * self._weights[counts.indices]
         return normalize(counts, copy=False) if len(texts) else counts
 
 
-def _counts(texts: pa.Table, columns: NDArray[np.int32], width: int) -> csr_array:
-    blocks = [csr_array((0, width), dtype=np.float32)]
-    for first in range(0, len(texts), BLOCK_TEXTS):
-        block = texts[first : first + BLOCK_TEXTS]
+def _counts(texts: pa.Table, columns: NDArray[np.int32], width: int) -> Iterator[csr_array]:
+    """A block of rows at a time."""
+    yield csr_array((0, width), dtype=np.float32)
+    size = 1 + BLOCK_BYTES * len(texts) // max(1, texts.nbytes)
+    for first in range(0, len(texts), size):
+        block = texts[first : first + size]
         found = (each for place, own in enumerate(block.columns) for each in _terms(own, place))
         rows, buckets = map(np.concatenate, zip(*found, strict=True))
         places = columns[buckets]
         cells, counts = np.unique((rows << 32 | places)[places >= 0], return_counts=True)
         starts = np.searchsorted(cells, np.arange(len(block) + 1) << 32).astype(np.int32)
         parts = counts.astype(np.float32), cells.astype(np.int32), starts
-        blocks.append(csr_array(parts, (len(block), width)))
-    return vstack(blocks, format="csr")
+        yield csr_array(parts, (len(block), width))
 
 
 def _terms(texts: pa.ChunkedArray, column: int) -> Iterator[tuple[Ints, Ints]]:

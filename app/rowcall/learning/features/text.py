@@ -42,7 +42,7 @@ class Texts:
             places = pd.factorize(places * len(frame) + pd.factorize(columns[-1])[0])[0]
         firsts = np.unique(places, return_index=True)[1]
         cells = [pa.array(column.iloc[firsts], pa.large_string()) for column in columns]
-        return cls(places, pa.table(cells, list(frame)).combine_chunks())
+        return cls(places, pa.table(cells, list(map(str, frame))).combine_chunks())
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class TextEncoder:
     """A meaning joins a text's topics (latent semantic analysis) to its embedding, if any."""
 
     def __init__(self, sample: pa.Table, seed: int, store: Embeddings | None) -> None:
-        self.columns, self.store, self.terms = sample.column_names, store, Terms(sample)
+        self.store, self.terms = store, Terms(sample)
         sample = sample[:SAMPLE_TEXTS]
         terms = self.terms.vectors(sample)
         topics = randomized_svd(terms, min(TOPICS, *terms.shape), n_iter=2, random_state=seed)[2]
@@ -106,7 +106,7 @@ class TextEncoder:
     def of_classes(self, said: pa.Table) -> TextVectors:
         """From a row of texts for each class. One that is not embedded yet counts by its terms."""
         joined = [" ".join(row.values()) for row in said.to_pylist()]
-        terms = self.terms.vectors(pa.table(dict.fromkeys(map(str, self.columns), joined)))
+        terms = self.terms.vectors(pa.table({str(n): joined for n in range(len(self._weights))}))
         if self.store:
             columns = said.to_pydict().values()
             lacking = {text for column in columns for text in self.store.missing(column)}

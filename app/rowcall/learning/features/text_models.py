@@ -54,10 +54,6 @@ class TextModel:
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """A vector of length one for each of one text or more. It may download the model."""
-        if not can_embed():
-            raise Unavailable(
-                "Sentence embeddings are not installed. Install Rowcall's text extra."
-            )
         import torch
 
         with _lock:
@@ -104,11 +100,13 @@ MULTILINGUAL = TextModel(
 
 
 def can_embed() -> bool:
-    return find_spec("sentence_transformers") is not None
+    return all(map(find_spec, ("sentence_transformers", "py3langid")))
 
 
 def model_for(sample: Sequence[str], text_count: int = 0) -> TextModel:
     """The configured model, or else the one for the sample's language."""
+    if not can_embed():
+        raise Unavailable("Sentence embeddings are not installed. Install Rowcall's text extra.")
     if name := Config().text_model:
         model = {own.name: own for own in (ENGLISH, MULTILINGUAL)}.get(name, TextModel(name))
     else:

@@ -33,7 +33,7 @@ class ProjectStatus(BaseModel):
     outlook: Outlook
     text_reading: str | None = Field(description="How the last round read the table's text")
     embedding_progress: float | None = Field(description="The share done, while texts are embedded")
-    embedding_failure: str | None = Field(description="Why text is read without embeddings")
+    embedding_failure: str | None = Field(description="Why some text could not be embedded")
     failure: str | None = Field(description="What went wrong in the last job, if it failed")
     last_import: ImportStatus
     round: int

@@ -11,7 +11,7 @@ from rowcall.domain.rounds import ModelScore, RoundReport
 from rowcall.learning.arrays import Ints, SavedState
 from rowcall.learning.methods.auto.committee import Committee
 from rowcall.learning.methods.auto.lineup import Lineup
-from rowcall.learning.methods.auto.querying import next_rows
+from rowcall.learning.methods.auto.querying import is_searching, next_rows
 from rowcall.learning.methods.auto.text_members import NameScorer
 from rowcall.learning.methods.auto.training_set import TrainingSet
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
@@ -51,14 +51,14 @@ class Auto:
             ask=ask,
             scorer=committee,
             state=scores.save(),
-            report=self._report(len(known.rows), committee, validation),
+            report=self._report(len(known.rows), training, committee, validation),
             reason=AskReason.START if is_starting else AskReason.DOUBT,
             ended=ended,
         )
 
     def _before_answers(self, inputs: StepInput, count: int) -> Step:
         """Without embeddings, a name may share no more than a few letters with its rows."""
-        pool, summary = self._task.pool, self._summary(0, 0)
+        pool, summary = self._task.pool, collecting(0, self._settings.starting_labels)
         guess = self._unlabeled.texts.guess if pool.is_embedded else None
         if guess:
             summary += " So far each label is only a guess from the class names."
@@ -105,7 +105,7 @@ class Auto:
         return np.asarray(order[~np.isin(order, closed)][:count])
 
     def _report(
-        self, answered: int, committee: Committee, validation: ValidationSet
+        self, answered: int, training: TrainingSet, committee: Committee, validation: ValidationSet
     ) -> RoundReport:
         models = [
             ModelScore(name=spec.name, score=validation.accuracy(place), selected=bool(weight))
@@ -114,18 +114,18 @@ class Auto:
             )
             if committee.members[place]
         ]
-        summary = self._summary(answered, len(committee.seen))
+        summary = self._summary(answered, training)
         return RoundReport(
             summary=" ".join([summary, *committee.notes]),
             models=models,
             text_reading=self._task.pool.text_reading,
         )
 
-    def _summary(self, answered: int, classes_seen: int) -> str:
+    def _summary(self, answered: int, training: TrainingSet) -> str:
         if answered < self._settings.starting_labels:
             return collecting(answered, self._settings.starting_labels)
-        unseen = self._task.class_count - classes_seen
-        if not unseen:
+        unseen = self._task.class_count - len(training.classes)
+        if not is_searching(training, answered):
             return "Asking about the rows that the models are least sure of."
         classes = "1 class that has" if unseen == 1 else f"{unseen} classes that have"
         return f"Asking about unsure rows, and searching for {classes} no example yet."

@@ -39,13 +39,20 @@ def next_rows(
         return _sought_and_random(training, rows, answered, count)
     doubt = _with_copies(1 - margins(probabilities), rows)
     doubtful = _doubtful_first(training, rows, doubt, count)
-    class_count, has_names = probabilities.shape[1], training.unlabeled.task.pool.class_vectors
-    if len(training.classes) == class_count or (has_names and answered < NAMES_SERVE * class_count):
+    if not is_searching(training, answered):
         return doubtful
     turns = _search_turns(answered, count)
     sought = _sought_first(training, rows, answered, len(turns))
     others = doubtful[~np.isin(doubtful, sought)]
     return np.insert(others, turns[: len(sought)] - np.arange(len(sought)), sought)[:count]
+
+
+def is_searching(training: TrainingSet, answered: int) -> bool:
+    """For a class that has no example."""
+    task, seen = training.unlabeled.task, len(training.classes)
+    has_names = task.pool.is_embedded and task.pool.class_vectors is not None
+    names_serve = has_names and seen > 1 and answered < NAMES_SERVE * task.class_count
+    return seen < task.class_count and not names_serve
 
 
 def _sought_and_random(training: TrainingSet, rows: Features, answered: int, count: int) -> Ints:

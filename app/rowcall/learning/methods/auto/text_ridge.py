@@ -13,7 +13,7 @@ MOST_ROWS = 3_000
 """Time grows with their cube."""
 SHARPNESS, MEANING_WEIGHT, TERM_WEIGHT, CONSTANT, RIDGE = 2.1, 0.6, 0.4, 1.5, 0.06
 """The kernel sums exp(SHARPNESS (cosine - 1)), the terms' cosine and a constant. Tuned."""
-UNEMBEDDED_TERM_WEIGHT = 1.0
+UNEMBEDDED_TERM_WEIGHT = 3.0
 """The meanings are then only a blurred copy of the terms."""
 
 

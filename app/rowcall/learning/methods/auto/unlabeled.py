@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.linalg.blas import sger
 from sklearn.utils.extmath import randomized_svd
 
-from rowcall.learning.arrays import Floats, Ints, Matrix, copies
+from rowcall.learning.arrays import Floats, Ints, Matrix, copies, no_rows
 from rowcall.learning.methods.auto.graph import Graph
 from rowcall.learning.methods.auto.metric_learning import inverse
 from rowcall.learning.methods.auto.text_sample import TextSample
@@ -90,9 +90,11 @@ class UnlabeledSample:
     def typical_rows(self) -> Ints:
         """The sample in the order of the start. Rows that repeat a text come last."""
         pool = self.task.pool
-        by_text = self.texts.typical_rows(TYPICAL_ROWS) if pool.text_share > MOSTLY_TEXT else []
-        first = by_text if len(by_text) == TYPICAL_ROWS else [*by_text, *self._telling()]
-        rows = np.append(first, self.rows)
+        first = (
+            self.texts.typical_rows(TYPICAL_ROWS) if pool.text_share > MOSTLY_TEXT else no_rows()
+        )
+        then = self._telling() if len(first) < TYPICAL_ROWS else no_rows()
+        rows = np.concatenate([first, then, self.rows])
         if pool.texts is None:
             return rows
         return rows[np.argsort(pd.Index(pool.texts.places[rows]).duplicated(), kind="stable")]
