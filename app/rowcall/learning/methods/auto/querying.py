@@ -63,10 +63,8 @@ def _sought_and_random(training: TrainingSet, rows: Features, answered: int, cou
 
 def _sought_first(training: TrainingSet, rows: Features, answered: int, count: int) -> Ints:
     """Unusual rows and, in turns with them, those most like the names of the missing classes."""
-    unusual, names = (
-        _unusual_first(training, rows, count),
-        training.unlabeled.task.pool.class_vectors,
-    )
+    names = training.unlabeled.task.pool.class_vectors
+    unusual = _unusual_first(training, rows, count)
     if names is None:
         return unusual
     missing = np.setdiff1d(np.arange(len(names)), training.classes)
