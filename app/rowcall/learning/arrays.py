@@ -25,6 +25,8 @@ def unit_rows(rows: Floats) -> Matrix:
     return np.asarray(rows / np.maximum(lengths, 1e-3)[:, None], dtype=np.float32)
 
 
-def copies(rows: Floats) -> Ints:
-    """A number for each row, counted from 0 as they appear, and equal for equal rows."""
-    return np.asarray(pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0])
+def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
+    """Where each first appears, in that order, and how many copies of it there are."""
+    kinds = pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
+    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    return firsts, counts

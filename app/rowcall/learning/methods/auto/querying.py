@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rowcall.learning.arrays import Floats, Ints, copies
+from rowcall.learning.arrays import Floats, Ints, distinct_rows
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.distances import distances, gaussian, spread, squared_distances
 from rowcall.learning.methods.auto.training_set import TrainingSet
@@ -82,8 +82,7 @@ def _in_turns(first: Ints, second: Ints, answered: int) -> Ints:
 
 def _with_copies(doubt: Floats, rows: Features) -> Floats:
     """One answer settles all copies of a row, so the first of them takes the gains of all."""
-    kinds = copies(rows.dense)
-    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    firsts, counts = distinct_rows(rows.dense)
     pooled = np.zeros_like(doubt)
     pooled[firsts] = doubt[firsts] * counts ** (1 / DOUBT_POWER)
     return pooled

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.linalg.blas import sger
 from sklearn.utils.extmath import randomized_svd
 
-from rowcall.learning.arrays import Floats, Ints, Matrix, copies, no_rows
+from rowcall.learning.arrays import Floats, Ints, Matrix, distinct_rows, no_rows
 from rowcall.learning.methods.auto.graph import Graph
 from rowcall.learning.methods.auto.metric_learning import inverse
 from rowcall.learning.methods.auto.text_sample import TextSample
@@ -36,8 +36,7 @@ class UnlabeledSample:
     def __init__(self, task: Task) -> None:
         self.task = task
         drawn = self._shuffled()[: 2 * SAMPLE_ROWS]
-        kinds = copies(task.pool.features(drawn).dense)
-        _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+        firsts, counts = distinct_rows(task.pool.features(drawn).dense)
         self.rows, self._counts = drawn[firsts[:SAMPLE_ROWS]], counts[:SAMPLE_ROWS]
         """No two are equal: copies would crowd each other's neighbours out of the graph."""
         self.features = task.pool.features(self.rows)
