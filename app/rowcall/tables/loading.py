@@ -33,6 +33,7 @@ class FileFacts:
     notes: list[str]
     format: str
     sheets: list[str]
+    set_aside: dict[int, str]
 
 
 def warm_up() -> None:
@@ -107,4 +108,6 @@ def _convert(
             elif count % 64 == 0 and reader.progress() > told + 0.02:
                 yield (told := reader.progress())
     target.flush()
-    yield FileFacts(is_whole, reader.options, reader.notes, reader.format, reader.sheets)
+    yield FileFacts(
+        is_whole, reader.options, reader.notes, reader.format, reader.sheets, reader.set_aside
+    )

@@ -18,16 +18,18 @@ SizedRow = tuple[int, list[str]]
 
 
 class TableReader(ABC):
-    """What every format gives. `notes` is complete once the last batch has been read."""
+    """What every format gives. `notes` and `set_aside` are complete after the last batch."""
 
     format: str
     columns: list[str]
     options: ReadOptions
     notes: list[str]
     sheets: list[str]
+    set_aside: dict[int, str]
+    """By number, lines that hold something but are no part of the table."""
 
     def __init__(self) -> None:
-        self.options, self.notes, self.sheets = ReadOptions(), [], []
+        self.options, self.notes, self.sheets, self.set_aside = ReadOptions(), [], [], {}
 
     @abstractmethod
     def batches(self) -> Iterator[pa.RecordBatch]:

@@ -23,6 +23,7 @@ class GridReader(TableReader):
         self._shape = Shape(layout)
         self.columns = self._shape.columns
         self._note(*self._shape.notes)
+        self.set_aside = {line: " ".join(cells).strip() for line, _, cells in layout.titles}
         if layout.titles:
             self._note(
                 f"The header is on line {layout.header_line}. The lines above it were skipped."
