@@ -124,4 +124,5 @@ def test_any_table_survives_writing_and_reading(format, data):
     content = written(table, format, raw=True)
     # A CSV file that is dense with control characters looks binary, and needs its encoding given.
     encoding = "utf-8" if b"\x01" in content else None
-    assert read(content, encoding=encoding)[0] == [names, *rows]
+    # Names made of stray marks are no surer a header than the rows below them.
+    assert read(content, encoding=encoding, header_line=1, every_line=True)[0] == [names, *rows]

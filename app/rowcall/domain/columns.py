@@ -12,7 +12,12 @@ class ReadOptions(BaseModel):
 
     encoding: str | None = None
     separator: str | None = Field(None, min_length=1, max_length=1)
-    header_line: int | None = Field(None, ge=1, description="The line that names the columns")
+    header_line: int | None = Field(
+        None, ge=0, description="The line that names the columns, or 0 if there is none"
+    )
+    every_line: bool = Field(
+        False, description="Take every line below the header as a row, also totals and footers"
+    )
     sheet: str | None = Field(None, description="Of a workbook, by name")
 
 

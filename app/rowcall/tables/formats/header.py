@@ -1,114 +1,109 @@
-"""Tells the header from the title rows above it."""
+"""Where a table starts: at the longest regular block of lines, with or without a header."""
 
-import re
-from collections import Counter
+from itertools import compress, pairwise
+from typing import NamedTuple
 
-from rowcall.tables.formats.base import column_name
-from rowcall.tables.formats.records import Record, used_width
-from rowcall.tables.numbers import could_be_number, is_number
+from rowcall.tables.formats.cell_types import VALUES, cell_type, is_remark, is_series, is_year
+from rowcall.tables.formats.pattern import Pattern
+from rowcall.tables.formats.records import filled, used_width
 
-_MOST_TITLE_ROWS = 30
-_NAME = re.compile(r"[^\W\d][\w ./()%-]{0,40}")
-# What titles hold and column names do not: "Exported:", or a date.
-_TITLE_MARK = re.compile(r":(\s|$)|\d{1,4}[-/.]\d\d?[-/.]\d{2,4}")
+_FEW_TITLES = 3
 
 
-def header_index(head: list[Record], one_column: bool) -> int:
-    if one_column:
-        return _list_header_index(head)
-    if _ends_with_header(head):
-        return len(head) - 1
-    first = _past_narrow_titles(head)
-    later = range(first + 1, min(len(head) - 2, first + 8))
-    return next((at for at in later if _follows_wide_titles(head[first:], at - first)), first)
+class Line(NamedTuple):
+    """A record that holds something."""
+
+    number: int
+    size: int
+    cells: list[str]
+    follows_gap: bool
 
 
-def lacks_header(head: list[Record]) -> bool:
-    return _is_row(head) or all(map(is_number, head[0][2]))
+def block_start(lines: list[Line], pattern: Pattern) -> int:
+    if pattern.width == 1:
+        return _list_start(lines)
+    is_full = [_is_full(line.cells, pattern) for line in lines]
+    starts: list[int] = []
+    for at in compress(range(len(lines)), is_full):
+        if not starts:
+            starts += [] if _is_summary(lines[at : at + 2], pattern) else [at]
+            continue
+        above, cells = lines[starts[-1] : at], lines[at].cells
+        is_early = len(above) <= _FEW_TITLES and _holds_values(above[0].cells)
+        if lines[at].follows_gap or not is_full[at - 1] or (is_early and pattern.is_header(cells)):
+            starts += [at] if _opens_block(above, cells, pattern) else []
+    blocks = pairwise([*starts, len(lines)])
+    start = top = max(blocks, key=lambda block: sum(is_full[slice(*block)]), default=[0])[0]
+    # Rows can be as blank as titles, so only a header parts the two.
+    while top and not lines[top].follows_gap and _could_be_row(lines[top - 1].cells, pattern):
+        top -= 1
+    first = lines[start].cells
+    is_parted = pattern.is_header(first) and (
+        start - top < _FEW_TITLES or pattern.name_votes(first)
+    )
+    return start if is_parted else top
 
 
-def _ends_with_header(head: list[Record]) -> bool:
-    """Whether there are titles and column names, but no rows."""
-    *titles, last = head
-    if not titles or any(used_width(cells) > 1 for _, _, cells in titles) or len(last[2]) < 2:
-        return False
-    phrase = " " in titles[0][2][0].strip() and len(titles) == 1
-    apart = _gap_between(titles[-1], last) or (phrase and len(last[2]) > 2)
-    return len(titles) <= 3 and apart and _are_names(last[2])
+def header_index(lines: list[Line], start: int, pattern: Pattern) -> int | None:
+    """Of the lines around a block's start that could be its header, the one with most names."""
+    first = lines[start]
+    if not pattern.is_header(first.cells):
+        return None
+    found = [start]
+    # A survey's first header leaves names blank, and a header of groups stands over the real one.
+    above = lines[start - 1].cells if start and not first.follows_gap else []
+    if len(above) == pattern.width and pattern.is_remark(first.cells, is_apart=False):
+        found.insert(0, start if _holds_values(above) else start - 1)
+    if lines[start + 1 :] and pattern.name_votes(lines[start + 1].cells) > 1:
+        found.append(start + 1)
+    return max(found, key=lambda at: _name_counts(lines[at].cells, pattern))
 
 
-def _follows_wide_titles(head: list[Record], at: int) -> bool:
-    """Whether this record is the header, although those above it are as wide as the table."""
-    names, below = head[at][2], [cells for _, _, cells in head[at + 1 :]]
-    names = names[: used_width(names)]
-    if len(names) < max(used_width(cells) for _, _, cells in head[: at + 2]):
-        return False
-    marked = all(_TITLE_MARK.search(" ".join(cells)) for _, _, cells in head[:at])
-    gap = _gap_between(head[at - 1], head[at])
-    if not (gap or marked) or not _are_names(names) or _is_row(head[at:]):
-        return False
-    if at > 1 and not marked and _names_numbers(head):
-        return False  # The table has begun, and this is a second one or a joined file's header.
-    columns = list(zip(*below, strict=False))
-    numbers = any(any(map(is_number, c)) and all(map(could_be_number, c)) for c in columns)
-    same_names = names == head[0][2][: len(names)]
-    return not same_names and (numbers or (gap and marked))
+def _is_full(cells: list[str], pattern: Pattern) -> bool:
+    return 2 * filled(cells) > max(len(pattern.required), min(pattern.used_width, 2))
 
 
-def _are_names(cells: list[str]) -> bool:
-    names = list(map(column_name, cells))
-    worded = all(_NAME.fullmatch(name) and not could_be_number(name) for name in names)
-    return worded and len(set(names)) == len(names)
+def _could_be_row(cells: list[str], pattern: Pattern) -> bool:
+    return len(cells) == pattern.width and not pattern.is_remark(cells, is_apart=False)
 
 
-def _past_narrow_titles(head: list[Record]) -> int:
-    counts = Counter(len(cells) for _, _, cells in reversed(head) if len(cells) > 1)
-    usual = counts.most_common(1)[0][0] if counts else 1
-    width = max(used_width(cells) for _, _, cells in head if len(cells) == usual)
-    for index in range(min(len(head) - 1, _MOST_TITLE_ROWS)):
-        if not _is_title(head[index:], width):
-            return index
-    return 0
+def _is_summary(lines: list[Line], pattern: Pattern) -> bool:
+    """Whether the first line, say an account and its balance, is neither names nor a row."""
+    cells = lines[0].cells
+    is_other_width = not used_width(cells) <= pattern.used_width <= len(cells)
+    breaks = is_other_width + lines[-1].follows_gap + (not pattern.fits(cells))
+    return breaks >= 2 and _holds_values(cells)
 
 
-def _is_title(head: list[Record], width: int) -> bool:
-    """Whether the first record stands above a table that is `width` cells wide."""
-    cells, following = head[0][2], head[1][2]
-    if used_width(cells) >= width:
-        return cells[0].startswith("# ") and _names_numbers(head[1:])
-    table = next((at for at, record in enumerate(head) if len(record[2]) >= width), 0)
-    if table and _gap_between(head[table - 1], head[table]) and not _is_row(head[table:]):
+def _opens_block(above: list[Line], cells: list[str], pattern: Pattern) -> bool:
+    """Whether a table begins with these cells, rather than going on from the lines above."""
+    kin = [line.cells for line in above if _is_row_or_names(line.cells, pattern)]
+    if not kin:
         return True
-    if len(cells) == used_width(following) and _is_row(head[1:]):
-        return False  # A header whose last names are blank.
-    return 2 * sum(bool(cell.strip()) for cell in cells) <= width
+    # Cutting off what may be rows takes more than one word in a column of numbers.
+    needed = 0 if all(filled(each) < filled(cells) for each in kin) else min(len(kin), 2)
+    return pattern.name_votes(cells) >= needed and cells != kin[0] and not _holds_values(cells)
 
 
-def _is_row(head: list[Record]) -> bool:
-    """Whether the first record has a cell that comes again below it, or a decimal number."""
-    cells = head[0][2]
-    pairs = (pair for _, _, below in head[1:] for pair in zip(cells, below, strict=False))
-    repeats = {cell for cell, other in pairs if cell == other and cell.strip()}
-    if any(cells == below for _, _, below in head[1:]) and not any(map(is_number, cells)):
-        return False  # The header comes again in files that were joined.
-    return bool(repeats) or any(is_number(cell) and not cell.strip().isdigit() for cell in cells)
+def _is_row_or_names(cells: list[str], pattern: Pattern) -> bool:
+    is_wide = len(cells) >= pattern.used_width < 2 * used_width(cells)
+    return is_wide and (pattern.fits(cells) or not (is_remark(cells[0]) or _holds_values(cells)))
 
 
-def _gap_between(upper: Record, lower: Record) -> bool:
-    breaks = len(re.findall(r"\r\n?|\n", " ".join(upper[2])))
-    return lower[0] > upper[0] + breaks + 1
+def _holds_values(cells: list[str]) -> bool:
+    values = [cell for cell in cells if cell_type(cell) in VALUES and not is_year(cell)]
+    return 4 * len(values) >= filled(cells) and not is_series(values)
 
 
-def _names_numbers(head: list[Record]) -> bool:
-    """Whether the first record is all words and the next holds a number."""
-    numeric = [any(map(is_number, cells)) for _, _, cells in head[:2]]
-    return numeric == [False, True]
+def _name_counts(cells: list[str], pattern: Pattern) -> tuple[int, int]:
+    names = [bool(cell.strip()) and not cell.rstrip().endswith(":") for cell in cells]
+    return sum(names[at] for at in pattern.required if at < len(names)), sum(names)
 
 
-def _list_header_index(head: list[Record]) -> int:
+def _list_start(lines: list[Line]) -> int:
     """In one column, a title shows only as a phrase, then a gap, then a single word."""
-    for index in range(1, min(len(head) - 1, 4)):
-        if _gap_between(head[index - 1], head[index]):
-            titled = " " in head[0][2][0].strip() and head[index][2][0].strip().isidentifier()
-            return index if titled else 0
+    for at, line in enumerate(lines[:-1][: _FEW_TITLES + 1]):
+        if at and line.follows_gap:
+            is_titled = " " in lines[0].cells[0].strip() and line.cells[0].strip().isidentifier()
+            return at if is_titled else 0
     return 0

@@ -1,190 +1,117 @@
-"""Finds the separator and the header from the first records of a file."""
+"""Which lines at the start of a file are its header, its rows, and neither."""
 
-import io
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
-from rowcall.tables.formats.header import header_index, lacks_header
-from rowcall.tables.formats.records import (
-    ONE_COLUMN,
-    Dialect,
-    Record,
-    is_empty,
-    read_records,
-    used_width,
-)
-from rowcall.tables.formats.source import unreadable_format
-from rowcall.tables.numbers import is_number
+from rowcall.tables.formats.header import Line, block_start, header_index
+from rowcall.tables.formats.pattern import Pattern, usual_pattern
+from rowcall.tables.formats.records import Record, is_empty
 
-_SEPARATORS = "\t;,|"
-_COMMAS = Dialect(",")
+MOST_FOOTER_LINES = 50
+_MOST_EXTRA_HEADERS = 5
 _HEAD_RECORDS = 300
 _HEAD_BYTES = 4 * 1024**2
 _MOST_LINES_ABOVE = 100_000
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\s*', re.IGNORECASE)
-_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)[\s>]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
     """One way to read the start of a file."""
 
-    titles: list[Record]
-    header_line: int
-    header: list[str]
-    rows: list[list[str]]
-    empty_lines_are_spacing: bool = False
-    dialect: Dialect = _COMMAS
+    header: Line | None
+    rows: list[Line]
+    skipped: list[Line]
+    """Above the header, or between it and the first row."""
+    pattern: Pattern
+    empty_lines_are_spacing: bool
+
+    @property
+    def header_line(self) -> int:
+        return self.header.number if self.header else 0
+
+    @property
+    def first_line(self) -> int:
+        return self.header_line or self.rows[0].number
 
 
-def find_layout(text: io.TextIOWrapper, options: ReadOptions) -> Layout:
-    declared = _declared_separator(text)
-    first_line = options.header_line or (2 if declared else 1)
-    given = options.separator or declared
-    if given in ('"', "\r"):
-        raise InvalidInput(f"{given!r} cannot separate cells. Try a comma, a semicolon or a tab.")
-
-    if first_line > _MOST_LINES_ABOVE:
+def first_line_of(options: ReadOptions, default: int = 1) -> int:
+    if (line := options.header_line or default) > _MOST_LINES_ABOVE:
         raise InvalidInput(f"The header must be within the first {_MOST_LINES_ABOVE:,} lines.")
-
-    def layout(separator: str) -> Layout:
-        records = read_records(
-            text, _dialect(text, separator, first_line), first_line=first_line, strict=False
-        )
-        found = layout_of(records, options, first_line, one_column=separator == ONE_COLUMN)
-        return replace(found, dialect=_dialect(text, separator, found.header_line))
-
-    if given:
-        return layout(given)
-    layouts, faults = [], []
-    for separator in _SEPARATORS:
-        try:
-            layouts.append(layout(separator))
-        except InvalidInput as fault:  # Under the wrong separator, a wide row is one huge cell.
-            faults.append(fault)
-    tables = [found for found in layouts if _is_table(found)]
-    if faults and not tables:
-        raise faults[0]
-    # A separator that only stands inside quoted cells leaves their quotes misplaced.
-    sound = [found for found in tables if _quotes_hold(text, found.dialect, first_line)]
-    # One that cuts through quoted line breaks finds more rows, but not all of them whole.
-    whole = [found for found in sound if 0 < _fit(found)[0] == len(found.rows)]
-    return max(whole or sound or tables, key=_fit) if tables else layout(ONE_COLUMN)
+    return line
 
 
-def layout_of(
-    records: Iterable[Record], options: ReadOptions, first_line: int, *, one_column: bool
-) -> Layout:
-    """Find the header among records that are already parted into cells."""
-    head, blanks = _start(records, first_line)
-    at = 0 if options.header_line else header_index(head, one_column)
-    line, _, header = head[at]
-    rows = [cells for _, _, cells in head[at + 1 :]]
-    unnamed = len(blanks.get(line - 1, [])) == len(header) > 1 and lacks_header(head[at:])
-    if unnamed and options.header_line in (None, line - 1):
-        return Layout(head[:at], line - 1, [""] * len(header), [header, *rows])
-    return Layout(head[:at], line, header, rows, _are_spacing(blanks, head[at + 1 :]))
-
-
-def _are_spacing(blanks: dict[int, list[str]], rows: list[Record]) -> bool:
-    """Whether every row has an empty line above it, or the file spells a blank cell as ""."""
-    spaced = sum(line - 1 in blanks for line, _, _ in rows)
-    return spaced >= max(2, len(rows) - 1) or ([""] in blanks.values() and [] in blanks.values())
-
-
-def _declared_separator(text: io.TextIOWrapper) -> str | None:
-    try:
-        text.seek(0)
-        start = text.read(1000).lstrip("\ufeff")
-    except UnicodeError:
-        return None  # Reading the records reports it.
-    if _MARKUP.match(start):
-        raise unreadable_format("an HTML or XML document")
-    if re.match(r"```\w*[\r\n]", start):
-        raise InvalidInput("Line 1 is a code fence (```). Remove it, and the one at the end.")
-    declared = _SEPARATOR_LINE.fullmatch(re.split(r"[\r\n]", start)[0])
-    return declared[1] if declared else None
-
-
-def _head(
-    text: io.TextIOWrapper, dialect: Dialect, first_line: int, *, strict: bool = False
-) -> list[Record]:
-    records = read_records(text, dialect, first_line=first_line, strict=strict)
-    return _start(records, first_line)[0]
-
-
-def _start(records: Iterable[Record], first_line: int) -> tuple[list[Record], dict[int, list[str]]]:
-    """The first records that hold something, and by line the cells of the others."""
-    head, blanks, total = [], {}, 0
+def head_of(records: Iterable[Record]) -> Iterator[Record]:
+    """As many records as a layout is judged by."""
+    count = total = 0
     for record in islice(records, _MOST_LINES_ABOVE):
-        if is_empty(record[2]):
-            blanks[record[0]] = record[2]
-        else:
-            head.append(record)
-        total += record[1]
-        if len(head) == _HEAD_RECORDS or total > _HEAD_BYTES + (head[0][1] if head else 0):
-            break
-    if not head:
+        yield record
+        total += record[1] if count else 0
+        count += not is_empty(record[2])
+        if count == _HEAD_RECORDS or total > _HEAD_BYTES:
+            return
+
+
+def layout_of(records: Iterable[Record], options: ReadOptions, first_line: int) -> Layout:
+    head = list(head_of(records))
+    empty = {number: cells for number, _, cells in head if is_empty(cells)}
+    lines = [Line(*each, each[0] - 1 in empty) for each in head if each[0] not in empty]
+    if not lines:
         where = f" from line {first_line} on" if first_line > 1 else ""
-        raise InvalidInput(f"The file is empty{where}. It needs a header and at least one row.")
-    return head, blanks
+        raise InvalidInput(f"The file is empty{where}. It needs at least one row.")
+    if is_double_spaced := sum(line.follows_gap for line in lines) >= max(2, len(lines) - 2):
+        lines = [line._replace(follows_gap=False) for line in lines]
+
+    pattern = usual_pattern([line.cells for line in lines])
+    at: int | None = 0
+    if not options.header_line:
+        start = block_start(lines, pattern)
+        at = header_index(lines, start, pattern) if options.header_line is None else None
+    header, first_row = (None, start) if at is None else (lines[at], at + 1)
+    rows = lines[first_row:]
+    if not options.every_line:
+        if header and rows:
+            pattern = usual_pattern([row.cells for row in rows])
+            del rows[: _extra_headers(rows, pattern)]
+        del rows[len(rows) - footer_length(rows[1:], pattern) :]
+    skipped = [
+        line for line in lines[: lines.index(rows[0]) if rows else first_row] if line != header
+    ]
+    cells = [row.cells for row in rows]
+    is_spacing = is_double_spaced or ([""] in empty.values() and [] in empty.values())
+    return Layout(header, rows, skipped, Pattern(cells, _width(header, rows, pattern)), is_spacing)
 
 
-def _quotes_hold(text: io.TextIOWrapper, dialect: Dialect, first_line: int) -> bool:
-    try:
-        _head(text, replace(dialect, quoted=True), first_line, strict=True)
-    except InvalidInput:
-        return False
-    return True
+def footer_length(lines: list[Line], pattern: Pattern) -> int:
+    """Count the last lines that are all remarks: totals, a disclaimer, the time of the export."""
+    most = 0
+    while most < len(lines) and pattern.is_remark(lines[-most - 1].cells, is_apart=True):
+        most += 1
+        if most > MOST_FOOTER_LINES:
+            break
+    for count in range(most, 0, -1):
+        is_apart = False
+        for line in lines[-count:]:
+            is_apart |= line.follows_gap
+            if not pattern.is_remark(line.cells, is_apart=is_apart):
+                break
+        else:
+            return count if count <= MOST_FOOTER_LINES else 0
+    return 0
 
 
-def _dialect(text: io.TextIOWrapper, separator: str, first_line: int) -> Dialect:
-    usual = Dialect(separator)
-    if separator not in ("\t", ONE_COLUMN):
-        return replace(usual, spaced=_has_spaced_quotes(_head(text, usual, first_line)))
-    if _quotes_hold(text, usual, first_line):
-        return usual
-    plain = replace(usual, quoted=False)
-    return plain if _is_unquoted(_head(text, plain, first_line)) else usual
+def _extra_headers(lines: list[Line], pattern: Pattern) -> int:
+    """Count the first lines that are a survey's questions, units, or a heading."""
+    for count, line in enumerate(lines[: _MOST_EXTRA_HEADERS + 1]):
+        if pattern.name_votes(line.cells) < 0 or not pattern.is_remark(line.cells, is_apart=False):
+            return count
+    return 0
 
 
-def _has_spaced_quotes(head: list[Record]) -> bool:
-    """In `name, "Smith, Jo"` the quote only counts once the space before it is passed over."""
-    later = [cell for _, _, cells in head for cell in cells[1:] if cell]
-    spaced = len(head[0][2]) > 1 and all(cell.startswith(" ") for cell in later[-40:])
-    return spaced and any(cell.startswith(' "') for cell in later)
-
-
-def _is_unquoted(head: list[Record]) -> bool:
-    """Tab-separated files and plain lists are often written with no quoting at all."""
-    closed = [cell.endswith('"') for _, _, cells in head for cell in cells if cell.startswith('"')]
-    return len({len(cells) for _, _, cells in head}) == 1 and 2 * sum(closed) <= len(closed)
-
-
-def _is_table(layout: Layout) -> bool:
-    """Whether the separator parts columns, rather than standing in the text of a single one."""
-    if len(layout.header) < 2:
-        return False
-    if not (layout.titles and layout.rows):
-        return True
-    line, _, title = layout.titles[0]
-    if len(title) == 1 and layout.header_line == line + 1:
-        prose = all(cell.startswith(" ") for cell in layout.header[1:])
-        if len(layout.header) <= 4 and (prose or all(map(is_number, layout.header))):
-            return False
-        if len(layout.header) == 2 and title[0].isidentifier() and title[0].islower():
-            return False
-    return _fit(layout)[0] > 0.6 * len(layout.rows) + 0.3 * len(layout.titles)
-
-
-def _fit(layout: Layout) -> tuple[float, int]:
-    width = len(layout.header)
-    fitting = sum(
-        1 if len(cells) == width else 0.8 * (len(cells) > 1 and used_width(cells) <= width)
-        for cells in layout.rows
-    )
-    return fitting, width
+def _width(header: Line | None, rows: list[Line], pattern: Pattern) -> int:
+    """That of a whole row. Most rows may leave off their last cells."""
+    widths = {len(row.cells) for row in rows}
+    named = len(header.cells) if header else 0
+    return named if named in widths and named > pattern.width else pattern.width

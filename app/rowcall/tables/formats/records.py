@@ -2,11 +2,14 @@
 
 import csv
 import io
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, TooLarge
+from rowcall.tables.formats.quoting import Quoting, without_formulas
 
 # As a separator, a line break says that the file has one column.
 ONE_COLUMN = "\n"
@@ -20,45 +23,60 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_BYTES))
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    quoted: bool = True
-    spaced: bool = False
+    quotings: tuple[Quoting, ...]
+    """The file's own, then those to try on a record that it cannot read."""
 
 
 def read_records(
-    text: io.TextIOWrapper, dialect: Dialect, *, first_line: int = 1, strict: bool = True
+    text: io.TextIOWrapper, dialect: Dialect, *, first_line: int = 1
 ) -> Iterator[Record]:
-    """Read from the given line on. Unless `strict`, a misplaced quote passes."""
-    start, size = first_line, 0
+    """Read from the given line on."""
+    separator = "\0" if dialect.separator == ONE_COLUMN else dialect.separator
+    usual, *others = dialect.quotings
+    start, size, width = first_line, 0, 0
+    taken: list[str] = []
+    put_back: deque[str] = deque()
 
     def lines() -> Iterator[str]:
+        """From the start of the present record, also if that was read before."""
         nonlocal size
-        text.seek(0)
-        number = 0
-        while line := text.readline(limits.MAX_ROW_BYTES + 1):
-            number += 1
+        put_back.extendleft(reversed(taken))
+        taken.clear()
+        size = 0
+        while line := put_back.popleft() if put_back else text.readline(limits.MAX_ROW_BYTES + 1):
+            taken.append(line)
             if not size:  # Files that were joined, or given a title, keep their marks.
                 line = line.lstrip("\ufeff")
-            if number >= first_line:
-                size += len(line) if line.isascii() else len(line.encode())
-                if size > limits.MAX_ROW_BYTES:
-                    raise _too_long("row", start, limits.MAX_ROW_BYTES)
-                yield line
+            size += len(line) if line.isascii() else len(line.encode())
+            if size > limits.MAX_ROW_BYTES:
+                raise _too_long("row", start, limits.MAX_ROW_BYTES)
+            yield without_formulas(line, separator) if '="' in line else line
 
-    parser = csv.reader(
-        lines(),
-        delimiter="\0" if dialect.separator == ONE_COLUMN else dialect.separator,
-        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
-        skipinitialspace=dialect.spaced,
-        strict=strict,
-    )
+    def records() -> Iterator[list[str]]:
+        while True:
+            try:
+                yield from usual(lines(), separator)
+                return
+            except csv.Error as error:
+                widths = {}
+                for quoting in others:
+                    with suppress(csv.Error):
+                        widths[quoting] = len(next(quoting(lines(), separator)))
+                if not widths:
+                    raise _explained(error, start) from error
+                best = max(widths, key=lambda quoting: widths[quoting] == width)
+                yield next(best(lines(), separator))
+
     try:
-        for cells in parser:
+        text.seek(0)
+        for _ in range(first_line - 1):
+            text.readline(limits.MAX_ROW_BYTES + 1)
+        for cells in records():
             if size > limits.MAX_CELL_BYTES:
                 _check_cell_sizes(start, cells)
             yield start, size, cells
-            start, size = first_line + parser.line_num, 0
-    except csv.Error as error:
-        raise _explained(error, start) from error
+            start, size, width = start + len(taken), 0, len(cells)
+            taken.clear()
     except UnicodeError as error:
         raise InvalidInput(
             f"Line {start} is not {text.encoding} text. "
@@ -68,6 +86,10 @@ def read_records(
 
 def is_empty(cells: list[str]) -> bool:
     return not "".join(cells).strip()
+
+
+def filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def used_width(cells: list[str]) -> int:

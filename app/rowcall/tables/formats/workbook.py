@@ -24,7 +24,7 @@ from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats import source
 from rowcall.tables.formats.base import check_row
 from rowcall.tables.formats.grid import GridReader
-from rowcall.tables.formats.layout import layout_of
+from rowcall.tables.formats.layout import first_line_of, layout_of
 from rowcall.tables.formats.records import Record
 from rowcall.tables.formats.workbook_parts import WorkbookParts
 
@@ -38,9 +38,8 @@ class WorkbookReader(GridReader):
         with _explaining_damage():
             self._parts = WorkbookParts(file)
             sheets = self._choose_sheet(options.sheet)
-        first_line = options.header_line or 1
-        records = self._records_from(first_line)
-        super().__init__(layout_of(records, options, first_line, one_column=self._sheet.width == 1))
+        first_line = first_line_of(options)
+        super().__init__(layout_of(self._records(first_line), options, first_line), options)
         self.sheets, self._line = sheets, 0
         self.options = ReadOptions(sheet=self._sheet.name, header_line=self._layout.header_line)
         self._note(*self._sheet_notes)
@@ -79,10 +78,7 @@ class WorkbookReader(GridReader):
         with _opened(file) as book:
             self._sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
 
-    def _records(self) -> Iterator[Record]:
-        return self._records_from(self._layout.header_line)
-
-    def _records_from(self, first_line: int) -> Iterator[Record]:
+    def _records(self, first_line: int) -> Iterator[Record]:
         self._line = first_line - 1
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
         for values in islice(rows, self._line, None):
@@ -96,7 +92,7 @@ class WorkbookReader(GridReader):
             self._most_bytes *= 4
             with _explaining_damage():
                 self._load(self._sheet.name)
-            yield from self._records_from(self._line + 1)
+            yield from self._records(self._line + 1)
 
 
 def _opened(file: BinaryIO) -> CalamineWorkbook:
