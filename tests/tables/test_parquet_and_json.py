@@ -13,9 +13,9 @@ from rowcall.domain.errors import InvalidInput, TooLarge
 from tests.tables.reading import read
 
 
-def parquet(columns):
+def parquet(columns, **options):
     file = io.BytesIO()
-    pq.write_table(pa.table(columns), file)
+    pq.write_table(pa.table(columns), file, **options)
     return file.getvalue()
 
 
@@ -52,6 +52,47 @@ def test_every_parquet_type_becomes_faithful_text(value, kind, text):
     table, reader = read(parquet({"a": pa.array([value, None], kind)}), separator=";")
     assert table == [["a"], [text], [""]]
     assert (reader.format, reader.progress()) == ("parquet", 1)
+
+
+@pytest.mark.parametrize("store_schema", [False, True])
+def test_the_far_dates_that_spark_writes_keep_their_year(store_schema):
+    times = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2024, 1, 5, 1, 2, 3, 4), None]
+    columns = {
+        "far": times,
+        "fine": pa.array([1_000_000_001, -1, 10**9, None], pa.timestamp("ns")),
+        "nested": [{"until": [each]} for each in times],
+    }
+    content = parquet(columns, use_deprecated_int96_timestamps=True, store_schema=store_schema)
+    far, fine, nested = zip(*read(content)[0][1:], strict=True)
+    assert far == ("9999-12-31", "0001-01-01", "2024-01-05 01:02:03.000004000", "")
+    assert fine[:2] == ("1970-01-01 00:00:01.000000001", "1969-12-31 23:59:59.999999999")
+    assert fine[2:] == ("1970-01-01 00:00:01", "")
+    assert nested[:2] == (
+        '{"until": ["9999-12-31 00:00:00"]}',
+        '{"until": ["0001-01-01 00:00:00"]}',
+    )
+
+
+def test_a_nested_time_past_the_year_9999_is_no_damage():
+    times = pa.array([[253_402_300_800_000]], pa.list_(pa.timestamp("ms")))
+    assert read(parquet({"a": times}))[0][1] == ['["10000-01-01 00:00:00.000"]']
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "W. Europe Standard Time", "tzlocal()"])
+def test_times_in_an_unknown_zone_keep_their_instant(zone):
+    kind = pa.timestamp("ms", zone)
+    columns = {
+        "flat": pa.array([3_600_000], kind),
+        "list": pa.array([[3_600_000]], pa.list_(kind)),
+        "map": pa.array([[("k", {"at": 0})]], pa.map_(pa.string(), pa.struct({"at": kind}))),
+    }
+    table, reader = read(parquet(columns))
+    assert table[1] == [
+        "1970-01-01 01:00:00Z",
+        '["1970-01-01 01:00:00+00:00"]',
+        '[["k", {"at": "1970-01-01 00:00:00+00:00"}]]',
+    ]
+    assert reader.notes == [f'The time zone "{zone}" is unknown, so its times are given in UTC.']
 
 
 LINES = (

@@ -3,9 +3,10 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import cache, partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rowcall.domain import limits
-from rowcall.domain.errors import InvalidInput
+from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats import base
 from rowcall.tables.isolation import memory_cap
 
@@ -32,8 +33,20 @@ class ParquetReader(base.TableReader):
             file.seek(size - 8)
             self._footer_bytes = 24 * min(size, int.from_bytes(file.read(4), "little"))
             memory_cap.allow(self._footer_bytes)
-            self._file = pq.ParquetFile(file, buffer_size=64 * 1024, pre_buffer=False)
+            opened = partial(pq.ParquetFile, file, buffer_size=64 * 1024, pre_buffer=False)
+            # Spark's INT96 times overflow as nanoseconds outside the years 1677 to 2262.
+            self._file = opened(coerce_int96_timestamp_unit="us")
             names, facts = self._file.schema_arrow.names, self._file.metadata
+            self._in_nanoseconds = opened(metadata=facts)
+            self._int96 = [
+                field.name
+                for field, coarse in zip(
+                    self._in_nanoseconds.schema_arrow, self._file.schema_arrow, strict=True
+                )
+                if pa.types.is_timestamp(field.type)
+                and field.type != coarse.type
+                and names.count(field.name) == 1
+            ]
         self._rows, self._done = int(facts.num_rows), 0
         self._groups = [facts.row_group(at) for at in range(facts.num_row_groups)]
         self._size = sum(group.total_byte_size for group in self._groups)
@@ -43,6 +56,7 @@ class ParquetReader(base.TableReader):
         if not (self._rows and names):
             raise base.no_rows()
         self.columns, self.notes = base.unique_names(names)
+        self._types = [_retyped(kind, self._zoned) for kind in self._file.schema_arrow.types]
 
     def progress(self) -> float:
         return self._done / self._rows
@@ -75,11 +89,28 @@ class ParquetReader(base.TableReader):
 
     def _from_row(self, first: int, group: int, step: int) -> Iterator[pa.RecordBatch]:
         with _explaining_damage():
+            fine = self._in_nanoseconds.iter_batches(step, [group], self._int96, use_threads=False)
             for typed in self._file.iter_batches(step, [group], use_threads=False):
+                exact = next(fine) if self._int96 else None
                 if first < len(typed):
-                    columns = typed.slice(max(first, 0)).columns
-                    yield pa.record_batch(list(map(_as_text, columns)), schema=self.schema)
+                    yield self._text_batch(typed, exact).slice(max(first, 0))
                 first -= len(typed)
+
+    def _text_batch(self, typed: pa.RecordBatch, exact: pa.RecordBatch | None) -> pa.RecordBatch:
+        cells = []
+        for name, column, kind in zip(typed.schema.names, typed.columns, self._types, strict=True):
+            if exact is not None and name in self._int96:
+                cells.append(_int96_text(column, exact[name]))
+            else:
+                cells.append(_as_text(column if column.type == kind else column.cast(kind)))
+        return pa.record_batch(cells, schema=self.schema)
+
+    def _zoned(self, kind: pa.DataType) -> pa.DataType:
+        """Times are stored in UTC, so they keep their instant without the zone."""
+        if not pa.types.is_timestamp(kind) or not kind.tz or _is_known_zone(kind.tz):
+            return kind
+        self._note(f"The time zone {listed([kind.tz])} is unknown, so its times are given in UTC.")
+        return pa.timestamp(kind.unit, "UTC")
 
     def _split(self, batch: pa.RecordBatch, cell_sizes: np.ndarray) -> Iterator[pa.RecordBatch]:
         sizes = cell_sizes.sum(axis=1)
@@ -106,6 +137,42 @@ def _explaining_damage() -> Iterator[None]:
         ) from error
 
 
+def _retyped(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The type with `change` applied to each plain type in it."""
+
+    def inner(field: pa.Field) -> pa.Field:
+        return field.with_type(_retyped(field.type, change))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(inner, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(inner(kind.key_field), inner(kind.item_field), kind.keys_sorted)
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, change(kind.value_type), kind.ordered)
+    if hasattr(kind, "value_field") and inner(kind.value_field) != kind.value_field:
+        return pa.large_list(inner(kind.value_field))
+    return change(kind)
+
+
+@cache
+def _is_known_zone(zone: str) -> bool:
+    try:
+        pa.array([0], pa.timestamp("s", zone)).cast(pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _int96_text(coarse: pa.Array, fine: pa.Array) -> pa.Array:
+    """With all nine decimals where a time has them, and they have not overflowed."""
+    micros, nanos = coarse.cast(pa.int64()), fine.cast(pa.int64())
+    in_range = pc.less(pc.abs(micros), 2**63 // 1000)
+    has_nanos = pc.and_(in_range, pc.not_equal(pc.multiply(micros, 1000), nanos))
+    # Fractions are written to nine places either way.
+    padded = pc.replace_substring_regex(_as_text(coarse), r"\.\d{6}", r"\0000")
+    return pc.if_else(has_nanos.fill_null(False), _as_text(fine), padded)
+
+
 def _as_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
@@ -118,8 +185,20 @@ def _as_text(column: pa.Array) -> pa.Array:
         cells = column.cast(pa.string())
         cells.validate(full=True)
     else:
-        cells = pa.array(map(_value_text, column.to_pylist()), pa.string())
+        cells = pa.array(map(_value_text, _values(column)), pa.string())
     return cells.fill_null("")
+
+
+def _values(column: pa.Array) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except OverflowError:  # Python's dates end with the years 1 and 9999, and Arrow's go on.
+        kind = _retyped(column.type, lambda each: pa.string() if _is_dated(each) else each)
+        return list(column.cast(kind).to_pylist())
+
+
+def _is_dated(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
 
 
 def _casts_faithfully(kind: pa.DataType) -> bool:
