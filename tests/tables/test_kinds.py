@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from rowcall.tables.frame import typed_frame
 from rowcall.tables.kinds import profile_columns
-from rowcall.tables.numbers import parse_number, parse_numbers
+from rowcall.tables.numbers import is_number, parse_number, parse_numbers
 
 SHORT_YEARS = "Years of two digits were read as 1940 to 2039."
+NUMBER_PIECES = [*"0123456789" * 2, *".,-+e$%() −x\u00a0SR元", "DR", "cr", "IDR", "Rs"]
 
 
 def typed(**cells):
@@ -37,6 +38,16 @@ def typed(**cells):
         ("year", range(1980, 2020), "number"),
         ("income", random.Random(0).sample(range(20_000, 90_000), 500), "number"),
         ("x", [""] * 5001 + ["1.5"] + [""] * 5000, "number"),
+        ("x", ["ABC 12", "ABC 13", "ABC 12"], "category"),
+        ("x", ["TOP 10", "TOP 50", "TOP 10"], "category"),
+        ("x", ["2 CUP", "1 CUP", "2 CUP"], "category"),
+        ("x", ["12 S", "14 S", "12 S"], "category"),
+        *(
+            ("x", [f"{code}{at}" for at in (2032, 2025, 1620)], "key")
+            for code in ("SKU", "CR", "DR", "ISK", "R", "CVE-", "PEN-")
+        ),
+        ("x", ["HUF 1200", "HUF 90", "HUF 450"], "number"),
+        ("x", ["PHP 1,200.50", "PHP 90", "PHP 450"], "number"),
         ("x", ["red", "green", "blue"], "category"),
         ("x", ["1", "2", "3", "4+"] * 5, "category"),
         ("x", ["1.2.10", "1.3.11", "1.2.10"], "category"),
@@ -60,6 +71,16 @@ def test_kinds(name, cells, kind):
         ["1\u00a0234,5", "12-", ",25"],
         ["$1,234.50", "($12.00)", "$0.25"],
         ["CHF 1'234.50", "CHF -12", "CHF 0.25"],
+        ["1,234.50 CR", "12.00 DR", "0.25 CR"],
+        ["1,234.50Cr.", "12dr", "$0.25 cr"],
+        ["CR 1,234.50", "Dr. £12.00", "CR0.25"],
+        ["1.234,50 H", "12,00 EUR S", "0,25 H"],
+        ["CNY 1,234.50", "CNY -12", "CNY0.25"],
+        ["IDR 1.234,50", "-12 IDR", "0,25 IDR"],
+        ["1234.5元", "-12円", "￥0.25"],
+        ["1 234,5 Ft", "-12 ₫", "0,25 руб."],
+        ["R$ 1.234,50", "-R$ 12,-", "HK$0,25"],
+        ["Rs.1,234.50", "Rs. -12", "Rs.0.25"],
         ["1234.5%", "-12 %", "0.25%"],
     ],
 )
@@ -68,6 +89,27 @@ def test_number_spellings(cells):
     assert frame.x[:3].tolist() == [1234.5, -12, 0.25]
     assert frame.x[3:].isna().all()
     assert column.quantiles[::10] == [-12, 0.25, 1234.5]
+
+
+def test_a_dash_for_no_cents_is_no_minus():
+    assert typed(x=["1.200,-", "12,– €", "0,50"])[1].x.tolist() == [1200, 12, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        (["3.50 DR", "4.50"], "Amounts marked DR are negative."),
+        (["3.50 CR", "4.50"], "Amounts marked CR are positive, like those with no mark."),
+        (["3.50 IDR", "4.50 CRC"], None),
+    ],
+)
+def test_the_sign_of_debits_and_credits_is_noted(cells, note):
+    assert typed(x=cells)[0].note == note
+
+
+def test_one_cell_that_may_be_a_code_is_not_taken_for_a_number():
+    assert all(map(is_number, ["CNY 3", "3.50 DR", "PEN 12.50"]))
+    assert not any(map(is_number, ["TOP 10", "CR2032", "ABC 12", "SKU123", "R1", "DR"]))
 
 
 def test_an_ambiguous_mark_follows_the_file_and_is_noted():
@@ -87,7 +129,7 @@ def test_a_typo_among_numbers_is_missing_and_noted():
 
 
 @settings(derandomize=True, deadline=None, max_examples=500)
-@given(st.text("0123456789" * 2 + ".,-+e$%() −x\u00a0", max_size=7), st.booleans())
+@given(st.lists(st.sampled_from(NUMBER_PIECES), max_size=7).map("".join), st.booleans())
 def test_one_cell_parses_as_its_column_does(text, comma):
     assert parse_numbers(pa.array([text]), comma).to_pylist() == [parse_number(text, comma)]
 
@@ -98,6 +140,8 @@ def test_one_cell_parses_as_its_column_does(text, comma):
         *("%Y-%m-%d", "%Y-%m-%dT02:00:00+02:00", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d.%m.%y"),
         *("%d-%b-%y", "%B %d, %Y", "%m/%d/%Y 12:00 AM", "%Y%m%d"),
         *("%Y-%m-%d 09:00:00 UTC", "%m/%d/%Y, 9:00:00 AM", "%d.%m.%Y, 09:00"),
+        *("%Y.%m.%d.", "%Y. %m. %d.", "%d.%m.%Y.", "%d. %m. %Y.", "%d.%m.%y.", "%Y년 %m월 %d일"),
+        *("%Y.%m.%d. 09:00", "%Y. %m. %d. 9:00:00", "%d.%m.%Y. 09:00:00", "%d. %B %Y"),
     ],
 )
 def test_date_spellings(spelling):

@@ -34,6 +34,21 @@ def test_numbers_and_plain_text_are_left_alone(text):
     assert cells(written(pa.table({"a": [text]}))) == [["a"], [text]]
 
 
+@pytest.mark.parametrize("text", ["+44 20 7946 0958", "-3.18 CNY", "-AED3", "-3.50 DR"])
+def test_the_guard_does_not_follow_what_is_read_as_a_number(text):
+    assert cells(written(pa.table({"a": [text]}))) == [["a"], ["'" + text]]
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_byte_order_mark_changes_nothing_else(encoding):
+    table = pa.table({"name, first": ["Zoë", "+44 20 7946 0958"], "n": ["1", "2"]})
+    pieces = write_table(ExportFormat.CSV, table.schema, table.to_batches(1), raw=True, bom=True)
+    content = b"".join(pieces)
+    assert content == b"\xef\xbb\xbf" + written(table, raw=True)
+    rows = [["name, first", "n"], ["Zoë", "1"], ["+44 20 7946 0958", "2"]]
+    assert read(content, encoding=encoding)[0] == rows
+
+
 def test_nulls_floats_and_minimal_quotes():
     table = pa.table({"a": ["x;=1", "é"], "label": [None, "y"], "confidence": [0.25, None]})
     assert written(table).decode() == 'a,label,confidence\r\n"x;=1",,0.25\r\né,y,\r\n'

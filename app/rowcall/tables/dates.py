@@ -13,6 +13,7 @@ _MONTH_FIRST = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y", "%m.%d.%Y"]
 _DAY_FIRST = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"]
 _OTHERS = [
     *("%d.%m.%Y", "%d.%m.%y", "%d. %m. %Y", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y年%m月%d日"),
+    *("%Y. %m. %d", "%d. %m. %y", "%d.%m. %Y", "%Y년 %m월 %d일", "%d. %b %Y", "%d. %B %Y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d%b%Y", "%d/%b/%Y"),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%A, %B %d, %Y", "%a, %d %b %Y"),
     *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y"),
@@ -22,9 +23,9 @@ _TIMES = [
     *(" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z"),
     *(", %H:%M", ", %H:%M:%S", ", %I:%M:%S %p", " %H:%M:%S UTC", " %H:%M:%S.%f UTC"),
 ]
-_DATE_LIKE = re.compile(r"\d[-/.年] ?\d|[A-Za-z]{3}[-/ ]?\d\d?\b|[A-Za-z]{3}[-/ ]?\d{4}")
+_DATE_LIKE = re.compile(r"\d[-/.年년] ?\d|[A-Za-z]{3}[-/ ]?\d\d?\b|[A-Za-z]{3}[-/ ]?\d{4}")
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d")
-_VERSION = re.compile(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d")
+_VERSION = re.compile(r"\d\.\d+\.\d\d|\d{1,3}\.\d\.\d\d")
 _LEAST_SHARE = 0.9
 
 
@@ -53,8 +54,10 @@ def spellings(format: str) -> list[str]:
     """The format, then its day with any other time or none: exports often leave out midnight."""
     if format == ISO:
         return [ISO]
-    day = re.sub(",? %[HI].*", "", format)
-    return list(dict.fromkeys([format, day, *(day + time for time in _TIMES)]))
+    day = re.sub(",? %[HI].*", "", format).removesuffix(".")
+    # Hungarian, Croatian and Korean close a date with a point, but not always before a time.
+    days = [day, day + "."] if "." in day else [day]
+    return list(dict.fromkeys([format, *(day + time for day in days for time in ["", *_TIMES])]))
 
 
 def _with_usual_time(format: str, cells: list[str]) -> str:

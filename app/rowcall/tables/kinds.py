@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rowcall.domain.columns import Column, ColumnKind
 from rowcall.domain.errors import listed
 from rowcall.tables import dates
-from rowcall.tables.numbers import MISSING, parse_numbers, spell_numbers
+from rowcall.tables.numbers import CODE_LIKE, MISSING, parse_numbers, spell_numbers
 
 _RUNS, _RUN_ROWS = 80, 25
 _DATE_CELLS = 200
@@ -49,7 +49,8 @@ class _Sample:
     def numeric(self) -> bool:
         # One typo must not turn a short column of numbers into categories.
         forgiven = max(0.05, 1.01 / len(self.cells)) if len(self.distinct) >= 8 else 0.02
-        return max(self.with_point, self.with_comma) >= 1 - forgiven
+        spelled = max(self.with_point, self.with_comma) >= 1 - forgiven
+        return spelled and self.matching(CODE_LIKE) < 0.95
 
     @property
     def unique(self) -> bool:
@@ -176,8 +177,18 @@ def _number_column(sample: _Sample, comma_table: bool) -> Column:
         kind=ColumnKind.NUMBER,
         decimal_comma=comma,
         quantiles=quantiles,
-        note=_joined(note, _stray_note("numbers", strays.to_pylist())),
+        note=_joined(note, _side_note(sample), _stray_note("numbers", strays.to_pylist())),
     )
+
+
+def _side_note(sample: _Sample) -> str | None:
+    if sample.matching(r"(?i)(^|[^a-z])DR([^a-z]|$)"):
+        return "Amounts marked DR are negative."
+    if sample.matching(r"\sS$"):
+        return "Amounts marked S are negative."
+    if 0 < sample.matching(r"(?i)(^|[^a-z])CR([^a-z]|$)") < 1:
+        return "Amounts marked CR are positive, like those with no mark."
+    return None
 
 
 def _decimal_mark(sample: _Sample, comma_table: bool) -> tuple[bool, str | None]:

@@ -6,6 +6,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rowcall.tables.currencies import ALSO_WORDS, CURRENCY
+
 # How a missing number or date is written, in lower case.
 MISSING = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil"}
@@ -16,51 +18,87 @@ MISSING = frozenset(
 _SPACES = " \u00a0\u202f\u2009"
 _GAP = f"[{_SPACES}]*"
 _MINUS = r"\-−–"
-_CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|PLN|kr\.?|zł|Kč)"
-_NEGATIVE = f"[({_MINUS}]"
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+_SIDE = r"(?i:DR|CR)\.?"
+# A minus or brackets, or a debit: DR (but not the currency IDR), or in German books S.
+_NEGATIVE = rf"[({_MINUS}]|(?:^|[^I])(?i:DR)|[{_SPACES}]S$"
+# Spelled like an amount, but more likely a code: CR2032, ISK204, TOP 10, 12 S.
+CODE_LIKE = (
+    rf"^(?:[A-Z]{{1,3}}-?[0-9]+|(?:{ALSO_WORDS}|{_SIDE}){_GAP}[0-9]+"
+    rf"|[0-9]+{_GAP}(?:{ALSO_WORDS}|[SH]))$"
+)
 
 
-def _grammar(point: str, group: str) -> str:
-    """Written so that Python and Arrow's RE2 read it alike."""
+def number_grammar(decimal_comma: bool, currency: str, *, bookkeeping: bool) -> str:
+    """Written so that Python and Arrow's RE2 read it alike.
+
+    `bookkeeping` adds debits and credits, and the dash of 12,- that stands for no cents.
+    """
+    point, group = ",." if decimal_comma else ".,"
     group = f"[{group}'’{_SPACES}]"
     whole = f"(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]+)"
+    cents, opening, closing = "[0-9]*", r"\(", "[)-]"
+    if bookkeeping:
+        cents, opening = f"(?:[-–]{{1,2}}|{cents})", f"{opening}|{_SIDE}{_GAP}"
+        closing += f"|{_GAP}{_SIDE}" + (f"|[{_SPACES}]+[SH]" if decimal_comma else "")
     return (
-        rf"^(?P<before>(?:\(|[+{_MINUS}]{_GAP})?(?:{_CURRENCY}{_GAP}[({_MINUS}]?)?)"
-        rf"(?P<digits>{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)"
-        r"(?P<exponent>(?:[eE][+-]?[0-9]+)?)"
-        rf"(?:{_GAP}(?:%|{_CURRENCY}))?(?P<after>[)-]?)$"
+        rf"^(?:{opening}|[+{_MINUS}]{_GAP})?(?:{currency}{_GAP}[({_MINUS}]?)?"
+        rf"(?:{whole}(?:[{point}]{cents})?|[{point}][0-9]+){_EXPONENT}"
+        rf"(?:{_GAP}(?:%|{currency}))?(?:{closing})?$"
     )
 
 
-# Each is keyed by whether the decimal mark is a comma.
-_GRAMMAR = {False: _grammar(".", ","), True: _grammar(",", ".")}
+def _grammars(currency: str) -> dict[bool, str]:
+    """By whether the decimal mark is a comma."""
+    return {comma: number_grammar(comma, currency, bookkeeping=True) for comma in (False, True)}
+
+
+_GRAMMAR = _grammars(CURRENCY)
+# The long list of currencies slows both engines, so each is spared it where no letter stands.
+_WITHOUT_LETTERS = _grammars(r"\$")
+_COMPILED = {
+    comma: re.compile(grammar) for comma, grammar in _grammars(f"(?:(?![%-@]){CURRENCY})").items()
+}
+# Of a cell that the grammar has accepted. The point of "Rs.5" or "DR.5" is no decimal mark.
+_PARTS = (
+    r"^(?P<before>(?:(?:[a-zа-я/]|[CD]R)\.|[^0-9.,])*)"
+    rf"(?P<digits>(?:[.,][-–]+|[0-9.,'’{_SPACES}])+)(?P<exponent>{_EXPONENT})(?P<after>.*)$"
+)
 _GROUPING = {False: "[^0-9.]", True: "[^0-9,]"}
-_COMPILED = {comma: re.compile(grammar) for comma, grammar in _GRAMMAR.items()}
+_DIGIT, _CODE_LIKE = re.compile("[0-9]"), re.compile(CODE_LIKE)
 
 
 def parse_number(text: str, decimal_comma: bool) -> float | None:
     """Read one cell. Units are dropped, so 12% is 12."""
-    parts = _COMPILED[decimal_comma].match(text.strip())
+    text = text.strip()
+    parts = _COMPILED[decimal_comma].match(text) and re.match(_PARTS, text)
     if not parts:
         return None
     digits = re.sub(_GROUPING[decimal_comma], "", parts["digits"]).replace(",", ".")
     value = float(digits + parts["exponent"])
     if not math.isfinite(value):
         return None
-    return -value if re.search(_NEGATIVE, parts["before"] + parts["after"]) else value
+    return -value if re.search(_NEGATIVE, f"{parts['before']} {parts['after']}") else value
 
 
 def is_number(text: str) -> bool:
-    return any(grammar.match(text.strip()) for grammar in _COMPILED.values())
+    return _reads_as_number(text := text.strip()) and not _CODE_LIKE.match(text)
 
 
 def could_be_number(text: str) -> bool:
-    return text.strip().lower() in MISSING or is_number(text)
+    return (text := text.strip()).lower() in MISSING or _reads_as_number(text)
+
+
+def _reads_as_number(text: str) -> bool:
+    point, comma = _COMPILED.values()
+    return bool(_DIGIT.search(text) and (point.match(text) or comma.match(text)))
 
 
 def spell_numbers(cells: pa.Array, decimal_comma: bool) -> pa.Array:
     """Which of these trimmed cells are numbers with the given decimal mark."""
-    return pc.match_substring_regex(cells, _GRAMMAR[decimal_comma])
+    has_letters = pc.any(pc.match_substring_regex(cells, "[^ -@e]")).as_py()
+    grammar = _GRAMMAR if has_letters else _WITHOUT_LETTERS
+    return pc.match_substring_regex(cells, grammar[decimal_comma])
 
 
 def parse_numbers(cells: pa.Array, decimal_comma: bool) -> pa.Array:
@@ -82,9 +120,10 @@ def _plain_numbers(cells: pa.Array) -> pa.Array | None:
 
 
 def _spelled_numbers(cells: pa.Array, decimal_comma: bool) -> pa.Array:
-    before, digits, exponent, after = pc.extract_regex(cells, _GRAMMAR[decimal_comma]).flatten()
+    numbers = pc.if_else(spell_numbers(cells, decimal_comma), cells, None)
+    before, digits, exponent, after = pc.extract_regex(numbers, _PARTS).flatten()
     digits = pc.replace_substring_regex(digits, _GROUPING[decimal_comma], "")
     plain = pc.binary_join_element_wise(pc.replace_substring(digits, ",", "."), exponent, "")
     values = pc.cast(plain, pa.float64())
-    negative = pc.match_substring_regex(pc.binary_join_element_wise(before, after, ""), _NEGATIVE)
+    negative = pc.match_substring_regex(pc.binary_join_element_wise(before, after, " "), _NEGATIVE)
     return pc.if_else(negative, pc.negate(values), values)

@@ -45,10 +45,14 @@ def write_table(
     batches: Iterable[pa.RecordBatch],
     *,
     raw: bool = False,
+    bom: bool = False,
 ) -> Iterator[bytes]:
-    """Unless `raw`, CSV text that a spreadsheet would run gets a leading apostrophe."""
+    """Unless `raw`, CSV text that a spreadsheet would run gets a leading apostrophe.
+
+    `bom` starts CSV with a byte order mark, without which Excel does not take it for UTF-8.
+    """
     if format == ExportFormat.CSV:
-        return write_csv(schema, batches, raw)
+        return write_csv(schema, batches, raw=raw, bom=bom)
     return _sent_as_written(_FILE_WRITERS[format], schema, batches)
 
 

@@ -1,21 +1,27 @@
 """Writes CSV that is safe to open in a spreadsheet."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowcall.tables.numbers import spell_numbers
+from rowcall.tables.numbers import number_grammar
 
 # A lone sign is a common way to write "none", and no spreadsheet runs it.
 _FORMULA = r"^(?:[\t\r]|\s*(?:[=@]|[+-]\s*\S))"
+# Programs rely on which cells get the guard, so this does not follow the currencies that are read.
+_CURRENCY = r"(?:(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|PLN|kr\.?|zł|Kč)"
+_NUMBER = "|".join(number_grammar(comma, _CURRENCY, bookkeeping=False) for comma in (False, True))
 _FORMULA_MARKS = "=+-@\t\r"
 # Semicolons and tabs too: a spreadsheet that splits on them would start a new, unguarded cell.
 _QUOTED_MARKS = ',"\r\n;\t|'
 
 
-def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], raw: bool) -> Iterator[bytes]:
-    yield _lines([pa.array([name]) for name in schema.names], raw)
+def write_csv(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], *, raw: bool, bom: bool
+) -> Iterator[bytes]:
+    yield (BOM_UTF8 if bom else b"") + _lines([pa.array([name]) for name in schema.names], raw)
     for batch in batches:
         if batch.num_rows:
             yield _lines(batch.columns, raw)
@@ -45,8 +51,7 @@ def _guarded(cells: pa.Array) -> pa.Array:
     if not risky.true_count:
         return cells
     suspects = cells.filter(risky)
-    trimmed = pc.utf8_trim(suspects, " ")
-    number = pc.or_(spell_numbers(trimmed, False), spell_numbers(trimmed, True))
+    number = pc.match_substring_regex(pc.utf8_trim(suspects, " "), _NUMBER)
     guarded = pc.if_else(number, suspects, pc.binary_join_element_wise("'", suspects, ""))
     return pc.replace_with_mask(cells, risky, guarded)
 
