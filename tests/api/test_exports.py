@@ -86,3 +86,13 @@ def test_the_log_holds_every_entry(project):
         ("7", "undo", "", "owner"),
         ("7", "ruling", "fox", "owner"),
     ]
+
+
+@pytest.mark.parametrize("path", ["/export", "/answers"])
+def test_csv_has_a_byte_order_mark_only_on_request(owner, path):
+    project = Project.create(owner, to_csv(["größe", "n"], [["é", 1], ["ü", 2]]), classes=CLASSES)
+    project.settle()
+
+    plain, marked = (ok(project.request("GET", path, params=q)).content for q in ({}, {"bom": 1}))
+
+    assert marked == b"\xef\xbb\xbf" + plain

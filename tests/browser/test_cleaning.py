@@ -26,7 +26,7 @@ def project(api):
 def download(page):
     with page.expect_download() as started:
         click(page, "Download the table")
-    with started.value.path().open(newline="") as file:
+    with started.value.path().open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 

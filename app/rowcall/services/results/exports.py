@@ -50,10 +50,12 @@ class Export:
         added += [(f"rowcall_p_{each.name}", pa.float64()) for each in self._shown_classes]
         self._schema = _schema(self.project.column_names, added)
 
-    def stream(self, database: Database, format: ExportFormat, *, raw: bool) -> Iterator[bytes]:
+    def stream(
+        self, database: Database, format: ExportFormat, *, raw: bool = False, bom: bool = False
+    ) -> Iterator[bytes]:
         self._hold_probabilities(database)
         check_export(format, int(self._kept.sum()), self._batches(database))
-        return write_table(format, self._schema, self._batches(database), raw=raw)
+        return write_table(format, self._schema, self._batches(database), raw=raw, bom=bom)
 
     def _batches(self, database: Database) -> Iterator[pa.RecordBatch]:
         done = 0

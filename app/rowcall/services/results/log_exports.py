@@ -33,9 +33,11 @@ class LogExport:
         self._count, self._last = access.session.execute(extent).one()
         self._classes = Classes(access.session, project.id).all
 
-    def stream(self, database: Database, format: ExportFormat, *, raw: bool) -> Iterator[bytes]:
+    def stream(
+        self, database: Database, format: ExportFormat, *, raw: bool = False, bom: bool = False
+    ) -> Iterator[bytes]:
         check_export(format, self._count, [])
-        return write_table(format, _SCHEMA, self._batches(database), raw=raw)
+        return write_table(format, _SCHEMA, self._batches(database), raw=raw, bom=bom)
 
     def _batches(self, database: Database) -> Iterator[pa.RecordBatch]:
         query = select(Answer, User.name).outerjoin(User).where(*self._in_project)

@@ -106,6 +106,7 @@ _A_FILE: dict[int | str, dict[str, Any]] = {
     200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}
 }
 Raw = Annotated[bool, Query(description="CSV: no ' before cells that look like formulas")]
+Bom = Annotated[bool, Query(description="CSV: a byte order mark, so that Excel reads accents")]
 
 
 @router.get("/export", response_class=StreamingResponse, responses=_A_FILE)
@@ -114,6 +115,7 @@ def export_table(
     wanted: Wanted,
     format: ExportFormat = ExportFormat.CSV,
     raw: Raw = False,
+    bom: Bom = False,
     probabilities: Annotated[bool, Query(description="Add a column for each class")] = False,
     file_labels: Annotated[
         bool, Query(description="Add the file's label, and whether a person found it wrong")
@@ -122,18 +124,19 @@ def export_table(
     """Every row once, in order: its cells, then its label, source and confidence."""
     with visit.read() as access:
         export = Export(access, wanted, probabilities=probabilities, with_file_labels=file_labels)
-    return _file(export.stream(visit.database, format, raw=raw), export.project.name, format)
+    content = export.stream(visit.database, format, raw=raw, bom=bom)
+    return _file(content, export.project.name, format)
 
 
 @router.get("/answers", response_class=StreamingResponse, responses=_A_FILE)
 def export_answers(
-    visit: Visit, format: ExportFormat = ExportFormat.CSV, raw: Raw = False
+    visit: Visit, format: ExportFormat = ExportFormat.CSV, raw: Raw = False, bom: Bom = False
 ) -> StreamingResponse:
     """The full log: every answer, undo, ruling and imported label."""
     with visit.read() as access:
         export = LogExport(access)
     name = f"{export.project.name} answers"
-    return _file(export.stream(visit.database, format, raw=raw), name, format)
+    return _file(export.stream(visit.database, format, raw=raw, bom=bom), name, format)
 
 
 @router.post("/predict")

@@ -32,6 +32,7 @@ def offer_table(
     wrong_file_labels: Ticked = False,
     probabilities: Ticked = False,
     file_labels: Ticked = False,
+    raw: Ticked = False,
 ) -> Response:
     wanted = Filters(
         source or (),
@@ -50,22 +51,25 @@ def offer_table(
         "wrong_file_labels": wrong_file_labels,
         "probabilities": probabilities,
         "file_labels": file_labels,
+        "raw": raw,
     }
     return _offer(visit, export, "export", format, query)
 
 
 @router.post("/answers")
-def offer_log(visit: Visit, format: _Format = ExportFormat.CSV) -> Response:
+def offer_log(visit: Visit, format: _Format = ExportFormat.CSV, raw: Ticked = False) -> Response:
     with visit.read() as access:
         export = LogExport(access)
-    return _offer(visit, export, "answers", format, {})
+    return _offer(visit, export, "answers", format, {"raw": raw})
 
 
 def _offer(
     visit: Visit, export: Export | LogExport, path: str, format: ExportFormat, query: dict[str, Any]
 ) -> Response:
     # This only checks that the format can hold it. A download could not say why it failed.
-    export.stream(visit.database, format, raw=False)
+    export.stream(visit.database, format)
     given = {name: value for name, value in query.items() if value is not None} | {"format": format}
+    if format == ExportFormat.CSV:  # People open these in Excel.
+        given["bom"] = True
     url = f"/api/v1/projects/{visit.project_id}/{path}?{urlencode(given, doseq=True)}"
     return Response(status_code=204, headers={"HX-Trigger": json.dumps({"download": url})})
