@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import TooLarge
-from rowcall.tables.formats import parquet, source, workbook
+from rowcall.tables.formats import parquet, source, xlsx
 from rowcall.tables.kinds import profile_columns
 from rowcall.tables.loading import load_table
 from rowcall.tables.reader import open_table
@@ -35,7 +35,7 @@ def sheet_of(rows):
 @pytest.fixture
 def loaded(monkeypatch):
     """The number of rows in each sheet that is loaded."""
-    rows, opened = [], workbook._opened
+    rows, opened = [], xlsx.opened
 
     def watch(file):
         file.seek(0)
@@ -44,7 +44,7 @@ def loaded(monkeypatch):
             rows.append(book.get_sheet_by_index(0, load_merged_cells=False).height)
         return opened(file)
 
-    monkeypatch.setattr(workbook, "_opened", watch)
+    monkeypatch.setattr(xlsx, "opened", watch)
     return rows
 
 

@@ -134,14 +134,46 @@ def test_a_preview_loads_only_the_start_until_more_is_asked_for(monkeypatch):
         assert len(next(reader.batches())) == 512
 
 
-def test_damage_and_other_archives_are_named():
+def test_damage_is_named():
     with pytest.raises(InvalidInput, match="damaged"):
         read(workbook(lambda book: add_sheet(book, TABLE))[:-200])
+
+
+@pytest.mark.parametrize("preview", [False, True])
+@pytest.mark.parametrize(
+    ("from_1904", "days", "shown", "text"),
+    [
+        (False, -18_260, "dd/mm/yyyy", "1850-01-01"),
+        (False, -18_259.75, 22, "1850-01-01 06:00:00"),
+        (False, 0, 14, "1899-12-30"),
+        (False, 0, "h:mm AM/PM", "00:00:00"),
+        (False, 0.5, '"day" hh:mm', "12:00:00"),
+        (False, -(10**7), 14, "-10000000"),
+        (True, -1, "mmm yy", "1903-12-31"),
+        (True, -19_722, 14, "1850-01-01"),
+        (True, 0, 14, "1904-01-01"),
+        (True, 0.25, 22, "1904-01-01 06:00:00"),
+        (True, -0.25, "[Red]hh:mm", "-6:00:00"),
+    ],
+)
+def test_a_date_before_the_first_day_keeps_its_year(from_1904, days, shown, text, preview):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("table.csv", "a,b\n1,2\n")
-    with pytest.raises(InvalidInput, match="zip archive"):
-        read(file.getvalue())
+    with xlsxwriter.Workbook(file, {"in_memory": True, "date_1904": from_1904}) as book:
+        sheet = add_sheet(book, [["n", "stored", "computed"], [-5]], top=1, left=2)
+        style = book.add_format({"num_format": shown})
+        sheet.write_number(2, 3, days, style)
+        sheet.write_formula(2, 4, "=D3", style, days)
+    assert read(file.getvalue(), preview)[0][1] == ["-5", text, text]
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [(b"1850-03-04", "1850-03-04"), (b"1850-03-04T05:06:07", "1850-03-04 05:06:07")],
+)
+def test_a_date_that_is_stored_as_iso_text(stored, text):
+    cell = b'<c r="B3" t="d"><v>%b</v></c>' % stored
+    content = edited(workbook(lambda book: add_sheet(book, TABLE)), rb'<c r="B3".*?</c>', cell)
+    assert read(content)[0][2] == ["José", text]
 
 
 @pytest.mark.parametrize("preview", [False, True])

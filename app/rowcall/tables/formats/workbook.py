@@ -1,12 +1,14 @@
-"""Reads one sheet of an xlsx workbook."""
+"""Reads one sheet of a workbook. Each kind of workbook adds how its sheets are loaded."""
 
 import zlib
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import time, timedelta
 from itertools import islice
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
 from python_calamine import (
@@ -14,6 +16,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    SheetMetadata,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -26,17 +29,21 @@ from rowcall.tables.formats.base import check_row
 from rowcall.tables.formats.grid import GridReader
 from rowcall.tables.formats.layout import layout_of
 from rowcall.tables.formats.records import Record
-from rowcall.tables.formats.workbook_parts import WorkbookParts
+
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError),
+    *(CalamineError, ParseError, ExpatError, LookupError, ValueError),
+)
 
 
 class WorkbookReader(GridReader):
-    format = "xlsx"
+    _sheet: CalamineSheet
+    _sheet_notes: list[str]
 
     def __init__(self, file: BinaryIO, options: ReadOptions, *, preview: bool) -> None:
-        self._file, self._line = file, 0
+        self._file, self._line, self._is_whole = file, 0, True
         self._most_bytes = source.PREVIEW_BYTES // 2 if preview else 0
         with _explaining_damage():
-            self._parts = WorkbookParts(file)
             sheets = self._choose_sheet(options.sheet)
         first_line = options.header_line or 1
         records = self._records_from(first_line)
@@ -53,8 +60,7 @@ class WorkbookReader(GridReader):
 
     def _choose_sheet(self, wanted: str | None) -> list[str]:
         """Load the wanted sheet, or else the first with data, and give the names of all."""
-        with _opened(self._parts.outline()) as book:
-            sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        sheets = [each for each in self._open() if each.typ == SheetTypeEnum.WorkSheet]
         names = [each.name for each in sheets]
         if wanted and wanted not in names:
             raise InvalidInput(
@@ -71,13 +77,25 @@ class WorkbookReader(GridReader):
         which = f"The sheet {listed([wanted])}" if wanted else "Every visible sheet"
         raise InvalidInput(f"{which} is empty. It needs a header and at least one row.")
 
+    @abstractmethod
+    def _open(self) -> list[SheetMetadata]: ...
+
+    @abstractmethod
     def _load(self, name: str) -> None:
-        file, self._is_whole = self._file, True
-        if self._most_bytes:
-            file, self._is_whole = self._parts.start_of(name, self._most_bytes)
-        self._sheet_notes = WorkbookParts(file).check(name)
-        with _opened(file) as book:
-            self._sheet: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        """Set the sheet and its notes. A preview may stop at `_most_bytes`, if it says so."""
+
+    def _meant(self, value: time, row: int, column: int) -> Any:
+        """What a cell holds that calamine gives as a time of day. Places count from 0."""
+        return value
+
+    def _texts(self, values: list[Any]) -> list[str]:
+        if time in map(type, values):
+            left = (self._sheet.start or (0, 0))[1]
+            values = [
+                self._meant(value, self._line - 1, column) if type(value) is time else value
+                for column, value in enumerate(values, start=left)
+            ]
+        return [value if type(value) is str else cell_text(value) for value in values]
 
     def _records(self) -> Iterator[Record]:
         return self._records_from(self._layout.header_line)
@@ -85,39 +103,43 @@ class WorkbookReader(GridReader):
     def _records_from(self, first_line: int) -> Iterator[Record]:
         self._line = first_line - 1
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
-        for values in islice(rows, self._line, None):
-            self._line += 1
-            cells = [value if type(value) is str else _text(value) for value in values]
-            size = len(",".join(cells).encode())
-            if size > limits.MAX_CELL_BYTES:
-                check_row(f"Line {self._line}", [len(cell.encode()) for cell in cells])
-            yield self._line, size, cells
-        if not self._is_whole:  # A preview has read past the start.
-            self._most_bytes *= 4
-            with _explaining_damage():
+        with _explaining_damage():
+            for values in islice(rows, self._line, None):
+                self._line += 1
+                cells = self._texts(values)
+                size = len(",".join(cells).encode())
+                if size > limits.MAX_CELL_BYTES:
+                    check_row(f"Line {self._line}", [len(cell.encode()) for cell in cells])
+                yield self._line, size, cells
+            if not self._is_whole:  # A preview has read past the start.
+                self._most_bytes *= 4
                 self._load(self._sheet.name)
-            yield from self._records_from(self._line + 1)
+                yield from self._records_from(self._line + 1)
 
 
-def _opened(file: BinaryIO) -> CalamineWorkbook:
+def opened(file: BinaryIO) -> CalamineWorkbook:
     file.seek(0)
     return CalamineWorkbook.from_filelike(file)
+
+
+def locked() -> InvalidInput:
+    return InvalidInput("The workbook is password-protected. Save a copy with no password.")
 
 
 @contextmanager
 def _explaining_damage() -> Iterator[None]:
     try:
         yield
-    except (
-        *(BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-        *(CalamineError, ParseError, KeyError, ValueError),
-    ) as error:
+    except BaseException as error:
+        # A panic in Rust comes as an exception whose class cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         raise InvalidInput(
             "The workbook is damaged, cut short or locked. Save it again as xlsx."
         ) from error
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
     if isinstance(value, bool):

@@ -5,13 +5,14 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from rowcall.domain import limits
-from rowcall.domain.errors import TooLarge
-from rowcall.tables.formats import base, source
+from rowcall.tables.formats import base
+from rowcall.tables.formats.workbook_checks import MERGED, UNCALCULATED, check_extent
+from rowcall.tables.formats.workbook_dates import date_styles, early_cells, early_moment
 from rowcall.tables.formats.workbook_texts import SharedTexts
 from rowcall.tables.isolation import memory_cap
 
@@ -27,12 +28,7 @@ _UNCALCULATED = re.compile(
     rb"""<c r="([A-Z]+\d+)"(?: s="\d+")?(?: t="n")?><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>"""
 )
 _MERGED_DOWN = re.compile(rb"""mergeCell ref=["']([A-Z]+(\d+):[A-Z]+(?!\2["'])\d+)["']""")
-_UNSTORED_NOTES = {
-    _UNCALCULATED: "Formulas with no saved result are blank, the first in {}. "
-    "Open the workbook in a spreadsheet, and save it again.",
-    _MERGED_DOWN: "Cells merged over several rows, such as {}, only fill the first of them. "
-    "Unmerge and fill them if each row needs the value.",
-}
+_UNSTORED_NOTES = {_UNCALCULATED: UNCALCULATED, _MERGED_DOWN: MERGED}
 
 
 class WorkbookParts:
@@ -41,8 +37,6 @@ class WorkbookParts:
         self._size = sum(part.file_size for part in self._archive.infolist())
         base.check_size(self._size)
         self._names = {name.lower().replace("\\", "/"): name for name in self._archive.namelist()}
-        if "xl/workbook.xml" not in self._names:
-            raise source.unreadable_format("a zip archive other than an xlsx workbook")
         links = self._elements("xl/_rels/workbook.xml.rels", "Relationship")
         targets = {link["Id"]: posixpath.join("/xl", link["Target"]).lower() for link in links}
         self._paths = {
@@ -70,15 +64,28 @@ class WorkbookParts:
                 lines = chunk.split(b"row>")
                 columns = max(columns, *(len(re.findall(rb"<(?:\w+:)?c\b", at)) for at in lines))
                 rows += len(re.findall(rb"<(?:\w+:)?row\b", chunk))
-            if rows * columns > limits.MAX_SHEET_CELLS:
-                raise TooLarge(
-                    f'The sheet "{sheet}" spans more than {limits.MAX_SHEET_CELLS:,} cells '
-                    f"({rows:,} rows by {columns:,} columns so far). Delete stray cells far from "
-                    "the table, or save it as CSV."
-                )
+            check_extent(sheet, rows, columns)
         # calamine holds a growing list of the cells, a grid of them, and two sets of texts.
-        memory_cap.allow(128 * rows * columns + 4 * self._size + 2 * text_bytes)
+        self._held_bytes = 128 * rows * columns + 4 * self._size + 2 * text_bytes
+        memory_cap.allow(self._held_bytes)
         return list(notes.values())
+
+    def early_moments(self, sheet: str) -> dict[tuple[int, int], Any]:
+        """By row and column from 0, the dates and durations that calamine takes for times."""
+        if "xl/styles.xml" not in self._names:
+            return {}
+        dates = date_styles(self._root("xl/styles.xml"))
+        settings = self._elements("xl/workbook.xml", "workbookPr")
+        from_1904 = any(each.get("date1904") in ("1", "true") for each in settings)
+        found = {}
+        for chunk in self._chunks(sheet):
+            for letters, row, days, is_date in early_cells(chunk, dates):
+                if days > 0 and not from_1904:  # Far more often a time than 30 December 1899.
+                    continue
+                moment = early_moment(days, is_date=is_date, from_1904=from_1904)
+                found[row - 1, _column_number(letters) - 1] = moment
+            memory_cap.allow(self._held_bytes + 256 * len(found))
+        return found
 
     def outline(self) -> BinaryIO:
         """A copy of the workbook that names its sheets, but has no cells or texts."""
@@ -118,19 +125,24 @@ class WorkbookParts:
         return copy
 
     def _chunks(self, sheet: str) -> Iterator[bytes]:
-        """Pieces of the sheet that do not cut a tag in two."""
+        """Pieces of the sheet that do not cut a tag in two, or part a formula from its result."""
         rest = b""
         with self._archive.open(self._names[self._paths[sheet]]) as part:
             while data := part.read(_CHUNK_BYTES):
                 chunk, mark, rest = (rest[-_CHUNK_BYTES:] + data).rpartition(b"</")
+                if rest.startswith(b"f>") or b"f>".startswith(rest):
+                    chunk, mark, formula = chunk.rpartition(b"</")
+                    rest = formula + b"</" + rest
                 yield chunk + mark
 
-    def _elements(self, path: str, tag: str) -> list[dict[str, str]]:
+    def _root(self, path: str) -> ElementTree.Element:
         with self._archive.open(self._names[path]) as part:
-            root = ElementTree.fromstring(part.read(limits.MAX_ROW_BYTES))
+            return ElementTree.fromstring(part.read(limits.MAX_ROW_BYTES))
+
+    def _elements(self, path: str, tag: str) -> list[dict[str, str]]:
         return [
             {key.rpartition("}")[2]: value for key, value in element.items()}
-            for element in root.iterfind(f".//{{*}}{tag}")
+            for element in self._root(path).iterfind(f".//{{*}}{tag}")
         ]
 
 
