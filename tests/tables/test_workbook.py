@@ -198,3 +198,14 @@ def test_cells_merged_over_rows_are_noted(cells, noted):
         add_sheet(book, [*TABLE, ["", "8"], ["", "9"]]).merge_range(cells, "Ann")
 
     assert [cells in note for note in read(workbook(fill))[1].notes] == [True] * noted
+
+
+@pytest.mark.parametrize("chunk", range(40, 60, 3))
+def test_an_early_date_is_found_wherever_the_sheet_is_cut_into_pieces(monkeypatch, chunk):
+    def fill(book):
+        sheet, style = add_sheet(book, [["day"]]), book.add_format({"num_format": 14})
+        for line in range(1, 80):
+            sheet.write_formula(line, 0, "=-1", style, -1)
+
+    monkeypatch.setattr(workbook_parts, "_CHUNK_BYTES", chunk * 9)
+    assert read(workbook(fill))[0][1:] == [["1899-12-29"]] * 79

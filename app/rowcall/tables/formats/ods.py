@@ -13,7 +13,7 @@ from python_calamine import SheetMetadata
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import base
-from rowcall.tables.formats.workbook import WorkbookReader, cell_text, locked, opened
+from rowcall.tables.formats.workbook import WorkbookReader, locked, opened
 from rowcall.tables.formats.workbook_checks import MERGED, UNCALCULATED, cell_name, check_extent
 from rowcall.tables.isolation import memory_cap
 
@@ -49,10 +49,9 @@ class OdsReader(WorkbookReader):
         self._sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
         self._sheet_notes = list(found.notes.values())
 
-    def _texts(self, values: list[Any]) -> list[str]:
-        cells = super()._texts(values)
+    def _mended(self, values: list[Any], row: int) -> list[Any]:
         spans = self._survey.durations
-        return [spans.get(cell, cell) for cell in cells] if spans else cells
+        return [spans.get(value, value) if type(value) is str else value for value in values]
 
 
 @dataclass
@@ -69,7 +68,7 @@ class _Survey:
 
     def __init__(self) -> None:
         self.sheets: dict[str, _Sheet] = {}
-        self.durations: dict[str, str] = {}
+        self.durations: dict[str, timedelta] = {}
         """calamine leaves those of a day or more, or below zero, as they are stored."""
         self._sheet = _Sheet("")
         self._earlier_cells = self._gaps = self._text_bytes = 0
@@ -123,7 +122,7 @@ class _Survey:
         if span := _DURATION.fullmatch(attributes.get("office:time-value", "")):
             length = timedelta(hours=int(span[2]), minutes=int(span[3]), seconds=float(span[4]))
             if span[1] or length.days:
-                self.durations[span[0]] = cell_text(-length if span[1] else length)
+                self.durations[span[0]] = -length if span[1] else length
 
     def _note_merged(self, attributes: dict[str, str]) -> None:
         down, across = (

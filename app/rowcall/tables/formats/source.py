@@ -16,7 +16,8 @@ from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import archive
 from rowcall.tables.formats.base import check_size
-from rowcall.tables.formats.signatures import check_bytes, unreadable_format
+from rowcall.tables.formats.signatures import check_bytes
+from rowcall.tables.formats.signatures import unreadable_format as unreadable_format
 from rowcall.tables.isolation import memory_cap
 
 PREVIEW_BYTES = 8 * 1024**2
@@ -59,7 +60,8 @@ def explaining_damage() -> Iterator[None]:
 
 
 def unpack(file: BinaryIO, held: ExitStack, *, preview: bool) -> Content:
-    stream, size, notes = file, file.seek(0, io.SEEK_END), []
+    stream, size = file, file.seek(0, io.SEEK_END)
+    notes: list[str] = []
     for _ in range(_MOST_PACKINGS + 1):
         check_size(size)
         start = first_bytes(stream)

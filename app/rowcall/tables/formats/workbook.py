@@ -4,7 +4,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import time, timedelta
+from datetime import timedelta
 from itertools import islice
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
@@ -84,18 +84,13 @@ class WorkbookReader(GridReader):
     def _load(self, name: str) -> None:
         """Set the sheet and its notes. A preview may stop at `_most_bytes`, if it says so."""
 
-    def _meant(self, value: time, row: int, column: int) -> Any:
-        """What a cell holds that calamine gives as a time of day. Places count from 0."""
-        return value
+    @abstractmethod
+    def _mended(self, values: list[Any], row: int) -> list[Any]:
+        """With what calamine misreads in this kind of workbook put right. Rows count from 0."""
 
-    def _texts(self, values: list[Any]) -> list[str]:
-        if time in map(type, values):
-            left = (self._sheet.start or (0, 0))[1]
-            values = [
-                self._meant(value, self._line - 1, column) if type(value) is time else value
-                for column, value in enumerate(values, start=left)
-            ]
-        return [value if type(value) is str else cell_text(value) for value in values]
+    @property
+    def _first_column(self) -> int:
+        return (self._sheet.start or (0, 0))[1]
 
     def _records(self) -> Iterator[Record]:
         return self._records_from(self._layout.header_line)
@@ -105,8 +100,9 @@ class WorkbookReader(GridReader):
         rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
         with _explaining_damage():
             for values in islice(rows, self._line, None):
+                values = self._mended(values, self._line)
                 self._line += 1
-                cells = self._texts(values)
+                cells = [value if type(value) is str else _text(value) for value in values]
                 size = len(",".join(cells).encode())
                 if size > limits.MAX_CELL_BYTES:
                     check_row(f"Line {self._line}", [len(cell.encode()) for cell in cells])
@@ -139,7 +135,7 @@ def _explaining_damage() -> Iterator[None]:
         ) from error
 
 
-def cell_text(value: Any) -> str:
+def _text(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
     if isinstance(value, bool):

@@ -5,14 +5,14 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from rowcall.domain import limits
 from rowcall.tables.formats import base
 from rowcall.tables.formats.workbook_checks import MERGED, UNCALCULATED, check_extent
-from rowcall.tables.formats.workbook_dates import date_styles, early_cells, early_moment
+from rowcall.tables.formats.workbook_dates import EarlyCells, Moment
 from rowcall.tables.formats.workbook_texts import SharedTexts
 from rowcall.tables.isolation import memory_cap
 
@@ -45,13 +45,16 @@ class WorkbookParts:
             if sheet.get("id")
         }
         self._texts = SharedTexts(self._archive, self._names.get("xl/sharedstrings.xml"))
+        self.early: dict[int, dict[int, Moment]] = {}
+        """By row and column from 0, the checked sheet's dates that calamine takes for times."""
 
     def check(self, sheet: str) -> list[str]:
         """Refuse a sheet or make room for it, and give notes on cells that only look filled.
 
         The extent is measured from the cells, since the one that a sheet states is often wrong.
         """
-        rows = columns = text_bytes = 0
+        rows = columns = text_bytes = early_bytes = 0
+        early = self._early_cells()
         notes: dict[str, str] = {}
         for chunk in self._chunks(sheet):
             if b"<f" in chunk or b"mergeCell " in chunk:
@@ -65,27 +68,19 @@ class WorkbookParts:
                 columns = max(columns, *(len(re.findall(rb"<(?:\w+:)?c\b", at)) for at in lines))
                 rows += len(re.findall(rb"<(?:\w+:)?row\b", chunk))
             check_extent(sheet, rows, columns)
+            for letters, row, moment in early.among(chunk):
+                self.early.setdefault(row - 1, {})[_column_number(letters) - 1] = moment
+                early_bytes += 400
+            memory_cap.allow(min(early_bytes, limits.MAX_FILE_BYTES))
         # calamine holds a growing list of the cells, a grid of them, and two sets of texts.
-        self._held_bytes = 128 * rows * columns + 4 * self._size + 2 * text_bytes
-        memory_cap.allow(self._held_bytes)
+        memory_cap.allow(128 * rows * columns + 4 * self._size + 2 * text_bytes + early_bytes)
         return list(notes.values())
 
-    def early_moments(self, sheet: str) -> dict[tuple[int, int], Any]:
-        """By row and column from 0, the dates and durations that calamine takes for times."""
-        if "xl/styles.xml" not in self._names:
-            return {}
-        dates = date_styles(self._root("xl/styles.xml"))
+    def _early_cells(self) -> EarlyCells:
+        styles = self._read("xl/styles.xml") if "xl/styles.xml" in self._names else b""
         settings = self._elements("xl/workbook.xml", "workbookPr")
         from_1904 = any(each.get("date1904") in ("1", "true") for each in settings)
-        found = {}
-        for chunk in self._chunks(sheet):
-            for letters, row, days, is_date in early_cells(chunk, dates):
-                if days > 0 and not from_1904:  # Far more often a time than 30 December 1899.
-                    continue
-                moment = early_moment(days, is_date=is_date, from_1904=from_1904)
-                found[row - 1, _column_number(letters) - 1] = moment
-            memory_cap.allow(self._held_bytes + 256 * len(found))
-        return found
+        return EarlyCells(styles.decode(errors="replace"), from_1904=from_1904)
 
     def outline(self) -> BinaryIO:
         """A copy of the workbook that names its sheets, but has no cells or texts."""
@@ -135,14 +130,14 @@ class WorkbookParts:
                     rest = formula + b"</" + rest
                 yield chunk + mark
 
-    def _root(self, path: str) -> ElementTree.Element:
+    def _read(self, path: str) -> bytes:
         with self._archive.open(self._names[path]) as part:
-            return ElementTree.fromstring(part.read(limits.MAX_ROW_BYTES))
+            return part.read(limits.MAX_ROW_BYTES)
 
     def _elements(self, path: str, tag: str) -> list[dict[str, str]]:
         return [
             {key.rpartition("}")[2]: value for key, value in element.items()}
-            for element in self._root(path).iterfind(f".//{{*}}{tag}")
+            for element in ElementTree.fromstring(self._read(path)).iterfind(f".//{{*}}{tag}")
         ]
 
 

@@ -12,7 +12,7 @@ from rowcall.domain import limits
 from rowcall.tables.formats import signatures
 from rowcall.tables.formats.workbook import WorkbookReader, locked, opened
 from rowcall.tables.formats.workbook_checks import MERGED, cell_name, check_extent
-from rowcall.tables.formats.workbook_dates import early_moment
+from rowcall.tables.formats.workbook_dates import Moment, early_moment
 from rowcall.tables.isolation import memory_cap
 
 _FULL_SHEET_BYTES = 32 * 65_536 * 256
@@ -58,7 +58,13 @@ class XlsReader(WorkbookReader):
             if first[0] < last[0]
         ][:1]
 
-    def _meant(self, value: time, row: int, column: int) -> Any:
+    def _mended(self, values: list[Any], row: int) -> list[Any]:
+        return [
+            self._meant(value, row, column) if type(value) is time else value
+            for column, value in enumerate(values, start=self._first_column)
+        ]
+
+    def _meant(self, value: time, row: int, column: int) -> Moment | time:
         days = self._negative_numbers.get((row, column))
         if days is None:
             return value
@@ -74,7 +80,7 @@ class XlsReader(WorkbookReader):
         return {
             (row, column): float(value)
             for row, values in enumerate(sheet.iter_rows())
-            for column, value in enumerate(values, start=(sheet.start or (0, 0))[1])
+            for column, value in enumerate(values, start=self._first_column)
             if isinstance(value, int | float) and value < 0
         }
 

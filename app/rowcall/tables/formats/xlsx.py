@@ -21,13 +21,15 @@ class XlsxReader(WorkbookReader):
         file = self._file
         if self._most_bytes:
             file, self._is_whole = self._parts.start_of(name, self._most_bytes)
-        self._loaded = WorkbookParts(file)
-        self._sheet_notes = self._loaded.check(name)
-        self._early: dict[tuple[int, int], Any] | None = None
+        parts = WorkbookParts(file)
+        self._sheet_notes, self._early = parts.check(name), parts.early
         with opened(file) as book:
             self._sheet = book.get_sheet_by_name(name, load_merged_cells=False)
 
-    def _meant(self, value: time, row: int, column: int) -> Any:
-        if self._early is None:
-            self._early = self._loaded.early_moments(self._sheet.name)
-        return self._early.get((row, column), value)
+    def _mended(self, values: list[Any], row: int) -> list[Any]:
+        if not (early := self._early.get(row)):
+            return values
+        return [
+            early.get(column, value) if type(value) is time else value
+            for column, value in enumerate(values, start=self._first_column)
+        ]
