@@ -6,7 +6,9 @@ import random
 
 import pytest
 
+from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
+from rowcall.tables.reader import open_table
 from tests.tables.reading import read
 
 NAMES = ["Booked", "Party", "Sum", "Kind"]
@@ -227,3 +229,19 @@ def test_a_cell_that_a_separator_pushed_into_the_labels_is_refused(row, rows_abo
     with pytest.raises(InvalidInput, match=f"Line {rows_above + 2} has 5 cells"):
         read(content)
     assert read(content.replace(row, "7,Roe,Oslo,a,"))[0][-4] == ["7", "Roe", "Oslo", "a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rows"),
+    [
+        ("Our guests said\nIt came a day late\nWorks as it should\n", ["Our guests said"], 2),
+        ("0.5,1.5,kind\n0.3,0.9,a\n0.1,0.2,b\n", ["kind"], 2),
+        ("Great\nIt came a day late\nWorks as it should\n", ["column_1"], 3),
+        ("column_1\nIt came a day late\nWorks as it should\n", ["column_1"], 2),
+        ("Kind,all\n\n" + saved([NAMES, *ledger()]), ["Kind"], 12),
+    ],
+)
+def test_names_that_are_expected_settle_a_doubt(content, names, rows):
+    with open_table(io.BytesIO(content.encode()), ReadOptions().expecting(names)) as reader:
+        assert set(names) <= set(reader.columns)
+        assert len(reader.read_all()) == rows

@@ -1,5 +1,6 @@
 """How a file is read, and what is known about each of its columns."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,6 +20,17 @@ class ReadOptions(BaseModel):
         False, description="Take every line below the header as a row, also totals and footers"
     )
     sheet: str | None = Field(None, description="Of a workbook, by name")
+    _expected: frozenset[str] = frozenset()
+
+    def expecting(self, names: Iterable[str | None]) -> "ReadOptions":
+        """With names that the file should have. They settle a doubt about its header."""
+        options = self.model_copy()
+        options._expected = frozenset(filter(None, names))
+        return options
+
+    @property
+    def expected_names(self) -> frozenset[str]:
+        return self._expected
 
 
 class ColumnKind(StrEnum):

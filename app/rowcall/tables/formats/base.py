@@ -1,8 +1,10 @@
 """What the readers of all formats share: their interface, their batches and their limits."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from rowcall.domain import limits
@@ -66,7 +68,10 @@ def batched(rows: Iterable[SizedRow], schema: pa.Schema) -> Iterator[pa.RecordBa
 
 
 def _batch(rows: list[list[str]], schema: pa.Schema) -> pa.RecordBatch:
-    columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+    """Arrow turns rows into columns faster than Python does."""
+    cells = pa.array(rows, pa.list_(pa.string(), len(schema))).values
+    cells = cells.take(np.arange(len(cells)).reshape(len(rows), -1).T.ravel())
+    columns = [cells.slice(at, len(rows)) for at in range(0, len(cells), len(rows))]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
@@ -91,6 +96,11 @@ def unique_names(header: Iterable[str]) -> tuple[list[str], list[str]]:
         names[name] = None
     note = f"Columns with a blank or repeated name are now {listed(renamed)}."
     return list(names), [note] if renamed else []
+
+
+def are_unnamed(names: Iterable[str]) -> bool:
+    """Whether all of them are what `unique_names` calls a column that has no name."""
+    return all(re.fullmatch(r"column_\d+", name) for name in names)
 
 
 def check_size(unpacked_bytes: int) -> None:

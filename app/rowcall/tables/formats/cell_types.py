@@ -92,3 +92,9 @@ def is_series(cells: list[str]) -> bool:
         len(numbers) > 3 or (steps == {1} and len(numbers) > 2 * numbers[0])
     )
     return (is_even or len(numbers) > 7) and min(steps) > 0
+
+
+def holds_values(cells: list[str]) -> bool:
+    """Whether the line has too many numbers, dates and codes to be names."""
+    values = [cell for cell in cells if cell_type(cell) in VALUES and not is_year(cell)]
+    return 4 * len(values) >= sum(bool(cell.strip()) for cell in cells) and not is_series(values)

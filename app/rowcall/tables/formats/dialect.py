@@ -4,24 +4,29 @@ import io
 import re
 from contextlib import suppress
 
+from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import quoting
-from rowcall.tables.formats.cell_types import VALUES, CellType, cell_type, word_count
+from rowcall.tables.formats.cell_types import CellType, cell_type, word_count
 from rowcall.tables.formats.header import Line
-from rowcall.tables.formats.layout import Layout, first_line_of, head_of, layout_of
+from rowcall.tables.formats.layout import Layout, first_line_of, has_names, head_of, layout_of
 from rowcall.tables.formats.records import ONE_COLUMN, Dialect, read_records, used_width
 
 _SEPARATORS = "\t;,|"
 _ESCAPINGS = (quoting.standard, quoting.padded, quoting.backslashed)
-_SEPARATOR_LINE = re.compile(r'\ufeff*"?sep=(.)"?[,;\t ]*\s*', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'\ufeff*"?sep=(.)"?[,;\t ]*([\r\n]|$)', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 # What is left in cells that were parted at the wrong mark.
 _UNPARTED = re.compile(r'[\t|]|[;,](?! )|^"|"$')
 
 
 def find_dialect(text: io.TextIOWrapper, options: ReadOptions) -> tuple[Dialect, Layout]:
-    declared = _declared_separator(text)
+    start = ""
+    with suppress(UnicodeError):  # Reading the records reports it.
+        text.seek(0)
+        start = text.read(2 * limits.MAX_CELL_BYTES)
+    declared = (found := _SEPARATOR_LINE.match(start)) and found[1]
     first_line = first_line_of(options, 2 if declared else 1)
     given = options.separator or declared
     if given in ('"', "\r", "\\"):
@@ -36,14 +41,16 @@ def find_dialect(text: io.TextIOWrapper, options: ReadOptions) -> tuple[Dialect,
 
     if given:
         return read(given)
-    tables, faults = [], []
-    for separator in _SEPARATORS:
+    names = options.expected_names
+    readings, faults = [], []
+    for separator in [*filter(start.__contains__, _SEPARATORS), *ONE_COLUMN * (len(names) == 1)]:
         try:
-            dialect, layout = read(separator)
+            readings.append(read(separator))
         except InvalidInput as fault:  # Under the wrong separator, a wide row is one huge cell.
             faults.append(fault)
-        else:
-            tables += [(dialect, layout)] if _is_table(layout, separator) else []
+    tables = [each for each in readings if has_names(each[1].header, names)] or [
+        (dialect, layout) for dialect, layout in readings if _is_table(layout, dialect.separator)
+    ]
     if not tables:
         if faults:
             raise faults[0]
@@ -51,14 +58,6 @@ def find_dialect(text: io.TextIOWrapper, options: ReadOptions) -> tuple[Dialect,
     longest = max(_regular_bytes(layout) for _, layout in tables)
     near = [each for each in tables if _regular_bytes(each[1]) >= 0.7 * longest]
     return max(near, key=lambda each: _tidiness(each[1]))
-
-
-def _declared_separator(text: io.TextIOWrapper) -> str | None:
-    with suppress(UnicodeError):  # Reading the records reports it.
-        text.seek(0)
-        if declared := _SEPARATOR_LINE.fullmatch(text.readline(1000)):
-            return declared[1]
-    return None
 
 
 def _with_quoting(text: io.TextIOWrapper, separator: str, first_line: int) -> Dialect:
@@ -123,10 +122,8 @@ def _tidiness(layout: Layout) -> tuple[bool, float, int]:
     """Between blocks about as long: sure names, then cells with no other separator in them."""
 
     def tidy(cells: list[str]) -> float:
-        marked = [cell for cell in cells if _UNPARTED.search(cell.strip())]
-        return 1 - sum(cell_type(cell) not in VALUES - {CellType.CODE} for cell in marked) / len(
-            cells
-        )
+        marked = (cell_type(cell) for cell in cells if _UNPARTED.search(cell.strip()))
+        return 1 - sum(each not in (CellType.NUMBER, CellType.DATE) for each in marked) / len(cells)
 
     lines = _lines(layout)[:20]
     names = layout.header.cells if layout.header else []

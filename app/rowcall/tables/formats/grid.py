@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import listed
 from rowcall.tables.formats import source
@@ -45,14 +46,16 @@ class GridReader(TableReader):
             yield from batched(self._rows(), self.schema)
 
     def _rows(self) -> Iterator[SizedRow]:
-        shape = self._shape
+        shape, most_rows = self._shape, limits.MAX_ROWS
+        width = None if shape.start else shape.end
         short = _Tally("Short rows got blank last cells")
         records = self._row_records()
         if not self._every_line and len(self.columns) > 1:
             records = self._without_remarks(records)
         for count, (line, size, cells) in enumerate(records, start=1):
-            check_rows(count)
-            if shape.start or len(cells) != shape.end:
+            if count > most_rows:
+                check_rows(count)
+            if len(cells) != width:
                 if len(cells) < shape.end:
                     short.add(line)
                 cells = shape.fit(line, cells)
@@ -66,13 +69,17 @@ class GridReader(TableReader):
         drops = header and self._layout.pattern.name_votes(header) > 0
         repeats = _Tally(f"Lines that repeat the header were {'set aside' if drops else 'kept'}")
         waiting: deque[Record] = deque()
+        most_waiting = MOST_FOOTER_LINES + 1
         for record in records:
             if record[2] == header:
                 repeats.add(record[0])
                 if drops:
                     continue
             waiting.append(record)
-            while len(waiting) > (0 if record[1] > _LONGEST_REMARK else MOST_FOOTER_LINES + 1):
+            if record[1] > _LONGEST_REMARK:
+                yield from waiting
+                waiting.clear()
+            elif len(waiting) > most_waiting:
                 yield waiting.popleft()
         first_row = self._layout.rows[0].number if self._layout.rows else 0
         lines = [

@@ -3,7 +3,7 @@
 from itertools import compress, pairwise
 from typing import NamedTuple
 
-from rowcall.tables.formats.cell_types import VALUES, cell_type, is_remark, is_series, is_year
+from rowcall.tables.formats.cell_types import holds_values, is_remark
 from rowcall.tables.formats.pattern import Pattern
 from rowcall.tables.formats.records import filled, used_width
 
@@ -29,7 +29,7 @@ def block_start(lines: list[Line], pattern: Pattern) -> int:
             starts += [] if _is_summary(lines[at : at + 2], pattern) else [at]
             continue
         above, cells = lines[starts[-1] : at], lines[at].cells
-        is_early = len(above) <= _FEW_TITLES and _holds_values(above[0].cells)
+        is_early = len(above) <= _FEW_TITLES and holds_values(above[0].cells)
         if lines[at].follows_gap or not is_full[at - 1] or (is_early and pattern.is_header(cells)):
             starts += [at] if _opens_block(above, cells, pattern) else []
     blocks = pairwise([*starts, len(lines)])
@@ -37,11 +37,9 @@ def block_start(lines: list[Line], pattern: Pattern) -> int:
     # Rows can be as blank as titles, so only a header parts the two.
     while top and not lines[top].follows_gap and _could_be_row(lines[top - 1].cells, pattern):
         top -= 1
-    first = lines[start].cells
-    is_parted = pattern.is_header(first) and (
-        start - top < _FEW_TITLES or pattern.name_votes(first)
-    )
-    return start if is_parted else top
+    cells = lines[start].cells
+    is_sure = start - top < _FEW_TITLES or pattern.name_votes(cells) > 0
+    return start if is_sure and pattern.is_header(cells) else top
 
 
 def header_index(lines: list[Line], start: int, pattern: Pattern) -> int | None:
@@ -53,7 +51,7 @@ def header_index(lines: list[Line], start: int, pattern: Pattern) -> int | None:
     # A survey's first header leaves names blank, and a header of groups stands over the real one.
     above = lines[start - 1].cells if start and not first.follows_gap else []
     if len(above) == pattern.width and pattern.is_remark(first.cells, is_apart=False):
-        found.insert(0, start if _holds_values(above) else start - 1)
+        found.insert(0, start if holds_values(above) else start - 1)
     if lines[start + 1 :] and pattern.name_votes(lines[start + 1].cells) > 1:
         found.append(start + 1)
     return max(found, key=lambda at: _name_counts(lines[at].cells, pattern))
@@ -72,7 +70,7 @@ def _is_summary(lines: list[Line], pattern: Pattern) -> bool:
     cells = lines[0].cells
     is_other_width = not used_width(cells) <= pattern.used_width <= len(cells)
     breaks = is_other_width + lines[-1].follows_gap + (not pattern.fits(cells))
-    return breaks >= 2 and _holds_values(cells)
+    return breaks >= 2 and holds_values(cells)
 
 
 def _opens_block(above: list[Line], cells: list[str], pattern: Pattern) -> bool:
@@ -81,18 +79,13 @@ def _opens_block(above: list[Line], cells: list[str], pattern: Pattern) -> bool:
     if not kin:
         return True
     # Cutting off what may be rows takes more than one word in a column of numbers.
-    needed = 0 if all(filled(each) < filled(cells) for each in kin) else min(len(kin), 2)
-    return pattern.name_votes(cells) >= needed and cells != kin[0] and not _holds_values(cells)
+    needed = 0 if all(filled(each) < filled(cells) for each in kin) else min(len(above), 2)
+    return pattern.name_votes(cells) >= needed and cells != kin[0] and not holds_values(cells)
 
 
 def _is_row_or_names(cells: list[str], pattern: Pattern) -> bool:
     is_wide = len(cells) >= pattern.used_width < 2 * used_width(cells)
-    return is_wide and (pattern.fits(cells) or not (is_remark(cells[0]) or _holds_values(cells)))
-
-
-def _holds_values(cells: list[str]) -> bool:
-    values = [cell for cell in cells if cell_type(cell) in VALUES and not is_year(cell)]
-    return 4 * len(values) >= filled(cells) and not is_series(values)
+    return is_wide and (pattern.fits(cells) or not (is_remark(cells[0]) or holds_values(cells)))
 
 
 def _name_counts(cells: list[str], pattern: Pattern) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
+from rowcall.tables.formats.base import are_unnamed, column_name
 from rowcall.tables.formats.header import Line, block_start, header_index
 from rowcall.tables.formats.pattern import Pattern, usual_pattern
 from rowcall.tables.formats.records import Record, is_empty
@@ -65,23 +66,42 @@ def layout_of(records: Iterable[Record], options: ReadOptions, first_line: int) 
         lines = [line._replace(follows_gap=False) for line in lines]
 
     pattern = usual_pattern([line.cells for line in lines])
-    at: int | None = 0
-    if not options.header_line:
-        start = block_start(lines, pattern)
-        at = header_index(lines, start, pattern) if options.header_line is None else None
-    header, first_row = (None, start) if at is None else (lines[at], at + 1)
-    rows = lines[first_row:]
+    at, first_row = _header_and_first_row(lines, pattern, options)
+    header, rows = None if at is None else lines[at], lines[first_row:]
     if not options.every_line:
         if header and rows:
             pattern = usual_pattern([row.cells for row in rows])
-            del rows[: _extra_headers(rows, pattern)]
+            first_row += _extra_headers(rows, pattern)
+            rows = lines[first_row:]
         del rows[len(rows) - footer_length(rows[1:], pattern) :]
-    skipped = [
-        line for line in lines[: lines.index(rows[0]) if rows else first_row] if line != header
-    ]
+    skipped = [line for line in lines[:first_row] if line is not header]
     cells = [row.cells for row in rows]
     is_spacing = is_double_spaced or ([""] in empty.values() and [] in empty.values())
     return Layout(header, rows, skipped, Pattern(cells, _width(header, rows, pattern)), is_spacing)
+
+
+def has_names(line: Line | None, names: frozenset[str]) -> bool:
+    return bool(line and names and names <= set(map(column_name, line.cells)))
+
+
+def _header_and_first_row(
+    lines: list[Line], pattern: Pattern, options: ReadOptions
+) -> tuple[int | None, int]:
+    if options.header_line:
+        return 0, 1
+    start = block_start(lines, pattern)
+    if options.header_line == 0:
+        return None, start
+    at, names = header_index(lines, start, pattern), options.expected_names
+    nearest = range(start if at is None else at, -1, -1)
+    at = next((each for each in nearest if has_names(lines[each], names)), at)
+    if at is None or (names and are_unnamed(names) and _is_doubtful(lines[at], pattern)):
+        return None, start
+    return at, at + 1
+
+
+def _is_doubtful(header: Line, pattern: Pattern) -> bool:
+    return pattern.name_votes(header.cells) < 1 and not are_unnamed(header.cells)
 
 
 def footer_length(lines: list[Line], pattern: Pattern) -> int:

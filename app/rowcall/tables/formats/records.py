@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, TooLarge
@@ -50,33 +51,34 @@ def read_records(
             size += len(line) if line.isascii() else len(line.encode())
             if size > limits.MAX_ROW_BYTES:
                 raise _too_long("row", start, limits.MAX_ROW_BYTES)
-            yield without_formulas(line, separator) if '="' in line else line
+            # One character is found much faster than two.
+            yield without_formulas(line, separator) if "=" in line and '="' in line else line
 
-    def records() -> Iterator[list[str]]:
-        while True:
-            try:
-                yield from usual(lines(), separator)
-                return
-            except csv.Error as error:
-                widths = {}
-                for quoting in others:
-                    with suppress(csv.Error):
-                        widths[quoting] = len(next(quoting(lines(), separator)))
-                if not widths:
-                    raise _explained(error, start) from error
-                best = max(widths, key=lambda quoting: widths[quoting] == width)
-                yield next(best(lines(), separator))
+    def mended(error: csv.Error) -> list[str]:
+        widths = {}
+        for quoting in others:
+            with suppress(csv.Error):
+                widths[quoting] = len(next(quoting(lines(), separator)))
+        if not widths:
+            raise _explained(error, start) from error
+        return next(max(widths, key=lambda each: widths[each] == width)(lines(), separator))
 
     try:
         text.seek(0)
         for _ in range(first_line - 1):
             text.readline(limits.MAX_ROW_BYTES + 1)
-        for cells in records():
-            if size > limits.MAX_CELL_BYTES:
-                _check_cell_sizes(start, cells)
-            yield start, size, cells
-            start, size, width = start + len(taken), 0, len(cells)
-            taken.clear()
+        parser = usual(lines(), separator)
+        while True:
+            try:
+                for cells in parser:
+                    if size > limits.MAX_CELL_BYTES:
+                        _check_cell_sizes(start, cells)
+                    yield start, size, cells
+                    start, size, width = start + len(taken), 0, len(cells)
+                    taken.clear()
+                return
+            except csv.Error as error:
+                parser = chain([mended(error)], usual(lines(), separator))
     except UnicodeError as error:
         raise InvalidInput(
             f"Line {start} is not {text.encoding} text. "

@@ -16,8 +16,7 @@ from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import archive
 from rowcall.tables.formats.base import check_size
-from rowcall.tables.formats.signatures import check_bytes
-from rowcall.tables.formats.signatures import unreadable_format as unreadable_format
+from rowcall.tables.formats.signatures import check_bytes, unreadable_format
 from rowcall.tables.isolation import memory_cap
 
 PREVIEW_BYTES = 8 * 1024**2
