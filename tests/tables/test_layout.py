@@ -85,6 +85,7 @@ def test_what_is_set_aside_is_named_and_can_be_kept():
     _, reader = read(content)
 
     assert reader.set_aside == {1: "May", 16: "Total | 9.50"}
+    assert read(content, header_line=3)[1].set_aside == reader.set_aside
     assert read(content, every_line=True)[0][-1] == ["Total", "", "9.50", ""]
 
 
@@ -141,6 +142,7 @@ def test_extra_header_rows_are_no_rows(headers, names):
         "1,2,x\n3,4,y\n",
         "01.02.2024;Shop;-1,10\n02.02.2024;Tram;-2,20\n",
         "Shop;-1,10\nTram;-2,20\nBank;3,00\n",
+        "2024-05-01,about 3,Shop\n2024-05-02,4.50,Tram\n2024-05-03,1.20,Bank\n",
         "5 Jan 2024,Shop\n6 Jan 2024,Tram\n7 Jan 2024,Bank\n",
         "a@example.org,Ann\nb@example.org,Bo\nc@example.org,Cy\n",
         "ham\tSee you\nspam\tFree entry\nham\tOk\n",

@@ -3,16 +3,17 @@
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pyarrow as pa
 
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import listed
+from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats import source
 from rowcall.tables.formats.base import SizedRow, TableReader, batched, check_rows, no_rows
 from rowcall.tables.formats.header import Line
-from rowcall.tables.formats.layout import MOST_FOOTER_LINES, Layout, footer_length
+from rowcall.tables.formats.layout import MOST_FOOTER_LINES, Layout, footer_length, head_of
 from rowcall.tables.formats.records import Record, is_empty
 from rowcall.tables.formats.shape import Shape
 
@@ -28,7 +29,8 @@ class GridReader(TableReader):
         self._after_gaps: deque[int] = deque(maxlen=MOST_FOOTER_LINES + 1)
         self.columns = self._shape.columns
         self._note(*self._shape.notes)
-        self._set_aside("above the rows", layout.skipped)
+        titles = self._titles() if options.header_line else []
+        self._set_aside("above the rows", titles + layout.skipped)
         # Reading also finds an open quote in the header, which is the better explanation.
         if not layout.rows and next(self._rows(), None) is None:
             raise no_rows()
@@ -44,6 +46,16 @@ class GridReader(TableReader):
     def batches(self) -> Iterator[pa.RecordBatch]:
         with source.explaining_damage():
             yield from batched(self._rows(), self.schema)
+
+    def _titles(self) -> list[Line]:
+        """Above a header that the owner chose, as far as they can be read."""
+        titles = []
+        with suppress(InvalidInput):
+            for record in head_of(self._records(1)):
+                if record[0] >= self._layout.header_line:
+                    break
+                titles += [] if is_empty(record[2]) else [Line(*record, follows_gap=False)]
+        return titles
 
     def _rows(self) -> Iterator[SizedRow]:
         shape, most_rows = self._shape, limits.MAX_ROWS

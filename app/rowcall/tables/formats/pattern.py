@@ -143,6 +143,8 @@ class Pattern:
         for cell, column in zip(map(str.strip, cells), self.columns, strict=False):
             if cell and not (is_series and cell_type(cell) is CellType.NUMBER):
                 vote = -1 if column.recurs(cell, own) else column.value_vote(cell)
+                # A date is no name, so it outweighs a slip in another cell.
+                vote *= 1 + (vote < 0 and cell_type(cell) is CellType.DATE)
                 votes.append((cell, column, vote or cell_types.is_usual_name(cell)))
         return votes
 
