@@ -2,10 +2,12 @@
 
 import { searchByTyping } from "./class-search.js";
 import { ignoreSecondClicks } from "./double-clicks.js";
+import { filledFileFields, keepFileFieldsFresh, takeChangedFile } from "./file-fields.js";
 import { OFFLINE, problemIn } from "./problems.js";
 
 ignoreSecondClicks("button[hx-post], [hx-post] button");
 searchByTyping("[hx-post] select[name=label]");
+keepFileFieldsFresh();
 
 function tell(element, text) {
   // `data-errors` names the place, or else holds it.
@@ -32,13 +34,16 @@ addEventListener("htmx:afterSwap", ({ target, detail }) => {
 });
 addEventListener("input", ({ target }) => target.form?.querySelector("[data-done]")?.replaceChildren());
 
-// In a question, {name} stands for what is chosen in the form's list of that name.
-addEventListener("htmx:confirm", (event) => {
+addEventListener("htmx:confirm", async (event) => {
   const { question, elt, issueRequest } = event.detail;
-  if (!question || !elt.elements) return;
+  const fields = filledFileFields(elt.closest("form"));
+  if (!(question && elt.elements) && !fields.length) return;
   event.preventDefault();
-  const chosen = (text, name) => elt.elements[name]?.selectedOptions[0].text ?? text;
-  if (confirm(question.replace(/\{(\w+)\}/g, chosen))) issueRequest(true);
+  const changed = await takeChangedFile(fields);
+  if (changed) return tell(elt, changed);
+  // In a question, {name} stands for what is chosen in the form's list of that name.
+  const chosen = (text, name) => elt.elements?.[name]?.selectedOptions[0].text ?? text;
+  if (!question || confirm(question.replace(/\{(\w+)\}/g, chosen))) issueRequest(true);
 });
 
 addEventListener("download", ({ detail }) => {
