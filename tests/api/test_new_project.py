@@ -21,6 +21,11 @@ TABLE = animals(40, labeled=20)[0]
         (TABLE, {"label_column": "kind"}, 'no column "kind". Its columns are "tag"'),
         (TABLE, {"label_column": "label", "classes": ["cat", "dog"]}, 'the label "fox"'),
         (TABLE, {"label_column": "label", "id_column": "label"}, "different columns"),
+        (TABLE, {"classes": CLASSES, "label_values": {"x": "owl"}}, '"owl" is not among'),
+        (TABLE, {"classes": CLASSES, "label_values": {"Cat": None}}, '"cat" is a class, so'),
+        (TABLE, {"label_values": {"a": "b", "b": "c"}}, '"b" is a class, so'),
+        (TABLE, {"label_values": {"a": None, "A ": "b"}}, "is named twice"),
+        (TABLE, {"label_values": {" ": "b"}}, "a blank is no label"),
         (TABLE, {"classes": CLASSES, "method": "magic"}, 'no method "magic"'),
         (TABLE, {"classes": CLASSES, "method": "sls2", "method_settings": {"tau": 7}}, "tau"),
         (TABLE, {"classes": CLASSES, "target_accuracy": 95}, "target_accuracy"),
@@ -92,3 +97,31 @@ def test_a_described_class_may_first_appear_far_down_but_must_appear(owner):
     project = Project.create(owner, content, label_column="label", descriptions={"owl": "Hoots"})
     assert descriptions_of(project) == {"cat": "", "dog": "", "Owl": "Hoots"}
     assert project.label_of(9001) == ("Owl", "imported")
+
+
+def labeled(*labels, first=0):
+    return to_csv(["size", "label"], [[n * n, label] for n, label in enumerate(labels, first)])
+
+
+def test_label_values_hold_for_later_files_and_outlast_a_renaming(owner):
+    values = {"apca": "APAC", "NA": "NA", "TBD": None, "EMEA": "EU"}
+    content = labeled("EU", "APCA", "NA", "tbd", "-", "APAC")
+    project = Project.create(owner, content, label_column="label", label_values=values)
+    assert project.get()["classes"] == ["APAC", "EU", "NA"]
+    assert '"tbd", "-" were read as blank: 2.' in project.get()["last_import"]["detail"]
+
+    apac = project.get("/classes")[0]["id"]
+    ok(project.request("PATCH", f"/classes/{apac}", json={"name": "Asia"}))
+    more = labeled("TBD", "Apca", "EMEA", "--", "NA", first=6)
+    ok(project.request("POST", "/rows", files={"file": ("more.csv", more)}))
+    project.settle()
+
+    given = {item["row"]: item["label"] for item in project.labels(source="imported")}
+    assert given == {1: "EU", 2: "Asia", 3: "NA", 6: "Asia", 8: "Asia", 9: "EU", 11: "NA"}
+
+
+@pytest.mark.parametrize(("late", "classes"), [("+", ["x", "+", "-"]), ("y", ["x", "y"])])
+def test_the_whole_file_decides_whether_a_dash_is_a_class(owner, late, classes):
+    project = Project.create(owner, labeled("x", "-", *[""] * 3000, late), label_column="label")
+
+    assert project.get()["classes"] == classes

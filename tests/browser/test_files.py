@@ -76,7 +76,7 @@ def test_descriptions_are_typed_with_the_classes_and_outlast_a_mistake(page, api
         expect(page.locator("#start-problem")).to_contain_text(cause)
         expect(box).to_have_value(good + line)
     box.fill(good)
-    with page.expect_response("**/preview"):
+    with page.expect_response("**/preview?*"):
         page.locator("#separator").select_option("Comma")
     expect(page.locator("#separator option").first).to_have_text("Detect")
     click(page, "Start labeling")
@@ -154,6 +154,7 @@ def test_a_second_file_replaces_one_that_is_still_on_its_way(page):
 def test_the_owner_meets_the_notes_on_rows_that_the_preview_did_not_reach(page):
     lines = ["n,size", *(f"{n},{n % 9}" for n in range(3000)), "", "Total,12"]
     page.goto("/projects/new")
+    page.route("**/preview?whole=true", lambda _: None)
     choose_file(page, "\n".join(lines).encode())
     page.locator("#class-names").fill("\n".join(CLASSES))
     expect(page.get_by_text("looks like totals")).to_be_hidden()

@@ -4,7 +4,7 @@ import pytest
 
 from rowcall.domain.columns import ColumnKind
 from rowcall.tables.frame import typed_frame
-from rowcall.tables.hints import column_warnings, spelling_conflict
+from rowcall.tables.hints import cells_with_accents, column_warnings, spelling_conflict
 from rowcall.tables.kinds import profile_columns
 
 
@@ -83,3 +83,10 @@ def test_a_chosen_kind_gets_its_spelling_from_the_cells(cells, kind, first):
     assert column.kind is kind
     assert pd.isna(value) if first is None else value == first
     assert bool(column.quantiles) == (kind is ColumnKind.NUMBER and first is not None)
+
+
+def test_accents_are_found_far_down_and_deep_in_a_cell():
+    cells = ["plain"] * 3000 + ["Köln", "Köln again", "x" * 500 + " Šiauliai"]
+    table = pa.table({"city": pa.chunked_array([cells[:512], cells[512:]])})
+
+    assert cells_with_accents(table) == ["Köln", "x" * 19 + " Šiauliai"]

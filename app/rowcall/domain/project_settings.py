@@ -1,9 +1,9 @@
 """What an owner chooses when making a project."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from rowcall.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
 from rowcall.domain.columns import ColumnKind, ReadOptions
@@ -25,6 +25,11 @@ class ProjectSettings(BaseModel):
     classes: list[ClassName] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
     descriptions: dict[Storable, Storable] = Field({}, description="By class name")
     label_column: Storable | None = None
+    label_values: dict[Storable, ClassName | None] = Field(
+        {},
+        max_length=5 * MAX_CLASSES,
+        description="The class that a value in a file's label column stands for. Null is no label",
+    )
     id_column: Storable | None = None
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = {}
@@ -40,7 +45,7 @@ class ProjectSettings(BaseModel):
     column_kinds: dict[str, ColumnKind] = {}
     excluded_columns: list[str] = []
 
-    @field_validator("classes", "descriptions")
+    @field_validator("classes", "descriptions", "label_values")
     @classmethod
     def _distinct(cls, names: Iterable[str] | None) -> Iterable[str] | None:
         seen: set[str] = set()
@@ -51,6 +56,19 @@ class ProjectSettings(BaseModel):
                 raise ValueError(f"{listed([name])} is named twice (case does not count)")
             seen.add(class_key(name))
         return names
+
+    @model_validator(mode="after")
+    def _values_mean_classes(self) -> Self:
+        meant = {class_key(value): label for value, label in self.label_values.items()}
+        if "" in meant or "" in meant.values():
+            raise ValueError("label_values: a blank is no label, and null stands for that")
+        typed = set(map(class_key, self.classes or []))
+        for name in [*(self.classes or []), *filter(None, meant.values())]:
+            if class_key(meant.get(class_key(name), name) or "") != class_key(name):
+                raise ValueError(f"label_values: {listed([name])} is a class, so it must stay one")
+            if typed and class_key(name) not in typed:
+                raise ValueError(f"label_values: {listed([name])} is not among `classes`")
+        return self
 
 
 class ColumnChanges(BaseModel):

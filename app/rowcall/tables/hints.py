@@ -1,7 +1,10 @@
 """What to tell an owner about columns before a model learns from them."""
 
+import re
 from collections import Counter, defaultdict
+from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,6 +18,8 @@ _MOST_LABELS = 2_000
 # So many rows outside the commonest class must be foretold, or it could be chance.
 _LEAST_EVIDENCE = 10
 _STRAY_SHARE = 0.2
+_ACCENT = re.compile(r"[^\x00-\x7f\s]")
+_ACCENT_CELLS = 5
 
 
 def column_warnings(
@@ -30,8 +35,10 @@ def column_warnings(
     }
     if label_column not in table.column_names:
         return warnings
-    labeled = table.filter(pc.not_equal(pc.utf8_trim_whitespace(table[label_column]), ""))
-    labeled = labeled.take(pa.array(range(0, len(labeled), len(labeled) // _MOST_LABELS + 1), "i8"))
+    rows = np.flatnonzero(pc.not_equal(pc.utf8_trim_whitespace(table[label_column]), ""))
+    is_sampled = np.zeros(len(table), dtype=bool)  # To take rows, Arrow would copy the table.
+    is_sampled[rows[:: len(rows) // _MOST_LABELS + 1]] = True
+    labeled = table.filter(is_sampled)
     labels = _folded(labeled[label_column])
     for column in others:
         if column.name not in warnings and _gives_away(_folded(labeled[column.name]), labels):
@@ -40,6 +47,23 @@ def column_warnings(
                 "Leave it out if it is only known once a row has been labeled."
             )
     return warnings
+
+
+def cells_with_accents(table: pa.Table) -> list[str]:
+    """Short pieces that show a wrong encoding, each with a character that the others lack."""
+    pieces: list[str] = []
+    shown: set[str] = set()
+    for column in table.columns:
+        found = (chunk.filter(pc.invert(pc.string_is_ascii(chunk))) for chunk in column.chunks)
+        for some in islice(filter(len, found), 4):
+            for cell in some[:100].to_pylist():
+                new = (each for each in _ACCENT.finditer(cell, 0, 10_000) if each[0] not in shown)
+                if accent := next(new, None):
+                    pieces.append(cell[max(accent.start() - 20, 0) : accent.end() + 20].strip())
+                    shown.update(pieces[-1])
+                    if len(pieces) == _ACCENT_CELLS:
+                        return pieces
+    return pieces
 
 
 def _folded(cells: pa.ChunkedArray) -> list[str]:

@@ -1,54 +1,82 @@
 """The labels that come with a file."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowcall.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
 from rowcall.domain.errors import InvalidInput, listed
+from rowcall.services.stores.classes import ClassIds
+from rowcall.tables.roles import Value, count_values
 
 # How R, pandas and databases write "no label". One that the owner names as a class is a class.
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "?"}
+# How people write it.
+_FILLER = re.compile(r"[-‐‒–—―−_.…/?\s]+")
+
+
+def meanings(values: Collection[Value], known: Collection[str]) -> dict[str, str | None]:
+    """By key, the name of each value's class, or None for no label. `known` holds class keys."""
+    given = known.label_values if isinstance(known, ClassIds) else {}
+    found: dict[str, str | None] = {}
+    for value in values:
+        if value.key in known:
+            found[value.key] = given.get(value.key) or value.name
+        else:
+            found[value.key] = given.get(value.key, None if value.key in _BLANKS else value.name)
+    fillers = {key for key in found if is_filler(key) and key not in known and key not in given}
+    others = {class_key(name) for key, name in found.items() if name and key not in fillers}
+    # A dash is a class beside "+", and beside a single class, such as "x".
+    if _count(known) + len(others.difference(known)) >= 2 and "+" not in (*found, *known):
+        found |= dict.fromkeys(fillers)
+    return found
+
+
+def is_filler(name: str) -> bool:
+    return bool(_FILLER.fullmatch(name))
+
+
+def can_be_class(name: str) -> bool:
+    return len(name) <= MAX_CLASS_NAME and "\0" not in name
 
 
 def new_classes(
     column: pa.ChunkedArray, name: str, known: Collection[str], *, may_add: bool
 ) -> list[str]:
     """The classes in the column whose keys are not among `known`, in their commonest spelling."""
-    counts = pc.value_counts(column).to_pylist()
-    found: dict[str, str] = {}
-    for entry in sorted(counts, key=lambda entry: -entry["counts"]):
-        key = class_key(entry["values"])
-        if key not in known and key not in _BLANKS:
-            found.setdefault(key, entry["values"])
-    if len(found) + len(known) > MAX_CLASSES and may_add:
+    values = count_values(column)
+    meant = meanings(values, known)
+    found: dict[str, tuple[str, str]] = {}
+    for value in values:
+        label = meant[value.key]
+        if label and value.key not in known and class_key(label) not in known:
+            found.setdefault(class_key(label), (label, value.spellings[0]))
+    if may_add and len(found) + _count(known) > MAX_CLASSES:
         raise InvalidInput(
             f"The column {listed([name])} holds {len(found):,} different labels, and a project "
             f"takes at most {MAX_CLASSES} classes. Is it the right column?"
         )
-    for spelling in found.values():
-        if not may_add or len(spelling) > MAX_CLASS_NAME or "\0" in spelling:
+    for label, spelling in found.values():
+        if not may_add or not can_be_class(label):
             raise InvalidInput(
                 f"Data row {pc.index(column, spelling).as_py() + 1} has the label "
                 f"{listed([spelling])} in the column {listed([name])}, which is not a class. "
                 f"Add it to the classes (at most {MAX_CLASS_NAME} characters), or empty the cell."
             )
-    return sorted(map(class_name, found.values()), key=_natural_order)
+    return in_natural_order(label for label, _ in found.values())
 
 
 def notes_on_blanks(column: pa.ChunkedArray, known: Collection[str]) -> list[str]:
     """A class may really be called NA, so the owner must hear that it was left out."""
-    counts = {
-        entry["values"]: entry["counts"]
-        for entry in pc.value_counts(column).to_pylist()
-        if (key := class_key(entry["values"])) and key not in known
-    }
+    blanks = [value for value in count_values(column) if value.key and value.key not in known]
     note = (
-        f"Labels written as {listed(counts)} were read as blank: {sum(counts.values()):,}. "
+        f"Labels written as {listed(each for value in blanks for each in value.spellings)} were "
+        f"read as blank: {sum(value.count for value in blanks):,}. "
         "If that is a class, add it and import the labels again."
     )
-    return [note] if counts else []
+    return [note] if blanks else []
 
 
 def require_two_classes(count: int) -> None:
@@ -59,6 +87,15 @@ def require_two_classes(count: int) -> None:
         )
 
 
-def _natural_order(name: str) -> tuple[int, str]:
+def in_natural_order(names: Iterable[str]) -> list[str]:
     """2 before 10."""
-    return (len(name) if name.isdecimal() else MAX_CLASS_NAME + 1), name.casefold()
+
+    def place(name: str) -> tuple[int, str]:
+        return (len(name) if name.isdecimal() else MAX_CLASS_NAME + 1), name.casefold()
+
+    return sorted(map(class_name, names), key=place)
+
+
+def _count(known: Collection[str]) -> int:
+    """Several keys may mean one class."""
+    return len(set(known.values()) if isinstance(known, ClassIds) else known)

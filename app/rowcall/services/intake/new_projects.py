@@ -2,13 +2,12 @@
 
 import secrets
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from itertools import filterfalse
 from typing import BinaryIO
 
 from rowcall.db.database import Database
 from rowcall.db.models import Import, Membership, Project, Upload
 from rowcall.domain.classes import class_key
-from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane, Role
@@ -18,7 +17,7 @@ from rowcall.services.intake import label_column, previews, row_ids, uploads
 from rowcall.services.intake.previews import Preview
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import jobs
-from rowcall.services.stores.classes import append_classes
+from rowcall.services.stores.classes import ClassIds, append_classes
 
 
 def create_from_file(
@@ -36,22 +35,18 @@ def create_from_file(
 
 
 def stage_file(database: Database, caller: Caller, filename: str, file: BinaryIO) -> int:
-    """Keep a file for `preview` and `create_from_upload`, and return the upload's id."""
+    """Keep a file for `readings` and `create_from_upload`, and return the upload's id."""
     require_admin(caller)
     return uploads.stage(database, caller, filename, file).id
-
-
-def preview(database: Database, caller: Caller, upload_id: int, options: ReadOptions) -> Preview:
-    with _own_file(database, caller, upload_id) as file:
-        return previews.look(file, options)
 
 
 def create_from_upload(
     database: Database, caller: Caller, name: str, settings: ProjectSettings, upload_id: int
 ) -> int:
-    with _own_file(database, caller, upload_id) as file:
-        project, classes = plan(name, settings, file)
+    require_admin(caller)
     upload = uploads.find_own(database, caller, upload_id)
+    with uploads.opened(database, upload.id) as file:
+        project, classes = plan(name, settings, file)
     return store(database, project, classes, settings, upload)
 
 
@@ -119,13 +114,6 @@ def require_columns(wanted: Iterable[str], present: list[str]) -> None:
         )
 
 
-def _own_file(
-    database: Database, caller: Caller, upload_id: int
-) -> AbstractContextManager[BinaryIO]:
-    require_admin(caller)
-    return uploads.opened(database, uploads.find_own(database, caller, upload_id).id)
-
-
 def _described_classes(settings: ProjectSettings, seen: Preview, file: BinaryIO) -> dict[str, str]:
     classes = _starting_classes(settings, seen)
     keys = set(map(class_key, classes))
@@ -143,14 +131,17 @@ def _described_classes(settings: ProjectSettings, seen: Preview, file: BinaryIO)
 
 
 def _starting_classes(settings: ProjectSettings, seen: Preview) -> list[str]:
-    classes = list(settings.classes or [])
+    named = {class_key(name): name for name in settings.label_values.values() if name}
+    classes = list(settings.classes or named.values())
     if settings.label_column is not None:
-        classes += label_column.new_classes(
+        found = label_column.new_classes(
             seen.head[settings.label_column],
             settings.label_column,
-            {class_key(name) for name in classes},
+            ClassIds.planned(classes, settings.label_values),
             may_add=settings.classes is None,
         )
+        # Whether a dash is a class depends on the others, so then it is left to the import.
+        classes += found if seen.is_whole_file else filterfalse(label_column.is_filler, found)
     if settings.label_column is None or seen.is_whole_file:
         label_column.require_two_classes(len(classes))
-    return classes
+    return classes if settings.classes else label_column.in_natural_order(classes)

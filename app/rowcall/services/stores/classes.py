@@ -1,12 +1,12 @@
 """A project's classes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import LabelClass
+from rowcall.db.models import LabelClass, Project
 from rowcall.db.parameters import PROJECT
 from rowcall.domain.classes import class_key
 from rowcall.domain.errors import InvalidInput, listed
@@ -35,6 +35,21 @@ class ClassInfo:
     merged_into: int | None
 
 
+class ClassIds(dict[str, int]):
+    """By class key, along with what the owner said that other values in a file stand for."""
+
+    def __init__(self, ids: Mapping[str, int], label_values: Mapping[str, str | None]) -> None:
+        self.label_values = {class_key(value): label for value, label in label_values.items()}
+        meant = {key: class_key(label) for key, label in self.label_values.items() if label}
+        super().__init__({key: ids[label] for key, label in meant.items() if label in ids})
+        self.update(ids)  # A class that is added under such a name takes it over.
+
+    @classmethod
+    def planned(cls, names: Iterable[str], label_values: Mapping[str, str | None]) -> "ClassIds":
+        """For classes that are not stored yet."""
+        return cls({class_key(name): at for at, name in enumerate(names)}, label_values)
+
+
 class Classes:
     """The classes in the order that people see. Merged and retired ones stay, for the log."""
 
@@ -50,7 +65,10 @@ class Classes:
         meant = {class_key(each.name): each.id for each in self.all.values() if each.merged_into}
         meant |= {key: record.id for record in found for key in record.former_names}
         meant |= {class_key(c.name): c.id for c in self.all.values() if not c.merged_into}
-        self.ids = {key: self.counts_as[old] for key, old in meant.items() if old in self.counts_as}
+        self.ids = ClassIds(
+            {key: self.counts_as[old] for key, old in meant.items() if old in self.counts_as},
+            session.get_one(Project, project_id).label_values,
+        )
         """By class key. A name means the class that has it, or else the last one that had it."""
         self.editions = {record.id: record.edition for record in found}
         self.edition = max(self.editions.values(), default=0)
