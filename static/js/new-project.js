@@ -47,7 +47,9 @@ const isUnchecked = () => document.getElementById("checking") !== null;
 function show(html) {
   Idiomorph.morph(form(), html, {
     callbacks: {
-      beforeNodeMorphed: (node) => !node.hasAttribute?.("data-own"),
+      // The last two can hold many thousands of options.
+      beforeNodeMorphed: (node, fresh) =>
+        !node.matches?.("[data-own]") && !(node.matches?.("#first-rows, li") && node.isEqualNode(fresh)),
       beforeAttributeUpdated: (name, node) => !(node.id === "header-line" && name === "value"),
     },
   });

@@ -104,15 +104,15 @@ def labeled(*labels, first=0):
 
 
 def test_label_values_hold_for_later_files_and_outlast_a_renaming(owner):
-    values = {"apca": "APAC", "NA": "NA", "TBD": None, "EMEA": "EU"}
-    content = labeled("EU", "APCA", "NA", "tbd", "-", "APAC")
+    values = {"apca": "APAC", "NA": "NA", "TBD": None, "EMEA": "EU", "[1, 2]": None}
+    content = labeled("EU", "APCA", "NA", "tbd", "-", '["APAC"]')
     project = Project.create(owner, content, label_column="label", label_values=values)
     assert project.get()["classes"] == ["APAC", "EU", "NA"]
     assert '"tbd", "-" were read as blank: 2.' in project.get()["last_import"]["detail"]
 
     apac = project.get("/classes")[0]["id"]
     ok(project.request("PATCH", f"/classes/{apac}", json={"name": "Asia"}))
-    more = labeled("TBD", "Apca", "EMEA", "--", "NA", first=6)
+    more = labeled("TBD", "Apca", "EMEA", "--", "NA", "[1, 2]", first=6)
     ok(project.request("POST", "/rows", files={"file": ("more.csv", more)}))
     project.settle()
 

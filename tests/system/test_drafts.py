@@ -9,6 +9,7 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.services.intake import new_projects
 from rowcall.services.intake.drafts import Draft
 from rowcall.services.intake.previews import Preview
+from rowcall.tables.roles import count_values
 from rowcall.web.pages.draft_form import DraftForm
 from tests.support.tables import to_csv
 
@@ -62,6 +63,7 @@ def test_the_owners_choice_of_none_stands():
         ("EU APAC NA", "APAC EU NA"),
         ("ZA BW NA ZM", "BW NA ZA ZM"),
         ("YES NO NA", "NO YES"),
+        ('["cat"] ["dog"] [] ["cat","dog"]', "cat dog"),
     ],
 )
 def test_which_values_start_as_classes(values, classes):
@@ -73,12 +75,12 @@ def test_which_values_start_as_classes(values, classes):
 def test_a_project_gets_the_classes_that_the_page_showed():
     rng, started = random.Random(0), 0
     pool = ["cat", "Cat", "dog", "dgo", "EU", "NA", "-", "+", "TBD", "?", "1.0", ""]
-    for _ in range(150):
+    pool += ['["cat"]', '["cat", "dog"]']
+    for _ in range(200):
         values = rng.sample(pool, rng.randint(3, 7))
-        options = ["blank", *(f"class:{value}" for value in values if value)]
-        fields = {
-            f"meaning.{class_key(v)}": rng.choice(options) for v in rng.sample(values, 2) if v
-        }
+        shown = [value for value in count_values(pa.chunked_array([values])) if value.key]
+        options = ["blank", *(f"class:{value.name}" for value in shown)]
+        fields = {f"meaning.{value.key}": rng.choice(options) for value in rng.choices(shown, k=2)}
         typed = rng.choice([[], [], ["cat", "dog"]])
         draft, form = draft_of({"label": values}, typed, label_column="label", **fields)
         if draft.label_fault() or len(draft.classes) < 2:

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowcall.domain.classes import MAX_CLASSES, class_key, class_name
+from rowcall.domain.classes import MAX_CLASSES, class_key, class_name, label_in
 from rowcall.domain.columns import Column, ColumnKind
+from rowcall.domain.errors import InvalidInput
 from rowcall.tables.numbers import MISSING
 
 # These match a name's words, in lower case and without accents.
@@ -41,22 +42,26 @@ class Value:
     """The cells of a column that spell the same class."""
 
     key: str
+    name: str
     spellings: list[str]
     """The commonest first."""
     count: int
-
-    @property
-    def name(self) -> str:
-        return class_name(self.spellings[0])
+    fault: str | None
+    """Why it is no class, unless the owner says that it is."""
 
 
-def count_values(column: pa.ChunkedArray) -> list[Value]:
-    """The commonest first."""
+def count_values(column: pa.ChunkedArray, known: Collection[str] = ()) -> list[Value]:
+    """The commonest first. `known` has the keys of values that stand as they are written."""
     found: dict[str, Value] = {}
     for entry in sorted(pc.value_counts(column).to_pylist(), key=lambda entry: -entry["counts"]):
-        key = class_key(entry["values"])
-        value = found.setdefault(key, Value(key, [], 0))
-        value.spellings.append(entry["values"])
+        cell, fault = entry["values"], None
+        try:
+            label = label_in(cell, known)
+        except InvalidInput as error:
+            label, fault = cell, str(error)
+        key = class_key(label)
+        value = found.setdefault(key, Value(key, class_name(label), [], 0, fault))
+        value.spellings.append(cell)
         value.count += entry["counts"]
     return sorted(found.values(), key=lambda value: -value.count)
 

@@ -64,7 +64,7 @@ class Draft:
             for value in self.values
             if (label := self.meanings[value.key]) and class_key(label) not in self.classes
         ]
-        """Values that are no typed class, or too long for a class, until the owner decides."""
+        """Values that are no typed class, or that cannot be a class, until the owner decides."""
 
     def class_of(self, value: Value) -> str | None:
         label = self.meanings[value.key]
@@ -166,7 +166,8 @@ class Draft:
 
     def _classes(self) -> dict[str, str]:
         """Names by key. Beside typed classes, only what the owner made a class is one."""
-        meant = self.label_values if self.typed else self.meanings | self.label_values
+        found = {v.key: self.meanings[v.key] for v in self.values if not (v.fault or self.typed)}
+        meant = found | self.label_values
         names = label_column.in_natural_order(
             name for name in meant.values() if name and label_column.can_be_class(name)
         )

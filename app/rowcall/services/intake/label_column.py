@@ -19,7 +19,7 @@ _FILLER = re.compile(r"[-‐‒–—―−_.…/?\s]+")
 
 def meanings(values: Collection[Value], known: Collection[str]) -> dict[str, str | None]:
     """By key, the name of each value's class, or None for no label. `known` holds class keys."""
-    given = known.label_values if isinstance(known, ClassIds) else {}
+    given = _given(known)
     found: dict[str, str | None] = {}
     for value in values:
         if value.key in known:
@@ -46,10 +46,12 @@ def new_classes(
     column: pa.ChunkedArray, name: str, known: Collection[str], *, may_add: bool
 ) -> list[str]:
     """The classes in the column whose keys are not among `known`, in their commonest spelling."""
-    values = count_values(column)
+    values = _values(column, known)
     meant = meanings(values, known)
     found: dict[str, tuple[str, str]] = {}
     for value in values:
+        if value.fault:
+            raise InvalidInput(value.fault)
         label = meant[value.key]
         if label and value.key not in known and class_key(label) not in known:
             found.setdefault(class_key(label), (label, value.spellings[0]))
@@ -70,7 +72,7 @@ def new_classes(
 
 def notes_on_blanks(column: pa.ChunkedArray, known: Collection[str]) -> list[str]:
     """A class may really be called NA, so the owner must hear that it was left out."""
-    blanks = [value for value in count_values(column) if value.key and value.key not in known]
+    blanks = [value for value in _values(column, known) if value.key and value.key not in known]
     note = (
         f"Labels written as {listed(each for value in blanks for each in value.spellings)} were "
         f"read as blank: {sum(value.count for value in blanks):,}. "
@@ -94,6 +96,14 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
         return (len(name) if name.isdecimal() else MAX_CLASS_NAME + 1), name.casefold()
 
     return sorted(map(class_name, names), key=place)
+
+
+def _values(column: pa.ChunkedArray, known: Collection[str]) -> list[Value]:
+    return count_values(column, {*known, *_given(known)})
+
+
+def _given(known: Collection[str]) -> dict[str, str | None]:
+    return known.label_values if isinstance(known, ClassIds) else {}
 
 
 def _count(known: Collection[str]) -> int:

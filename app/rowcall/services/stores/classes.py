@@ -1,6 +1,6 @@
 """A project's classes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -43,6 +43,10 @@ class ClassIds(dict[str, int]):
         meant = {key: class_key(label) for key, label in self.label_values.items() if label}
         super().__init__({key: ids[label] for key, label in meant.items() if label in ids})
         self.update(ids)  # A class that is added under such a name takes it over.
+
+    def without(self, class_ids: Collection[int]) -> "ClassIds":
+        kept = {key: class_id for key, class_id in self.items() if class_id not in class_ids}
+        return ClassIds(kept, self.label_values)
 
     @classmethod
     def planned(cls, names: Iterable[str], label_values: Mapping[str, str | None]) -> "ClassIds":
