@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, ImportState, Project
-from rowcall.domain.classes import class_key
+from rowcall.domain.classes import class_key, label_in
 from rowcall.domain.nouns import Lane, Source
 from rowcall.services.stores import imported_labels, jobs, labels
 from rowcall.services.stores.classes import Classes
@@ -40,7 +40,8 @@ def find_changes(
 ) -> LabelChanges:
     """`rows` has the project's row for each cell of the label column, or 0 for none."""
     spellings, ids = column.unique(), Classes(session, project.id).ids
-    keys = [class_key(text) for text in spellings.to_pylist()]
+    as_written = {*ids, *ids.label_values}
+    keys = [class_key(label_in(text, as_written)) for text in spellings.to_pylist()]
     by_key = np.array([(ids.get(key, 0), zlib.crc32(key.encode())) for key in keys], dtype="<i8")
     given = np.column_stack([rows, by_key[np.asarray(pc.index_in(column, spellings))]])
     given = given[(given[:, :2] > 0).all(axis=1)]
