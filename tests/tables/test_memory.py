@@ -142,7 +142,7 @@ def many_row_groups():
 
 def far_corner(book):
     sheet = test_workbook.add_sheet(book, [[f"c{at}" for at in range(50)], ["x"] * 50, ["y"] * 50])
-    sheet.write(40_000, 0, "z")
+    sheet.write_row(40_000, 0, ["z"] * 50)
 
 
 @capped

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rowcall.domain.classes import class_key
+from rowcall.domain.classes import class_key, label_in
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.frame import typed_frame
@@ -30,7 +30,7 @@ def read_labeled(path: Path, label_column: str) -> tuple[pd.DataFrame, pd.Catego
 
 
 def _classes(spellings: list[str]) -> pd.Categorical:
-    key_of = {spelling: class_key(spelling) for spelling in set(spellings)}
+    key_of = {spelling: class_key(label_in(spelling)) for spelling in set(spellings)}
     keys = [key_of[spelling] for spelling in spellings]
     if "" in keys:
         raise InvalidInput(

@@ -52,7 +52,8 @@ def create_from_upload(
 
 def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project, dict[str, str]]:
     """Check the settings against the file. The classes come with their descriptions."""
-    seen = previews.look(file, settings.read)
+    read = settings.read.expecting([settings.label_column, settings.id_column])
+    seen = previews.look(file, read)
     parse_method_settings(settings.method, settings.method_settings)
     special = [each for each in (settings.label_column, settings.id_column) if each is not None]
     require_columns(
