@@ -49,7 +49,9 @@ RULES = [
     (OWNERS, "POST api@/classes, PATCH api@/classes/*, POST api@/classes/*/merge"),
     (OWNERS, "GET api@/members, PUT api@/members/*, DELETE api@/members/*, GET api@/team"),
     (OWNERS, "PUT api@/members/*/set-aside, DELETE api@/members/*/set-aside"),
-    (OWNERS, "GET api@/review, POST api@/review"),
+    (OWNERS, "GET api@/review, POST api@/review, POST api@/imports/*/undo"),
+    (OWNERS, "POST @/settings/columns/special, POST @/settings/data/labels/columns"),
+    (OWNERS, "POST @/settings/data/mend, POST @/settings/data/*/undo"),
 ]
 ALLOWED = {route: callers for callers, routes in RULES for route in routes.split(", ")}
 
@@ -64,6 +66,7 @@ VALUES = {
     "label": "cat",
     "role": "reader",
     "percent": 99,
+    "import_id": 2**30,
 }
 
 

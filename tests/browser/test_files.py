@@ -104,7 +104,7 @@ def test_rows_and_labels_are_added_later_and_exported_by_filter(page, api):
 
     made_elsewhere = to_csv(["tag", "kind"], [["A-00033", "fox"], ["A-00001", "dog"]])
     labels.get_by_label("File with labels").set_input_files(csv_file(made_elsewhere))
-    labels.get_by_label("Its column with labels").fill("kind")
+    expect(labels.get_by_label("Its column with labels")).to_have_value("kind")
     save(labels, "Import labels")
     project.settle()
     project.answer({1: "cat"})

@@ -96,17 +96,6 @@ def test_a_failure_is_explained_and_can_be_retried(page, api, server):
     expect(page.locator(".headline .badge")).to_have_text("Labeling")
 
 
-def test_a_fault_far_down_a_file_is_explained(page, api):
-    lines = ["n,label", *(f"{n},{CLASSES[n % 3]}" for n in range(150_000)), "7,wolf"]
-    content = "\n".join(lines).encode()
-    project = Project.create(api, content, classes=CLASSES, label_column="label")
-    page.goto(f"{project.path}/label")
-    expect(page.locator("#reason")).to_contain_text("wolf")
-    page.get_by_role("link", name="See the overview").click()
-    expect(page.locator("h1")).to_contain_text("wolf")
-    expect(page.get_by_role("link", name="Upload another file")).to_be_visible()
-
-
 def test_the_pandas_snippet_runs(page, api, monkeypatch):
     page.goto(Project.create(api, animals(30)[0], classes=CLASSES).path)
     monkeypatch.setenv("ROWCALL_TOKEN", api.headers["Authorization"].removeprefix("Bearer "))

@@ -101,7 +101,7 @@ def test_an_import_that_is_cut_off_at_any_write_changes_nothing_and_retry_finish
     assert visible(project)[1:4] != before[1:4]
 
 
-def test_retry_starts_a_first_import_again_but_not_a_refused_file(owner, work, monkeypatch):
+def test_retry_starts_a_first_import_again_and_a_refused_file_fails_again(owner, work, monkeypatch):
     def run_out_of_memory(*_):
         raise MemoryError
 
@@ -121,7 +121,8 @@ def test_retry_starts_a_first_import_again_but_not_a_refused_file(owner, work, m
     states = [ok(each.post("/retry")).json()["state"] for each in (refused, unlucky)]
     work()
 
-    assert states == ["failed", "importing"]
+    assert states == ["importing", "importing"]
+    assert "have the same id" in refused.get()["detail"]
     assert (unlucky.get()["state"], unlucky.get()["rows"]) == ("labeling", 300)
 
 

@@ -1,6 +1,6 @@
 """What a file that has been read adds to a project. Every check comes before the first write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,15 @@ from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, TooLarge, listed
 from rowcall.domain.limits import MAX_ROWS
 from rowcall.services.intake import row_ids
-from rowcall.services.intake.appends import LabelColumns, fit_to_project
+from rowcall.services.intake.appends import LabelColumns, fit_to_project, require_first_columns
 from rowcall.services.intake.new_projects import require_columns
+from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import features
+from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
+from rowcall.worker import equal_rows
+from rowcall.worker.equal_rows import EqualRows
 
 NAMED_ROWS = 1000
 
@@ -32,32 +35,52 @@ class ImportPlan:
     counts: ImportCounts
     columns: list[Column] | None = None
     """Of the first file."""
+    adds_classes: bool = False
+    notes: list[str] = field(default_factory=list)
 
 
 def plan_import(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
+    if job.column_change is not None:
+        return _own_column(job.column_change["new"], table)
     if job.labels_only is not None:
         return _labels(database, project, LabelColumns(**job.labels_only), table)
     if project.row_count:
-        return _append(database, project, table)
-    require_columns(filter(None, [project.label_column, project.id_column]), table.column_names)
+        return _append(database, project, job, table)
+    with database.read() as session:
+        choices = imports.first(session, project.id)
+    return _first(project, choices, table)
+
+
+def _own_column(name: str | None, table: pa.Table) -> ImportPlan:
+    return ImportPlan(table, np.arange(1, len(table) + 1), name, ImportCounts())
+
+
+def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
+    require_first_columns(project, choices, table.column_names)
     if project.id_column is not None:
         row_ids.require_unique(table[project.id_column], project.id_column)
-    columns = profile_columns(table, job.column_kinds)
+    columns = profile_columns(table, choices.column_kinds)
     for column in columns:
-        column.included = column.name not in job.excluded_columns
-    rows = np.arange(1, len(table) + 1)
+        column.included = column.name not in choices.excluded_columns
+    rows, notes = np.arange(1, len(table) + 1), []
+    if lost := [name for name in choices.excluded_columns if name not in table.column_names]:
+        notes.append(
+            f"This file has no column {listed(lost)} to leave out. If it goes by another name "
+            "now, leave that out in the settings."
+        )
+    counts = ImportCounts(added_rows=len(rows))
     return ImportPlan(
-        table, rows, project.label_column, ImportCounts(added_rows=len(rows)), columns
+        table, rows, project.label_column, counts, columns, choices.adds_classes, notes
     )
 
 
-def _append(database: Database, project: Project, table: pa.Table) -> ImportPlan:
+def _append(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
     table = fit_to_project(table, project, features(project))
+    stored = cells.read_all(database, project)
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
     if name := project.id_column:
         row_ids.require_unique(table[name], name)
-        stored = cells.read_all(database, project)
         rows = row_ids.positions_in(table[name], stored[name]) + 1
         is_new = rows == 0
         known = np.flatnonzero(~is_new)
@@ -65,11 +88,37 @@ def _append(database: Database, project: Project, table: pa.Table) -> ImportPlan
         rows[changed] = 0  # A label for other cells says nothing about the stored ones.
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
         counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
+    else:
+        compared = [each for each in all_columns(project) if each.name != project.label_column]
+        equal = equal_rows.compare(table, stored, compared)
+        counts.equal_rows = equal.count
+        may_repeat = counts.equal_rows == len(table) and not job.again
+        if may_repeat and (repeat := _repeat(database, project, table, stored, equal)):
+            return repeat
     counts.added_rows = int(is_new.sum())
     if project.row_count + counts.added_rows > MAX_ROWS:
         raise TooLarge(f"A project holds at most {MAX_ROWS:,} rows. Start another for these.")
     rows[is_new] = project.row_count + 1 + np.arange(counts.added_rows)
     return ImportPlan(table, rows, project.label_column, counts)
+
+
+def _repeat(
+    database: Database, project: Project, table: pa.Table, stored: pa.Table, equal: EqualRows
+) -> ImportPlan | None:
+    """If the file has just the rows of an import, or of the table. Its labels may still be news."""
+    with database.read() as session:
+        earlier = session.scalars(imports.WITH_ROWS, {"project": project.id}).all()
+    batches = [(each.rows, f"the file {listed([each.filename])}") for each in earlier]
+    for rows, what in [*batches, (range(1, project.row_count + 1), "the whole table")]:
+        if equal.are_just(rows):
+            note = (
+                f"This repeats {what} (rows {rows.start:,} to {rows[-1]:,}), so no row was added. "
+                "To add them once more, send it again and choose to repeat it (`again`)."
+            )
+            name, counts = project.label_column, ImportCounts(known_rows=len(rows))
+            twins = equal.twins(rows, (table[name], stored[name]) if name else None)
+            return ImportPlan(table, twins, name, counts, notes=[note])
+    return None
 
 
 def _labels(
@@ -78,18 +127,29 @@ def _labels(
     require_columns([names.id_column, names.label_column], table.column_names)
     ids = table[names.id_column]
     row_ids.require_unique(ids, names.id_column)
-    if project.id_column is None:
+    own = None if names.by_row_number else row_ids.matched_column(project, names.id_column)
+    if own is None:
         known = pa.array(np.arange(1, project.row_count + 1)).cast(pa.string())
     else:
-        known = cells.read_all(database, project)[project.id_column]
+        known = cells.read_whole_column(database, project, own)
+    if own is not None and own != project.id_column:
+        try:
+            row_ids.require_unique(known, own)
+        except InvalidInput as error:
+            raise InvalidInput(
+                f"The project's own column {listed([own])} cannot tell its rows apart. {error} "
+                "Name another, or give row numbers in a column that the project does not have."
+            ) from error
     rows = row_ids.positions_in(ids, known) + 1
     if len(unknown := np.flatnonzero(rows == 0)):
-        what = "id" if project.id_column else "row number"
+        what = "id" if own else "row number"
         raise InvalidInput(
             f"The project has no row with the {what} {listed(ids.take(unknown).to_pylist(), 5)}, "
             f"first used in data row {unknown[0] + 1}. No label was imported."
         )
-    return ImportPlan(table, rows, names.label_column, ImportCounts())
+    meaning = f"matched with the project's column {listed([own])}" if own else "read as row numbers"
+    note = f"The file's column {listed([names.id_column])} was {meaning}."
+    return ImportPlan(table, rows, names.label_column, ImportCounts(), notes=[note])
 
 
 def _differs(sent: pa.Table, stored: pa.Table, project: Project) -> NDArray[np.bool_]:

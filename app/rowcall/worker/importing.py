@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -12,18 +13,18 @@ from rowcall.db.database import Database
 from rowcall.db.deletion import delete_gently
 from rowcall.db.models import Answer, Import, ImportState, Project, RowChunk, RowLabel, SearchChunk
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import InvalidInput, listed
+from rowcall.domain.errors import InvalidInput
 from rowcall.domain.nouns import Lane, State
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.intake import label_column, uploads
-from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.results import search
-from rowcall.services.stores import cells, imported_labels, jobs
+from rowcall.services.stores import cells, imported_labels, jobs, predictions
 from rowcall.services.stores.classes import Classes, append_classes
 from rowcall.services.stores.imported_labels import Pairs
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.tables.loading import load_table
+from rowcall.worker import column_labels, first_classes, import_reports
 from rowcall.worker.import_labels import LabelChanges, find_changes
 from rowcall.worker.import_plans import NAMED_ROWS, ImportPlan, plan_import
 
@@ -73,7 +74,7 @@ def _fail(project: Project, record: Import, cause: str) -> None:
 
 
 def _remove_leftovers(database: Database, project_id: int, is_turn: ColumnElement[bool]) -> None:
-    """Of attempts that failed or were killed. `is_turn` stops a worker that was taken for dead."""
+    """Of imports that failed, were killed or undone. `is_turn` stops a worker taken for dead."""
     rows = select(Project.row_count).filter_by(id=project_id).scalar_subquery()
     undone = (
         select(Import.id).filter_by(project_id=project_id).where(Import.state != ImportState.DONE)
@@ -89,6 +90,7 @@ def _remove_leftovers(database: Database, project_id: int, is_turn: ColumnElemen
     delete_gently(
         database, Answer, Answer.import_id.in_(undone), is_turn, at_a_time=_LABELS_A_WRITE
     )
+    predictions.cut(database, project_id, is_turn)
 
 
 class _Importer:
@@ -104,23 +106,28 @@ class _Importer:
         _remove_leftovers(self.database, self.project.id, mine.exists())
         try:
             plan = plan_import(self.database, self.project, self.record, self._read())
-            labels = self._label_changes(plan, plan.label_column) if plan.label_column else None
+            self._settle_classes(plan)
         except InvalidInput as error:
             with self._write() as (session, project, record):
                 _fail(project, record, str(error))
                 self._finish(session)
             return
+        self.notes = plan.notes + self.notes
+        labels = self._label_changes(plan, plan.label_column) if plan.label_column else None
         if plan.counts.added_rows:
             self._store_cells(plan)
         if labels:
             self._stage_labels(labels.news)
-        self._commit(plan, labels)
+        self._commit(plan, labels, self._stage_withdrawals(plan))
 
     def _read(self) -> pa.Table:
         def tell(share: float) -> None:
             with self._write() as (_, _, record):
                 record.progress = _READING_SHARE * share
 
+        if change := self.record.column_change:
+            read = partial(cells.read_whole_column, self.database, self.project)
+            return pa.table({name: read(name) for name in change.values() if name})
         assert self.record.upload_id is not None
         options = ReadOptions.model_validate(self.record.read_options)
         with uploads.opened(self.database, self.record.upload_id) as file:
@@ -128,25 +135,53 @@ class _Importer:
         self.notes += facts.notes
         return table
 
+    def _settle_classes(self, plan: ImportPlan) -> None:
+        """Stored cells cannot be mended, so what is no class in them is only named."""
+        if self.record.column_change:
+            return
+        name, may_add = plan.label_column, plan.adds_classes
+        with self.database.read() as session:
+            known = Classes(session, self.project.id).ids
+            may_drop = may_add and name
+            unmet = (
+                first_classes.unmet(session, self.record, plan.table[name]) if may_drop else set()
+            )
+        known = {key: class_id for key, class_id in known.items() if class_id not in unmet}
+        new = (
+            label_column.new_classes(plan.table[name], name, known, may_add=may_add) if name else []
+        )
+        label_column.require_two_classes(len(set(known.values())) + len(new))
+        if new or unmet:
+            with self._write() as (session, _, _):
+                first_classes.drop(session, self.project.id, unmet)
+                append_classes(session, self.project.id, new)
+
     def _label_changes(self, plan: ImportPlan, name: str) -> LabelChanges:
         column = plan.table[name]
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
-        new = label_column.new_classes(column, name, known, may_add=self.record.adds_classes)
-        label_column.require_two_classes(len(set(known.values())) + len(new))
-        if new:
-            with self._write() as (session, _, _):
-                append_classes(session, self.project.id, new)
-        with self.database.read() as session:
-            self.notes += label_column.notes_on_blanks(
-                column, Classes(session, self.project.id).ids
-            )
             changes = find_changes(session, self.project, self.record, plan.rows, column)
+        notes_on = (
+            column_labels.notes if self.record.column_change else label_column.notes_on_blanks
+        )
+        self.notes += notes_on(column, known)
         counts = plan.counts
         counts.labels, counts.replaced_labels = len(changes.news), len(changes.replaced_rows)
         counts.replaced_rows = changes.replaced_rows[:NAMED_ROWS].tolist()
         counts.outdated_labels = changes.outdated
         return changes
+
+    def _stage_withdrawals(self, plan: ImportPlan) -> list[int]:
+        """Of a former label column's labels. Returns their rows."""
+        if not (old := (self.record.column_change or {}).get("old")):
+            return []
+        new = plan.table[plan.label_column] if plan.label_column else None
+        with self.database.read() as session:
+            pairs = column_labels.withdrawals(session, self.project, plan.table[old], new)
+        self._stage_labels(pairs)
+        plan.counts.withdrawn_labels = len(pairs)
+        rows: list[int] = pairs[:, 0].tolist()
+        return rows
 
     def _store_cells(self, plan: ImportPlan) -> None:
         is_new = plan.rows >= self.first_row
@@ -175,14 +210,15 @@ class _Importer:
                 if new:
                     imported_labels.publish(session, record, new[0], new[-1])
 
-    def _commit(self, plan: ImportPlan, labels: LabelChanges | None) -> None:
+    def _commit(self, plan: ImportPlan, labels: LabelChanges | None, withdrawn: list[int]) -> None:
         counts = plan.counts
         with self._write() as (session, project, record):
             imported_labels.publish(session, record, 1, project.row_count)
             record.state, record.progress, record.round = ImportState.DONE, 1, project.round
-            record.counts, record.digest = counts.model_dump(), labels.digest if labels else None
+            record.counts = counts.model_dump()
+            record.digest = labels.digest if labels and not record.column_change else None
             record.first_row = self.first_row if counts.added_rows else None
-            record.detail = " ".join(_told(counts, record) + self.notes)
+            record.detail = " ".join(import_reports.sentences(counts, record, project) + self.notes)
             if plan.columns is not None:
                 project.column_names = plan.table.column_names
                 project.columns = [column.model_dump() for column in plan.columns]
@@ -194,6 +230,8 @@ class _Importer:
                 progress.recount(session, project, cause, sorted(labels.news[:, 0].tolist()))
             elif labels and counts.labels:
                 progress.void_audit(session, project, cause, labels.relabeled_rows)
+            if withdrawn:
+                progress.recount(session, project, "The label column was changed.", withdrawn)
             if counts.added_rows:
                 progress.mark_appended(session, project)
             self._finish(session)
@@ -211,27 +249,3 @@ class _Importer:
             if record is None or record.attempt != self.record.attempt:
                 raise Superseded
             yield session, project, record
-
-
-def _told(counts: ImportCounts, record: Import) -> list[str]:
-    sentences = [f"Rows added: {counts.added_rows:,}.", f"Labels imported: {counts.labels:,}."]
-    if counts.replaced_labels:
-        sentences.append(
-            f"Of those, in place of labels imported earlier: {counts.replaced_labels:,} "
-            f"(the first in row {counts.replaced_rows[0]})."
-        )
-    if counts.outdated_labels:
-        how = "import the file again" if record.labels_only else "import them as labels"
-        sentences.append(
-            "Labels that came before and have been replaced since were left out: "
-            f"{counts.outdated_labels:,}. To go back to them, {how}"
-            + (" and choose to repeat it." if record.labels_only else ".")
-        )
-    if counts.known_rows:
-        sentences.append(f"Rows that were there already: {counts.known_rows:,}.")
-    if counts.changed_rows:
-        sentences.append(
-            f"Rows whose id is known but whose cells differ: {counts.changed_rows:,} "
-            f"({listed(counts.changed_ids, 5)}). They stay as they were first uploaded."
-        )
-    return sentences

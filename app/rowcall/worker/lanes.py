@@ -33,10 +33,14 @@ class LaneSpec:
     """After the last try. The default leaves the job open, and the project failed."""
     retries_errors: bool = True
     """Otherwise it is tried again only if it was cut off."""
+    needs_rows: bool = True
+    """It has nothing to do until the first import is done, which ends by asking for a round."""
 
 
 LANES = {
-    Lane.IMPORT: LaneSpec("reading the file", importing.import_next, give_up=importing.give_up),
+    Lane.IMPORT: LaneSpec(
+        "reading the file", importing.import_next, give_up=importing.give_up, needs_rows=False
+    ),
     Lane.RECOUNT: LaneSpec("recounting the answers", recounting.recount),
     Lane.LEARN: LaneSpec("learning from the answers", rounds.run_round, at_once=3),
     Lane.SCORE: LaneSpec("labeling the table", scoring.store_predictions),
@@ -52,5 +56,5 @@ LANES = {
     Lane.MAP: LaneSpec(
         "drawing the map", mapping.draw, at_once=1, give_up=jobs.abandon, retries_errors=False
     ),
-    Lane.PURGE: LaneSpec("deleting the project", purging.purge, at_once=1),
+    Lane.PURGE: LaneSpec("deleting the project", purging.purge, at_once=1, needs_rows=False),
 }

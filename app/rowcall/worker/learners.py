@@ -18,7 +18,7 @@ from rowcall.learning.models.model import Model
 from rowcall.learning.task import KnownLabels, LabeledRows, Task
 from rowcall.services.labeling import skips
 from rowcall.services.progress import Jobs
-from rowcall.services.stores import audits, cells, jobs, labels, standings
+from rowcall.services.stores import audits, cells, jobs, labels, removals, standings
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import features
 from rowcall.tables.frame import typed_frame
@@ -77,7 +77,11 @@ class Learner:
                 work = jobs.of(session, project.id)
                 classes = ClassIndex(Classes(session, project.id))
                 recipe = Recipe(
-                    features(project), classes.ids, project.method, project.method_settings
+                    features(project),
+                    classes.ids,
+                    project.method,
+                    project.method_settings,
+                    removals.latest(session, project.id),
                 )
                 known = _known_labels(session, project, classes)
                 if self.latest and self.latest.number == project.round:
@@ -93,6 +97,8 @@ class Learner:
         with self.lock:
             with database.read() as session:
                 number = session.get_one(Project, self.project_id).round
+                if self.latest and removals.any_since(session, self.latest.inputs.project):
+                    self.latest = None
             if self.latest is None or self.latest.number != number:
                 given = self.inputs(database)
                 fit = given.loop.restore(given.known, given.state, given.project.queue_size)

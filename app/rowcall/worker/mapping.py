@@ -7,7 +7,8 @@ from rowcall.db.database import Database
 from rowcall.db.models import Project, QueueRow, Round, TableMap
 from rowcall.learning.mapping import lay_out
 from rowcall.learning.models.lead import TABPFN
-from rowcall.services.stores import jobs, predictions
+from rowcall.services.access import lock_project
+from rowcall.services.stores import jobs, predictions, removals
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker.learners import learner_for
 from rowcall.worker.numbering import row_numbers, row_positions
@@ -35,6 +36,9 @@ def draw(database: Database, job: JobStatus) -> None:
         for row, (x, y) in zip(row_numbers(layout.rows), layout.places.tolist(), strict=True)
     ]
     with database.write() as session:
+        lock_project(session, project.id)
+        if removals.any_since(session, project):
+            return
         session.merge(
             TableMap(project_id=project.id, round=project.round, space=layout.space, points=points)
         )

@@ -9,20 +9,18 @@ from sqlalchemy.orm import Session
 from rowcall.db.database import Database
 from rowcall.db.models import PredictionRequest
 from rowcall.domain.errors import Conflict, RowcallError
-from rowcall.services.results.predicting import Prediction, Predictions
+from rowcall.services.results.predicting import IS_WAITING, Prediction, Predictions, refuse_waiting
 from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.tables.frame import typed_frame
 from rowcall.worker.learners import FittedRound, learner_for
 
-_IS_WAITING = PredictionRequest.reply.is_(None)
-
 
 def answer_waiting(database: Database, job: JobStatus) -> None:
     fitted = learner_for(job.project_id).fitted(database)
     with database.read() as session:
-        query = select(PredictionRequest).filter_by(project_id=job.project_id).where(_IS_WAITING)
+        query = select(PredictionRequest).filter_by(project_id=job.project_id).where(IS_WAITING)
         waiting, names = session.scalars(query).all(), Classes(session, job.project_id).names
     replies = {request.id: _reply(fitted, request.cells, names) for request in waiting}
     with database.write(durable=False) as session:  # Nobody waits for them after a power cut.
@@ -32,8 +30,7 @@ def answer_waiting(database: Database, job: JobStatus) -> None:
 
 
 def give_up(session: Session, job: JobStatus, cause: str) -> None:
-    waiting = update(PredictionRequest).filter_by(project_id=job.project_id).where(_IS_WAITING)
-    session.execute(waiting.values(reply={"refusal": cause}))
+    refuse_waiting(session, job.project_id, cause)
     jobs.finish(session, job)
 
 

@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from sqlalchemy import select
+from sqlalchemy import select, union
 
 from rowcall.db.database import Database
-from rowcall.db.models import Answer, Project
+from rowcall.db.models import Answer, Project, RowLabel
 from rowcall.domain.nouns import Lane
 from rowcall.services import progress
 from rowcall.services.access import lock_project
@@ -19,13 +19,17 @@ _ROWS_A_WRITE = 1000
 def recount(database: Database, job: JobStatus) -> None:
     with database.read() as session:
         project = session.get_one(Project, job.project_id)
-        query = select(Answer.row).filter_by(project_id=project.id).distinct()
-        rows = iter(
-            session.scalars(query.where(Answer.row <= project.row_count).order_by(Answer.row)).all()
+        # The entries of an undone import may be gone before its labels are.
+        labeled = (
+            select(model.row).filter_by(project_id=project.id).where(model.row <= project.row_count)
+            for model in (Answer, RowLabel)
         )
+        rows = iter(sorted(session.scalars(union(*labeled))))
     while some := list(islice(rows, _ROWS_A_WRITE)):
         with database.write() as session:
-            Log(session, lock_project(session, job.project_id), some).store_labels(some)
+            project = lock_project(session, job.project_id)
+            some = [row for row in some if row <= project.row_count]  # An undo may have come.
+            Log(session, project, some).store_labels(some)
     with database.write() as session:
         project = lock_project(session, job.project_id)
         progress.mark_relabeled(session, project)

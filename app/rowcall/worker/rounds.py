@@ -25,9 +25,8 @@ _OLDER_ROUNDS = 100
 
 def run_round(database: Database, job: JobStatus) -> None:
     with database.read() as session:
-        has_rows = session.get_one(Project, job.project_id).row_count > 0
         is_recounting = jobs.of(session, job.project_id)[Lane.RECOUNT].is_open
-    if is_recounting or not has_rows:  # A recount, or the first import, ends by asking for a round.
+    if is_recounting:  # That ends by asking for a round.
         with database.write() as session:
             _finish(session, job)
         return

@@ -13,7 +13,7 @@ from rowcall.db.faults import describe_fault
 from rowcall.db.models import Job, Project
 from rowcall.domain.errors import RowcallError
 from rowcall.domain.nouns import Lane
-from rowcall.services.stores import jobs
+from rowcall.services.stores import jobs, removals
 from rowcall.services.stores.jobs import MAX_FAILURES, JobStatus
 from rowcall.worker.lanes import LANES
 
@@ -94,12 +94,21 @@ def _run_in_turn(database: Database, job: JobStatus) -> None:
 
 def _run(database: Database, job: JobStatus) -> None:
     spec, began = LANES[job.lane], time.perf_counter()
+    before = None
     try:
-        spec.run(database, job)
+        with database.read() as session:
+            before = session.get(Project, job.project_id)
+        if spec.needs_rows and before and not before.row_count:
+            with database.write() as session:
+                jobs.finish(session, job)
+        else:
+            spec.run(database, job)
     except Exception as error:
         with database.read() as session:
             if job.lane != Lane.PURGE and _is_deleted(session, job):
                 return  # Its data went from under it.
+            if before and removals.any_since(session, before):
+                return  # So did some of its rows. It is still due.
         log.exception("Project %d: %s failed", job.project_id, job.lane)
         with database.write() as session:
             for now, _ in _locked_jobs(session, job.project_id):

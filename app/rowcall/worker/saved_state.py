@@ -26,10 +26,14 @@ class Recipe:
     class_ids: list[int]
     method: str
     settings: dict[str, Any]
+    removal: int
+    """The latest of rows. The state names rows by their numbers, which others may have by now."""
 
     def as_text(self) -> str:
         columns = [(each.name, each.kind) for each in self.columns]
-        return json.dumps((columns, self.class_ids, self.method, self.settings), sort_keys=True)
+        parts = [columns, self.class_ids, self.method, self.settings]
+        # Only once there is one, or an upgrade would start every method afresh.
+        return json.dumps([*parts, self.removal] if self.removal else parts, sort_keys=True)
 
 
 def load(session: Session, project_id: int) -> Mapping[str, SavedState]:
@@ -40,7 +44,7 @@ def load(session: Session, project_id: int) -> Mapping[str, SavedState]:
 
 
 def for_recipe(state: LoopState, recipe: Recipe) -> LoopState:
-    """The method starts afresh from the answers when its classes, columns or settings change."""
+    """The method starts afresh from the answers when its recipe changes."""
     text = recipe.as_text()
     if _RECIPE in state.arrays and state.arrays[_RECIPE]["text"] == text:
         return state

@@ -9,7 +9,7 @@ from rowcall.db.database import Database
 from rowcall.db.models import PredictionSet, Project
 from rowcall.learning.loop import Scores
 from rowcall.services.access import lock_project
-from rowcall.services.stores import jobs, predictions
+from rowcall.services.stores import jobs, predictions, removals
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker.learners import FittedRound, learner_for
 from rowcall.worker.numbering import row_numbers
@@ -24,7 +24,9 @@ def store_predictions(database: Database, job: JobStatus) -> None:
     new_id = _write_set(database, fitted, old_id) if is_outdated else old_id
     with database.write() as session:
         project = lock_project(session, job.project_id)
-        if project.prediction_set_id == old_id:
+        if project.prediction_set_id == old_id and not removals.any_since(
+            session, fitted.inputs.project
+        ):
             if predictions.has_labels(session, old_id) > predictions.has_labels(session, new_id):
                 # The last label was undone, and an empty set cannot say which rows it changed.
                 project.recounted_round = max(project.recounted_round, fitted.number - 1)

@@ -1,14 +1,20 @@
-// The page loads anew when the classes change. That can move keys, so it then says what changed.
+// The page loads anew when the classes or the table change. Keys can move, so it says what changed.
 
 export function reloadFrom(classes) {
   history.replaceState({ classes }, "");
   location.reload();
 }
 
+export function reloadForTable() {
+  history.replaceState({ isNewTable: true }, "");
+  location.reload();
+}
+
 /** What sets `classes` apart from those before the reload. It is told only once. */
 export function takeClassNews(classes) {
-  const before = history.state?.classes;
+  const { classes: before, isNewTable } = history.state ?? {};
   history.replaceState(null, "");
+  if (isNewTable) return "An owner has changed the table. Check the row and the classes before you go on.";
   if (!before?.length) return "";
   const listed = (title, names) => (names.length ? ` ${title}: ${names.join(", ")}.` : "");
   const added = listed("New", classes.filter((name) => !before.includes(name)));

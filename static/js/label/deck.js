@@ -1,5 +1,8 @@
 export const rowOf = (card) => Number(card.dataset.row);
 
+/** What an action names its row by. After an import is undone, another row may get the number. */
+export const placeOf = (card) => ({ row: rowOf(card), as_of: Number(card.dataset.asOf) });
+
 /** The rows that are loaded and not yet answered. The first one is on the screen. */
 export class Deck {
   cards = [];

@@ -1,8 +1,8 @@
 // The Label screen: what each key and button does. Nothing here waits for a save.
 
 import { ignoreSecondClicks } from "../double-clicks.js";
-import { reloadFrom, takeClassNews } from "./class-news.js";
-import { Deck, rowOf } from "./deck.js";
+import { reloadForTable, reloadFrom, takeClassNews } from "./class-news.js";
+import { Deck, placeOf } from "./deck.js";
 import { Outbox } from "./outbox.js";
 import { Picker } from "./picker.js";
 import { Server } from "./server.js";
@@ -29,7 +29,10 @@ let isFetchingCard = false;
 const shownCard = () => (isFetchingCard ? undefined : (changing?.card ?? deck.top));
 
 function draw() {
-  if (sync.news && sync.news.classes !== page.classes && outbox.durable) return reloadFrom(names);
+  if (sync.news && outbox.durable) {
+    if (sync.news.table !== page.table) return reloadForTable();
+    if (sync.news.classes !== page.classes) return reloadFrom(names);
+  }
   const refused = new Set(outbox.refused.map(({ key }) => key));
   history = history.filter(({ key }) => !refused.has(key));
   drawRow(changing?.card ?? deck.top, changing);
@@ -54,7 +57,7 @@ function settle(action) {
   const was = changing && { class_id: changing.class_id, label: changing.label };
   if (changing) changing = null;
   else deck.take();
-  submit({ ...action, row: rowOf(card) }, { card, gist: card.dataset.gist, was });
+  submit({ ...action, ...placeOf(card) }, { card, gist: card.dataset.gist, was });
   return true;
 }
 
@@ -63,9 +66,9 @@ async function undo() {
   const entry = history.at(-1);
   if (!entry || !(entry.card || (await fetchCard(entry)))) return;
   history.pop();
-  if (entry.was) return submit({ kind: "answer", row: entry.row, ...entry.was });
+  if (entry.was) return submit({ kind: "answer", ...placeOf(entry.card), ...entry.was });
   deck.putBack(entry.card);
-  submit({ kind: "undo", row: entry.row });
+  submit({ kind: "undo", ...placeOf(entry.card) });
 }
 
 async function change(entry) {
@@ -90,6 +93,7 @@ async function fetchCard(entry) {
   isFetchingCard = true;
   try {
     entry.card = await server.answeredCard(entry.row);
+    entry.card.dataset.asOf = entry.as_of ?? page.asOf;
   } catch (error) {
     byId("unshown").textContent = `Row ${entry.row} cannot be shown. ${error.message}`;
   }

@@ -38,11 +38,12 @@ export class Server {
   }
 
   send(actions) {
-    const [{ kind, row, note, flag, key }] = actions;
-    if (kind === "undo") return call(this.user, "DELETE", `${this.api}/answers/${row}?key=${encodeURIComponent(key)}`);
-    if (kind === "skip") return call(this.user, "POST", `${this.api}/skips`, { row, note, flag, key });
+    const [{ kind, row, as_of, note, flag, key }] = actions;
+    const query = new URLSearchParams(as_of === undefined ? { key } : { key, as_of });
+    if (kind === "undo") return call(this.user, "DELETE", `${this.api}/answers/${row}?${query}`);
+    if (kind === "skip") return call(this.user, "POST", `${this.api}/skips`, { row, as_of, note, flag, key });
     // An answer that release 0.1.0 left unsent has only its label.
-    const answers = actions.map(({ row, class_id, label, key }) => ({ row, key, ...(class_id ? { class_id } : { label }) }));
+    const answers = actions.map(({ row, as_of, class_id, label, key }) => ({ row, as_of, key, ...(class_id ? { class_id } : { label }) }));
     return call(this.user, "POST", `${this.api}/answers`, { answers });
   }
 

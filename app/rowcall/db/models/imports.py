@@ -34,10 +34,11 @@ class ImportState(StrEnum):
     PENDING = "pending"
     DONE = "done"
     FAILED = "failed"
+    UNDONE = "undone"
 
 
 class Import(Base):
-    """The reading of one upload into a project."""
+    """The reading of one upload into a project, or of a label column that was chosen later."""
 
     __tablename__ = "imports"
     __table_args__ = (Index(None, "project_id"), Index(None, "state"), NEVER_REUSE_IDS)
@@ -52,6 +53,10 @@ class Import(Base):
     adds_classes: Mapped[bool] = mapped_column(default=False)
     labels_only: Mapped[dict[str, Any] | None]
     """The `label_column` and `id_column` of a file that brings labels for existing rows."""
+    column_change: Mapped[dict[str, Any] | None]
+    """The project's `old` and `new` label column, where its own cells stand in for a file."""
+    again: Mapped[bool] = mapped_column(default=False)
+    """Its rows are added even if they repeat an earlier import's."""
     state: Mapped[ImportState] = mapped_column(default=ImportState.PENDING)
     attempt: Mapped[int] = mapped_column(default=0)
     """A worker that was taken for dead finds this raised, and stops writing."""
@@ -63,11 +68,20 @@ class Import(Base):
 
     # Once it is done.
     round: Mapped[int | None]
+    """In which it was done, or undone."""
     first_row: Mapped[int | None]
     """Of those that it added."""
     digest: Mapped[str | None]
     """Of its labels, to know them if they come again."""
+    undone_generation: Mapped[int | None]
+    """The project's first without it."""
 
     @property
     def can_retry(self) -> bool:
-        return self.is_given_up and self.upload_id is not None
+        return self.state == ImportState.FAILED and bool(self.upload_id or self.column_change)
+
+    @property
+    def rows(self) -> range:
+        """Those that it added."""
+        first = self.first_row or 1
+        return range(first, first + self.counts.get("added_rows", 0))

@@ -141,6 +141,8 @@ class Handout(Base):
     user_id: Mapped[UserKey]
     row: Mapped[int] = mapped_column(primary_key=True)
     reason: Mapped[AskReason]
+    is_void: Mapped[bool] = mapped_column(default=False)
+    """That row has been removed since, and its number may be another's."""
 
 
 class Skip(Base):

@@ -10,16 +10,16 @@ from pydantic import BaseModel
 from rowcall.db.database import Database
 from rowcall.db.models import Import, Project
 from rowcall.domain.columns import Column, ReadOptions
-from rowcall.domain.errors import InvalidInput, listed
-from rowcall.domain.nouns import Lane
-from rowcall.services.access import Right, open_project
-from rowcall.services.intake import label_column, previews, uploads
+from rowcall.domain.errors import Conflict, InvalidInput, listed
+from rowcall.domain.nouns import State
+from rowcall.services.access import Access, Right, open_project
+from rowcall.services.intake import label_column, label_files, mending, previews, row_ids, uploads
 from rowcall.services.intake.new_projects import require_columns
-from rowcall.services.managing import projects
+from rowcall.services.managing import imports, projects
 from rowcall.services.people.credentials import Caller
-from rowcall.services.stores import cells, jobs
+from rowcall.services.stores import cells
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import features
+from rowcall.services.stores.columns import column_named, features
 from rowcall.tables.hints import spelling_conflict
 from rowcall.tables.writer import ExportFormat, write_table
 
@@ -29,6 +29,8 @@ class LabelColumns(BaseModel):
     id_column: str
     again: bool = False
     """Even if the same labels were imported before."""
+    by_row_number: bool = False
+    """No column was named and the project has no ids, so none of its own columns is meant."""
 
 
 class Appender:
@@ -39,20 +41,32 @@ class Appender:
         with database.read() as session:
             access = open_project(session, caller, project_id)
             access.require_to_change(Right.MANAGE)
-            cells.check_rows(access.project, [])
             self._project, self._features = access.project, features(access.project)
-            self._classes = Classes(session, project_id)
+            self._classes, self._kept = Classes(session, project_id), mending.kept_options(access)
+            self._first = imports.first(session, project_id)
+            _require_turn(access)
 
     def add_records(self, records: Sequence[cells.Record]) -> projects.ProjectStatus:
+        """Equal records may well be different events, so they are never taken for a repeat."""
+        cells.check_rows(self._project, [])
         table = cells.from_records(self._project, records, _needed(self._project))
         content = b"".join(write_table(ExportFormat.PARQUET, table.schema, table.to_batches()))
-        return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions())
+        return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions(), again=True)
 
-    def add_file(self, filename: str, file: BinaryIO, read: ReadOptions) -> projects.ProjectStatus:
-        head = fit_to_project(previews.look(file, read).head, self._project, self._features)
-        if name := self._project.label_column:
+    def add_file(
+        self, filename: str, file: BinaryIO, read: ReadOptions, *, again: bool = False
+    ) -> projects.ProjectStatus:
+        """To a project without rows, this is its first file."""
+        project = self._project
+        read = mending.options_for(file, read, self._kept, project)
+        head = previews.look(file, read).head
+        if project.row_count:
+            head = fit_to_project(head, project, self._features)
+        else:
+            require_first_columns(project, self._first, head.column_names)
+        if (name := project.label_column) and (project.row_count or not self._first.adds_classes):
             label_column.new_classes(head[name], name, self._classes.ids, may_add=False)
-        return self._stage(filename, file, read, None)
+        return self._stage(filename, file, read, Import(again=again), head.column_names)
 
     def add_labels(
         self,
@@ -64,31 +78,58 @@ class Appender:
         *,
         again: bool,
     ) -> projects.ProjectStatus:
-        """Without an `id_column` in the project, the file's ids are row numbers."""
-        ids = ids or self._project.id_column or "row"
-        names = LabelColumns(label_column=labels, id_column=ids, again=again)
-        head = previews.look(file, read).head
+        """`row_ids.matched_column` says what the file's ids stand for."""
+        cells.check_rows(self._project, [])
+        head, default = previews.look(file, read).head, self._project.id_column
+        names = LabelColumns(
+            label_column=column_named(labels, head.column_names),
+            id_column=column_named(ids or default or row_ids.ROW_NUMBERS, head.column_names),
+            again=again,
+            by_row_number=not (ids or default),
+        )
+        labels = names.label_column
         require_columns([names.id_column, labels], head.column_names)
         label_column.new_classes(head[labels], labels, self._classes.ids, may_add=False)
-        return self._stage(filename, file, read, names)
+        record = Import(labels_only=names.model_dump())
+        return self._stage(filename, file, read, record, head.column_names)
+
+    def offer_columns(self, file: BinaryIO, read: ReadOptions) -> label_files.Offer:
+        """For `add_labels`."""
+        return label_files.offer(previews.look(file, read).head, self._project, self._classes)
 
     def _stage(
-        self, filename: str, file: BinaryIO, read: ReadOptions, names: LabelColumns | None
+        self, filename: str, file: BinaryIO, read: ReadOptions, record: Import, names: list[str]
     ) -> projects.ProjectStatus:
         upload = uploads.stage(self._database, self._caller, filename, file)
         with self._database.write() as session:
             access = open_project(session, self._caller, self._project.id)
-            session.add(
-                Import(
-                    project_id=access.project.id,
-                    upload_id=upload.id,
-                    filename=upload.filename,
-                    read_options=read.model_dump(exclude_none=True),
-                    labels_only=names and names.model_dump(),
-                )
-            )
-            jobs.request(session, access.project.id, Lane.IMPORT)
+            project = access.project
+            _require_turn(access)
+            if bool(project.row_count) != bool(self._project.row_count):
+                raise Conflict("The project's first import changed meanwhile. Send the file again.")
+            if not project.row_count:
+                project.column_names = names
+            record.project_id, record.upload_id = project.id, upload.id
+            record.filename = upload.filename
+            record.read_options = read.model_dump(exclude_none=True)
+            session.add(record)
+            mending.start(access)
             return projects.status(access)
+
+
+def require_first_columns(project: Project, first: Import, names: list[str]) -> None:
+    special = list(filter(None, [project.label_column, project.id_column]))
+    require_columns(special, names)
+    if set(names) <= {*special, *first.excluded_columns}:
+        raise InvalidInput(
+            "The file has no column to learn from, besides the label, the id and those left out."
+        )
+
+
+def _require_turn(access: Access) -> None:
+    """Until the first file is in, there are no columns to check another against."""
+    if access.project.state == State.IMPORTING:
+        cells.check_rows(access.project, [])
 
 
 def fit_to_project(table: pa.Table, project: Project, used: list[Column]) -> pa.Table:

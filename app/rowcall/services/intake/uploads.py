@@ -10,7 +10,8 @@ from functools import partial
 from itertools import count
 from typing import BinaryIO, cast
 
-from sqlalchemy import select
+from sqlalchemy import exists, select, update
+from sqlalchemy.orm import aliased
 
 from rowcall.db.database import Database
 from rowcall.db.deletion import delete_gently
@@ -20,6 +21,7 @@ from rowcall.services.people.credentials import Caller
 
 _CHUNK_BYTES = 2**21
 _KEPT_SECONDS = 24 * 3600
+_KEPT_TO_MEND_SECONDS = 7 * _KEPT_SECONDS
 _COPIES = 3
 """The staged file, its rows and their search index."""
 _SPARE_BYTES = 2**25
@@ -76,12 +78,23 @@ def opened(database: Database, upload_id: int) -> Iterator[BinaryIO]:
 
 
 def discard_unneeded(database: Database) -> None:
-    """Those that have been read, and after a day those that were never used or were given up."""
-    waiting = select(Import.id).filter_by(upload_id=Upload.id, state=ImportState.PENDING).exists()
-    used = select(Import.id).filter_by(upload_id=Upload.id, is_given_up=False).exists()
-    old = Upload.created_at < time.time() - _KEPT_SECONDS
+    """Those that have been read or replaced, the unused after a day, the failed after a week."""
+    reading, later = select(Import.id).where(Import.upload_id == Upload.id), aliased(Import)
+    is_last = ~exists().where(
+        later.project_id == Import.project_id, later.id > Import.id, later.column_change.is_(None)
+    )
+    is_recent = Upload.created_at > time.time() - _KEPT_TO_MEND_SECONDS
+    is_mendable = (Import.state == ImportState.FAILED) & is_last & is_recent
+    is_needed = reading.where((Import.state == ImportState.PENDING) | is_mendable).correlate(Upload)
+    is_old = Upload.created_at < time.time() - _KEPT_SECONDS
     with database.read() as session:
-        ids = session.scalars(select(Upload.id).where(~waiting, used | old)).all()
+        unneeded = select(Upload.id).where(~is_needed.exists(), reading.exists() | is_old)
+        ids = session.scalars(unneeded).all()
     if ids:
+        with database.write() as session:  # Or a retry could read what is left of one.
+            lent = update(Import).where(Import.upload_id.in_(ids))
+            session.execute(lent.filter_by(state=ImportState.FAILED).values(upload_id=None))
+            retried = session.scalars(select(Import.upload_id).filter_by(state=ImportState.PENDING))
+            ids = list(set(ids) - set(retried))
         delete_gently(database, UploadChunk, UploadChunk.upload_id.in_(ids), at_a_time=4)
         delete_gently(database, Upload, Upload.id.in_(ids), at_a_time=100)

@@ -13,8 +13,8 @@ from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import Name, Positive
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts, keys, queue, second_opinions, skips
+from rowcall.services.labeling.handouts import AsOf
 from rowcall.services.stores.answer_log import Log
-from rowcall.services.stores.cells import check_rows
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.row_history import Entry
 
@@ -31,6 +31,7 @@ class GivenAnswer(BaseModel):
         Positive | None, Field(description="In place of `label`. No rename changes its meaning")
     ] = None
     key: Annotated[Name | None, Field(description="An answer with a used key is ignored")] = None
+    as_of: AsOf = None
 
     @model_validator(mode="after")
     def _names_one_class(self) -> Self:
@@ -70,7 +71,7 @@ _END_LEASES = (
 def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -> int:
     """Store all of the answers or none, and return how many were news."""
     access.require_to_change(Right.LABEL)
-    check_rows(access.project, (answer.row for answer in given))
+    handouts.require_rows(access, ((answer.row, answer.as_of) for answer in given))
     given, user_id = _with_unused_keys(access, given), access.caller.id
     log = Log(access.session, access.project, {answer.row for answer in given})
     last = {answer.row: log.classes.id_of(answer.chosen) for answer in given}
@@ -96,10 +97,10 @@ def record(access: Access, given: Sequence[GivenAnswer], lease_seconds: float) -
     return len(news)
 
 
-def rule(access: Access, row: int, label: str | None) -> None:
+def rule(access: Access, row: int, label: str | None, as_of: int | None = None) -> None:
     """An owner's word on a row, which no answer overrides. No label withdraws it."""
     access.require_to_change(Right.MANAGE)
-    check_rows(access.project, [row])
+    handouts.require_rows(access, [(row, as_of)])
     log = Log(access.session, access.project, [row])
     class_id = None if label is None else log.classes.id_of(label)
     if class_id != log.of[row].ruling or (class_id and not log.is_answered(row)):
@@ -108,11 +109,13 @@ def rule(access: Access, row: int, label: str | None) -> None:
         log.save()
 
 
-def undo(access: Access, row: int, lease_seconds: float, key: str | None = None) -> None:
+def undo(
+    access: Access, row: int, lease_seconds: float, key: str | None = None, as_of: int | None = None
+) -> None:
     """Withdraw the caller's answer or skip, if any, and hand the row back if they may see it."""
     access.require_to_change(Right.LABEL)
     session, project = access.session, access.project
-    check_rows(project, [row])
+    handouts.require_rows(access, [(row, as_of)])
     if not keys.spend(access, key):
         return
     log = Log(session, project, [row])

@@ -45,6 +45,7 @@ class QueuedRow(BaseModel):
 class Leased(BaseModel):
     rows: list[QueuedRow]
     reason: str | None = Field(description="Why there are no rows")
+    as_of: int = Field(description=handouts.ABOUT_AS_OF)
 
 
 _EXPIRE = delete(Lease).where(Lease.project_id == PROJECT, Lease.expires_at <= NOW)
@@ -77,7 +78,7 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     if access.membership.active_at < time.time() - ACTIVE_SECONDS / 10:
         access.membership.active_at = time.time()
     if closed := _why_closed(access):
-        return Leased(rows=[], reason=closed)
+        return Leased(rows=[], reason=closed, as_of=project.generation)
     rows = _claim(access, count, seconds)
     if len(rows) < count:
         _ask_for_more(access, starved=not rows)
@@ -94,7 +95,8 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
         )
         for row in rows
     ]
-    return Leased(rows=queued, reason=None if rows else _why_empty(access))
+    reason = None if rows else _why_empty(access)
+    return Leased(rows=queued, reason=reason, as_of=project.generation)
 
 
 def renew(access: Access, seconds: float) -> None:
@@ -126,6 +128,7 @@ def release(access: Access) -> None:
     access.session.execute(
         delete(Lease).filter_by(project_id=access.project.id, user_id=access.caller.id)
     )
+    handouts.forget_void(access)
 
 
 def wanted_size(session: Session, project: Project) -> int:

@@ -14,17 +14,22 @@ from rowcall.services.labeling import handouts, keys
 from rowcall.services.labeling.queue import AUDIT_LEASE_SECONDS
 from rowcall.services.people import members
 from rowcall.services.stores import standings
-from rowcall.services.stores.cells import check_rows
 
 MOST_SKIPS = 3
 
 
 def skip(
-    access: Access, row: int, note: str, *, flag: bool = False, key: str | None = None
+    access: Access,
+    row: int,
+    note: str,
+    *,
+    flag: bool = False,
+    key: str | None = None,
+    as_of: int | None = None,
 ) -> None:
     access.require_to_change(Right.LABEL)
     session, project, user_id = access.session, access.project, access.caller.id
-    check_rows(project, [row])
+    handouts.require_rows(access, [(row, as_of)])
     if not keys.spend(access, key):
         return
     lease = session.get(Lease, (project.id, row))

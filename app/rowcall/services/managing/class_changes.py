@@ -120,5 +120,7 @@ def _require_free_name(access: Access, name: str, renamed: LabelClass | None = N
 
 
 def _require_count(access: Access, change: int) -> None:
-    if not 2 <= len(Classes(access.session, access.project.id).active) + change <= MAX_CLASSES:
+    count = len(Classes(access.session, access.project.id).active) + change
+    # A project whose first import failed may have none yet.
+    if count > MAX_CLASSES or (count < 2 and change < 1):
         raise Conflict(f"A project needs 2 to {MAX_CLASSES} classes in use.")

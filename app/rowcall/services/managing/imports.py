@@ -1,7 +1,11 @@
 """A project's imports, and the rows that each added."""
 
+from collections.abc import Sequence
+from enum import StrEnum
+
 from pydantic import BaseModel, Field, computed_field
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, ImportState
 from rowcall.db.parameters import PROJECT
@@ -10,11 +14,22 @@ from rowcall.services.access import Access, Right
 
 PAGE = 100
 NEWEST_FIRST = select(Import).where(Import.project_id == PROJECT).order_by(Import.id.desc())
+WITH_ROWS = NEWEST_FIRST.filter_by(state=ImportState.DONE).where(Import.first_row.is_not(None))
+_LAST = NEWEST_FIRST.limit(1)
+
+
+class ImportKind(StrEnum):
+    ROWS = "rows"
+    LABELS = "labels"
+    LABEL_COLUMN = "label_column"
 
 
 class ImportCounts(BaseModel):
     added_rows: int = 0
-    known_rows: int = Field(0, description="Sent before with the same id and cells, so not added")
+    known_rows: int = Field(0, description="Sent before, so not added")
+    equal_rows: int = Field(
+        0, description="Added, though they equal earlier rows. Without ids only"
+    )
     changed_rows: int = Field(
         0, description="Sent before with other cells, which stay as they were"
     )
@@ -23,16 +38,18 @@ class ImportCounts(BaseModel):
     replaced_labels: int = Field(0, description="Of those, in place of an earlier import's")
     replaced_rows: list[int] = Field(default=[], description="Of the first 1,000 replaced labels")
     outdated_labels: int = Field(0, description="Sent before and replaced since, so left out")
+    withdrawn_labels: int = Field(0, description="Those of a former label column")
 
 
 class ImportStatus(BaseModel):
     id: int
+    kind: ImportKind
     filename: str
     state: ImportState
     progress: float
     detail: str
     counts: ImportCounts
-    can_retry: bool = Field(description="The worker gave it up, and its file is still kept")
+    can_retry: bool = Field(description="It failed, and its file is still kept")
     first_row: int | None = Field(description="Of the rows that it added. Null if there are none")
 
     @computed_field  # type: ignore[prop-decorator]
@@ -51,8 +68,33 @@ def latest(access: Access, offset: int = 0, limit: int = PAGE) -> list[ImportSta
 def with_rows(access: Access) -> list[ImportStatus]:
     """The latest that added rows, to choose from."""
     access.require(Right.PULL)
-    query = NEWEST_FIRST.where(Import.first_row.is_not(None)).limit(PAGE)
+    query = WITH_ROWS.limit(PAGE)
     return [status(each) for each in access.session.scalars(query, {"project": access.project.id})]
+
+
+def last(access: Access) -> Import:
+    return access.session.scalars(_LAST, {"project": access.project.id}).one()
+
+
+def last_file(access: Access) -> Import:
+    query = _LAST.where(Import.column_change.is_(None))
+    return access.session.scalars(query, {"project": access.project.id}).one()
+
+
+def to_retry(access: Access) -> Import | None:
+    """The last one, if it failed. A change of the label column may be the mend of a file."""
+    return next((each for each in (last(access), last_file(access)) if each.can_retry), None)
+
+
+def first(session: Session, project_id: int) -> Import:
+    """It holds the owner's choices for the first file, also for one that takes its place."""
+    oldest = select(Import).filter_by(project_id=project_id).order_by(Import.id).limit(1)
+    return session.scalars(oldest).one()
+
+
+def pending(access: Access) -> Sequence[Import]:
+    query = NEWEST_FIRST.filter_by(state=ImportState.PENDING)
+    return access.session.scalars(query, {"project": access.project.id}).all()
 
 
 def rows_of(access: Access, import_id: int) -> range:
@@ -63,9 +105,12 @@ def rows_of(access: Access, import_id: int) -> range:
         raise Conflict(f"Import {import_id} is still being read. Try again once it is done.")
     if found.state == ImportState.FAILED:
         raise Conflict(f"Import {import_id} failed, so it added no rows. {found.detail}")
-    first = found.first_row or 1
-    return range(first, first + status(found).counts.added_rows)
+    if found.state == ImportState.UNDONE:
+        raise Conflict(f"Import {import_id} was undone, so its rows are gone.")
+    return found.rows
 
 
 def status(record: Import) -> ImportStatus:
-    return ImportStatus.model_validate(record, from_attributes=True)
+    stored = {name: getattr(record, name) for name in ImportStatus.model_fields.keys() - {"kind"}}
+    kind = ImportKind.LABELS if record.labels_only else ImportKind.ROWS
+    return ImportStatus(**stored, kind=ImportKind.LABEL_COLUMN if record.column_change else kind)

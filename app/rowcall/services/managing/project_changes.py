@@ -2,6 +2,7 @@
 
 from sqlalchemy import delete
 
+from rowcall.db.database import Database
 from rowcall.db.models import Membership, Project
 from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, listed
@@ -9,7 +10,10 @@ from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane
 from rowcall.domain.project_settings import ColumnChanges, ProjectChanges
 from rowcall.services import progress
-from rowcall.services.access import Access, Right
+from rowcall.services.access import Access, Right, open_project
+from rowcall.services.managing import imports, special_columns
+from rowcall.services.managing.special_columns import SpecialColumns
+from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import audits, cells, jobs
 from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
@@ -18,8 +22,22 @@ _SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "second_look", "reask"}
 _PROFILED_CELLS = 200_000
 
 
+class AnyChanges(ProjectChanges, SpecialColumns):
+    """A field that is left out stays as it is."""
+
+
+def save(database: Database, caller: Caller, project_id: int, changes: AnyChanges) -> None:
+    """All of them or none."""
+    choice = special_columns.check(database, caller, project_id, changes)
+    with database.write() as session:
+        access = open_project(session, caller, project_id)
+        change(access, changes)
+        if choice:
+            special_columns.choose(access, choice)
+
+
 def change(access: Access, changes: ProjectChanges) -> None:
-    given = changes.model_dump(exclude_unset=True)
+    given = changes.model_dump(exclude_unset=True, exclude=set(SpecialColumns.model_fields))
     (access.require if "archived" in given else access.require_to_change)(Right.MANAGE)
     project = access.project
     if given.get("method", project.method) != project.method:
@@ -67,6 +85,8 @@ def _changed_columns(access: Access, changes: dict[str, ColumnChanges]) -> list[
         n: g["kind"] for n, g in given.items() if g.get("kind", columns[n].kind) != columns[n].kind
     }
     if kinds:
+        first = imports.first(access.session, project.id)
+        first.column_kinds = first.column_kinds | kinds
         last = min(project.row_count, _PROFILED_CELLS // len(columns))
         for read in profile_columns(cells.read_range(access.session, project, 1, last), kinds):
             if read.name in kinds:

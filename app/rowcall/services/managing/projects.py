@@ -4,19 +4,20 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from rowcall.db.models import Import, ImportState, Round
+from rowcall.db.models import Round
 from rowcall.domain.audit import Outlook
+from rowcall.domain.columns import ReadOptions
 from rowcall.domain.nouns import Lane, Role, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
+from rowcall.services.intake import mending
 from rowcall.services.labeling import queue
+from rowcall.services.labeling.handouts import ABOUT_AS_OF
 from rowcall.services.managing import audits, imports
 from rowcall.services.managing.audits import IssuedCertificate
 from rowcall.services.managing.imports import ImportStatus
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
-
-_LAST_IMPORT = imports.NEWEST_FIRST.limit(1)
 
 
 class ProjectStatus(BaseModel):
@@ -37,6 +38,7 @@ class ProjectStatus(BaseModel):
     failure: str | None = Field(description="What went wrong in the last job, if it failed")
     last_import: ImportStatus
     round: int
+    as_of: int = Field(description=ABOUT_AS_OF)
     role: Role = Field(description="The caller's")
     columns: list[str]
     label_column: str | None
@@ -60,7 +62,7 @@ def status(access: Access) -> ProjectStatus:
     work = jobs.of(session, project.id)
     state, detail = progress.standing(project, work)
     certificate, withdrawn = audits.certificate(access, work)
-    last_import = imports.status(_last_import(access))
+    last_import = imports.status(imports.last(access))
     if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids = "", []
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
@@ -79,6 +81,7 @@ def status(access: Access) -> ProjectStatus:
         "embedding_failure": None if embedding.is_open else embedding.failure,
         "outlook": last_round.outlook if last_round else Outlook(),
         "last_import": last_import,
+        "as_of": project.generation,
         "role": access.membership.role,
         "columns": project.column_names,
     }
@@ -88,19 +91,14 @@ def status(access: Access) -> ProjectStatus:
     return ProjectStatus.model_validate(stored | derived)
 
 
-def retry(access: Access) -> None:
+def retry(access: Access, read: ReadOptions | None = None) -> None:
+    """Whoever retries a failed job does not mean a file that was refused some time ago."""
     access.require(Right.MANAGE)
-    session, project, last = access.session, access.project, _last_import(access)
-    for job in jobs.of(session, project.id).values():
-        if job.failure:
-            jobs.forget_failure(session, job)
-            jobs.request(session, project.id, job.lane)
-    if last.can_retry and not project.archived:
-        last.state, last.detail, last.is_given_up = ImportState.PENDING, "", False
-        if not project.row_count:
-            project.state, project.detail = State.IMPORTING, "The file is being read."
-        jobs.request(session, project.id, Lane.IMPORT)
-
-
-def _last_import(access: Access) -> Import:
-    return access.session.scalars(_LAST_IMPORT, {"project": access.project.id}).one()
+    session, project, last = access.session, access.project, imports.to_retry(access)
+    failed = [job for job in jobs.of(session, project.id).values() if job.failure]
+    for job in failed:
+        jobs.forget_failure(session, job)
+        jobs.request(session, project.id, job.lane)
+    is_meant = last and (last.is_given_up or not (failed and project.row_count))
+    if is_meant and not project.archived:
+        mending.read_again(access, read)

@@ -21,7 +21,9 @@ FileLabels = NDArray[Any]
 
 def exist(access: Access) -> bool:
     query = select(RowLabel.row).filter_by(project_id=access.project.id)
-    given = query.where(RowLabel.imported_class_id.is_not(None))
+    given = query.where(
+        RowLabel.imported_class_id.is_not(None), RowLabel.row <= access.project.row_count
+    )
     return access.session.scalar(given.limit(1)) is not None
 
 

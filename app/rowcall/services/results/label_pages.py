@@ -14,7 +14,7 @@ from rowcall.domain.texts import MAX_ID
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.results.filters import Filters
-from rowcall.services.stores import cells, labels, predictions
+from rowcall.services.stores import cells, labels, predictions, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.labels import LabelFilter, Labels, Mask
 
@@ -48,12 +48,14 @@ def read_page(
     set_id, revision, first = _place(access, cursor)
     round_number, wanted = _round_of(access, set_id), filters.look_up(access)
     found = _first_news(access, set_id, first, limit + 1, wanted, since)
-    next_cursor = f"{set_id or 0}-{revision}-{found['row'][limit]}" if len(found) > limit else None
+    rows = [*found["row"].tolist(), *_vacant_rows(access, first, since)[: limit + 1 - len(found)]]
+    next_cursor = f"{set_id or 0}-{revision}-{rows[limit]}" if len(rows) > limit else None
     found = found[:limit]
     is_in = wanted.matches(found)
+    removed = found["row"][~is_in].tolist() + rows[len(found) : limit]
     return Page(
         _items(access, found[is_in]),
-        found["row"][~is_in].tolist() if since is not None and wanted.is_set else None,
+        removed if removed or (since is not None and wanted.is_set) else None,
         next_cursor,
         round_number,
         set_id,
@@ -90,6 +92,14 @@ def _round_of(access: Access, set_id: int | None) -> int:
     if found is None or found.project_id != access.project.id or found.kept_until < 0:
         raise Conflict("This cursor has expired: it lasts ten minutes. Start again without one.")
     return found.round
+
+
+def _vacant_rows(access: Access, first: int, since: int | None) -> range:
+    """From `first` on, those that an undone import has taken away since that round."""
+    vacant = (
+        range(0) if since is None else removals.vacant_rows(access.session, access.project, since)
+    )
+    return range(max(first, vacant.start), vacant.stop)
 
 
 def _first_news(

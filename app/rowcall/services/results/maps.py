@@ -77,7 +77,8 @@ def _points(access: Access, stored: TableMap) -> list[Point]:
 
     def part(row: int, source: Source | None, changed: int) -> tuple[Part, int]:
         if source in (Source.HUMAN, Source.IMPORTED):
-            reason, round = first_entry[row]
+            # An undone import's label has no entry, and stays until the recount.
+            reason, round = first_entry.get(row, (AskReason.UNASKED, 0))
             is_start = source == Source.IMPORTED or reason == AskReason.START
             return (Part.STARTING if is_start else Part.ASKED), round
         if row in queued:

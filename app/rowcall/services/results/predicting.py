@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
@@ -18,6 +18,7 @@ from rowcall.services.stores.columns import features
 from rowcall.tables.hints import spelling_conflict
 
 WAIT_SECONDS = 60
+IS_WAITING = PredictionRequest.reply.is_(None)
 
 
 class Prediction(BaseModel):
@@ -42,6 +43,11 @@ def prepare(access: Access, records: Sequence[cells.Record]) -> PredictionReques
     if conflict := spelling_conflict(table, used):
         raise InvalidInput(conflict)
     return PredictionRequest(project_id=project.id, cells=cells.pack(table.to_batches()[0]))
+
+
+def refuse_waiting(session: Session, project_id: int, cause: str) -> None:
+    waiting = update(PredictionRequest).filter_by(project_id=project_id).where(IS_WAITING)
+    session.execute(waiting.values(reply={"refusal": cause}))
 
 
 def ask(access: Access, request: PredictionRequest) -> int:

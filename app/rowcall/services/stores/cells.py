@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from math import inf
 from typing import Annotated
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from rowcall.db.database import Database
 from rowcall.db.models import Project, RowChunk
 from rowcall.domain.errors import Conflict, InvalidInput, listed
 from rowcall.domain.limits import MAX_CELL_BYTES
+from rowcall.services.stores import removals
 
 BLOCK_CELLS = 75_000
 
@@ -94,16 +96,24 @@ def read_column(session: Session, project: Project, name: str, rows: Iterable[in
 
 
 def scan(database: Database, project: Project, first: int, last: int) -> Iterator[pa.Table]:
-    """A long range, block by block. Cells never change, so no transaction need stay open."""
+    """A long range, block by block. Only an undo changes cells, so no transaction stays open."""
     step = max(100, BLOCK_CELLS // len(project.column_names))
     for start in range(first, last + 1, step):
         with database.read() as session:
+            if (removals.first_row_since(session, project.id, project.generation) or inf) <= last:
+                raise Conflict("An import was undone while its rows were being read. Try again.")
             block = read_range(session, project, start, min(start + step - 1, last))
         yield block
 
 
 def read_all(database: Database, project: Project) -> pa.Table:
     return pa.concat_tables(scan(database, project, 1, project.row_count))
+
+
+def read_whole_column(database: Database, project: Project, name: str) -> pa.ChunkedArray:
+    """Copied, so that the other columns' cells do not stay in memory."""
+    blocks = scan(database, project, 1, project.row_count)
+    return pa.chunked_array([pa.concat_arrays(each[name].chunks) for each in blocks])
 
 
 def _locate(

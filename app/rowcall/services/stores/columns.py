@@ -13,3 +13,9 @@ def features(project: Project) -> list[Column]:
     """The columns that the model learns from."""
     special = (project.label_column, project.id_column)
     return [each for each in all_columns(project) if each.included and each.name not in special]
+
+
+def column_named(name: str, names: list[str]) -> str:
+    """Its own spelling if it is among `names`. A browser sends every line break as CRLF."""
+    alike = (each for each in names if each.splitlines() == name.splitlines())
+    return name if name in names else next(alike, name)

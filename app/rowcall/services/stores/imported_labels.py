@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import case, false, insert, literal, select
+from sqlalchemy import ColumnElement, case, false, insert, literal, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, AnswerKind, Import, Project, RowLabel
@@ -18,12 +18,14 @@ Pairs = NDArray[np.int64]
 """A row and a class id in each of n rows."""
 
 
-def history(session: Session, project: Project, first: int, last: int) -> Pairs:
-    """All that files have given these rows, oldest first. A retired class is 0."""
+def history(
+    session: Session, project: Project, first: int, last: int, *only: ColumnElement[bool]
+) -> Pairs:
+    """All that files have given these rows, oldest first. A withdrawal or a retired class is 0."""
     found = session.connection().execute(
         select(Answer.row, Answer.class_id)
         .filter_by(project_id=project.id, kind=AnswerKind.IMPORTED)
-        .where(Answer.row.between(first, last), IN_FORCE)
+        .where(Answer.row.between(first, last), IN_FORCE, *only)
         .order_by(Answer.row, Answer.id)
     )
     counts_as = Classes(session, project.id).counts_as
@@ -31,7 +33,16 @@ def history(session: Session, project: Project, first: int, last: int) -> Pairs:
     return np.fromiter(chain.from_iterable(pairs), dtype=np.int64).reshape(-1, 2)
 
 
+def latest(entries: Pairs, last_row: int) -> NDArray[np.int64]:
+    """By row number, the class that a `history` ends with."""
+    found = np.zeros(last_row + 1, dtype=np.int64)
+    is_latest = np.diff(entries[:, 0], append=0) != 0
+    found[entries[is_latest, 0]] = entries[is_latest, 1]
+    return found
+
+
 def stage(session: Session, project: Project, job: Import, pairs: Pairs) -> None:
+    """Class 0 withdraws the row's label, which takes a recount to show."""
     same = insert(Answer).values(
         project_id=project.id,
         import_id=job.id,
@@ -40,7 +51,8 @@ def stage(session: Session, project: Project, job: Import, pairs: Pairs) -> None
         round=project.round,
         created_at=time.time(),
     )
-    session.connection().execute(same, [{"row": row, "class_id": id} for row, id in pairs.tolist()])
+    entries = [{"row": row, "class_id": id or None} for row, id in pairs.tolist()]
+    session.connection().execute(same, entries)
 
 
 def publish(session: Session, job: Import, first: int, last: int) -> None:
@@ -58,7 +70,7 @@ def publish(session: Session, job: Import, first: int, last: int) -> None:
         "imported_class_id": Answer.class_id,
     }
     staged = select(*values.values()).where(
-        Answer.import_id == job.id, Answer.row.between(first, last)
+        Answer.import_id == job.id, Answer.row.between(first, last), Answer.class_id.is_not(None)
     )
     statement = insert_for(session.get_bind().dialect.name, RowLabel)
     new, is_open = statement.excluded.class_id, RowLabel.source == Source.IMPORTED

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session
 
 from rowcall.db.database import Database
@@ -82,6 +82,23 @@ def _place(chunk: NDArray[Any], chunk_first: int, target: NDArray[Any], target_f
     )
     count = min(len(chunk), len(target))
     target[:count] = chunk[:count]
+
+
+def cut(database: Database, project_id: int, is_turn: ColumnElement[bool]) -> None:
+    """Drop every set's labels for rows that were removed, before other rows get their numbers."""
+    rows = select(Project.row_count).filter_by(id=project_id).scalar_subquery()
+    sets = select(PredictionSet.id).filter_by(project_id=project_id)
+    too_long = (PredictionChunk.set_id.in_(sets), PredictionChunk.last_row > rows, is_turn)
+    delete_gently(
+        database, PredictionChunk, *too_long, PredictionChunk.first_row > rows, at_a_time=16
+    )
+    query = select(PredictionChunk, rows).where(*too_long, PredictionChunk.first_row <= rows)
+    with database.write() as session:
+        for chunk, last in session.execute(query.with_for_update(of=PredictionChunk)).all():
+            count, kept = chunk.last_row - chunk.first_row + 1, last - chunk.first_row + 1
+            steps = zlib.decompress(chunk.probabilities)
+            chunk.probabilities = zlib.compress(steps[: len(steps) // count * kept], 1)
+            chunk.labels, chunk.last_row = chunk.labels[: PREDICTION.itemsize * kept], last
 
 
 def keep(database: Database, set_id: int) -> bool:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from rowcall.domain.texts import Name, Positive, Storable
 from rowcall.services.labeling import answers, queue, skips
 from rowcall.services.labeling.answers import MAX_ANSWERS, GivenAnswer
+from rowcall.services.labeling.handouts import AsOf
 from rowcall.web.api.body import Body
 from rowcall.web.dependencies import PathId, QuickVisit, Settings, Visit
 
@@ -33,6 +34,7 @@ class SkipRequest(Body):
     note: Storable | None = None
     flag: bool = Field(False, description="Also bring the row to an owner's attention")
     key: Name | None = Field(None, description=_ABOUT_KEY)
+    as_of: AsOf = None
 
 
 @router.post("/queue")
@@ -56,17 +58,20 @@ def undo_answer(
     config: Settings,
     row: PathId,
     key: Annotated[Name | None, Query(description=_ABOUT_KEY)] = None,
+    as_of: AsOf = None,
 ) -> None:
     """Withdraw the caller's answer or skip. A row that they may see is leased to them again."""
     with visit.write() as access:
-        answers.undo(access, row, config.lease_seconds, key)
+        answers.undo(access, row, config.lease_seconds, key, as_of)
 
 
 @router.post("/skips", status_code=204)
 def skip_row(visit: Visit, body: SkipRequest) -> None:
     """Pass a row on to someone else."""
     with visit.write() as access:
-        skips.skip(access, body.row, body.note or "", flag=body.flag, key=body.key)
+        skips.skip(
+            access, body.row, body.note or "", flag=body.flag, key=body.key, as_of=body.as_of
+        )
 
 
 @router.delete("/queue", status_code=204)

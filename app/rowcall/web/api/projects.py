@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, UploadFile
 
-from rowcall.domain.columns import Column
+from rowcall.domain.columns import Column, ReadOptions
 from rowcall.domain.parsing import parse
-from rowcall.domain.project_settings import ProjectChanges, ProjectSettings
+from rowcall.domain.project_settings import ProjectSettings
 from rowcall.domain.texts import Name
 from rowcall.services.access import open_project, open_projects
 from rowcall.services.intake import new_projects
@@ -14,9 +14,14 @@ from rowcall.services.managing import audits, overview, project_changes, project
 from rowcall.services.managing.projects import ProjectStatus
 from rowcall.services.results import maps
 from rowcall.services.stores.columns import all_columns
+from rowcall.web.api.body import Body
 from rowcall.web.dependencies import Db, SignedIn, Visit
 
 router = APIRouter(prefix="/projects", tags=["Projects"])
+
+
+class Retry(Body):
+    read: ReadOptions | None = None
 
 
 @router.post("", status_code=201)
@@ -53,9 +58,10 @@ def get_project(visit: Visit) -> ProjectStatus:
 
 
 @router.patch("/{project_id}")
-def change_project(visit: Visit, body: ProjectChanges) -> ProjectStatus:
-    with visit.write() as access:
-        project_changes.change(access, body)
+def change_project(visit: Visit, body: project_changes.AnyChanges) -> ProjectStatus:
+    """A new label column's labels are imported in the background, as `last_import` tells."""
+    project_changes.save(visit.database, visit.caller, visit.project_id, body)
+    with visit.read() as access:
         return projects.status(access)
 
 
@@ -125,7 +131,8 @@ def draw_map(visit: Visit) -> None:
 
 
 @router.post("/{project_id}/retry")
-def retry_failed_job(visit: Visit) -> ProjectStatus:
+def retry_failed_job(visit: Visit, body: Retry | None = None) -> ProjectStatus:
+    """Also reads the kept file of a failed import again, with today's classes and columns."""
     with visit.write() as access:
-        projects.retry(access)
+        projects.retry(access, body.read if body else None)
         return projects.status(access)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile as ReceivedFile
 
 from rowcall.domain.columns import ReadOptions
@@ -13,7 +13,8 @@ from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID, Storable
 from rowcall.services.labeling import answers
-from rowcall.services.managing import imports, projects
+from rowcall.services.labeling.handouts import AsOf
+from rowcall.services.managing import imports, projects, undoing
 from rowcall.services.results import browsing
 from rowcall.services.stores.cells import Record
 from rowcall.web.api.body import Body
@@ -30,6 +31,11 @@ class NewRows(Body):
 
 class Ruling(Body):
     label: ClassName
+    as_of: AsOf = None
+
+
+class _Repeat(BaseModel):
+    again: bool = False
 
 
 # FastAPI describes one kind of body for a route, and this one takes two.
@@ -39,6 +45,7 @@ _FILE_FORM = {
     "properties": {
         "file": {"type": "string", "format": "binary"},
         "read": {"type": "string", "description": _READ_OPTIONS},
+        "again": {"type": "boolean", "description": "Add the rows even if this file came before"},
     },
 }
 _ROWS_OR_FILE = {
@@ -52,7 +59,7 @@ _ROWS_OR_FILE = {
 
 @router.post("/rows", status_code=202, openapi_extra={"requestBody": _ROWS_OR_FILE})
 async def append_rows(request: Request, visit: Visit) -> projects.ProjectStatus:
-    """Append in the background. `last_import` tells how it went."""
+    """Append in the background, or give a project without rows its file. See `last_import`."""
     appender = await run_in_threadpool(visit.appender)
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         body = await run_in_threadpool(parse, NewRows, await request.body())
@@ -61,7 +68,8 @@ async def append_rows(request: Request, visit: Visit) -> projects.ProjectStatus:
         file, read = form.get("file"), parse(ReadOptions, str(form.get("read", "{}")))
         if not isinstance(file, ReceivedFile):
             raise InvalidInput("Send the rows as a file in the field `file`, or as JSON.")
-        return await run_in_threadpool(appender.add_file, file.filename or "", file.file, read)
+        name, again = file.filename or "", parse(_Repeat, dict(form)).again
+        return await run_in_threadpool(appender.add_file, name, file.file, read, again=again)
 
 
 @router.post("/labels", status_code=202)
@@ -77,7 +85,7 @@ def import_labels(
         bool, Form(description="Replace labels even if this file came before")
     ] = False,
 ) -> projects.ProjectStatus:
-    """Import labels made elsewhere: by id or, if the project has no `id_column`, by row number."""
+    """Import labels made elsewhere: by one of the project's columns, or by row number."""
     appender, options = visit.appender(), parse(ReadOptions, read)
     return appender.add_labels(
         file.filename or "", file.file, options, label_column, id_column, again=again
@@ -89,10 +97,18 @@ def list_imports(
     visit: Visit,
     offset: Annotated[int, Query(ge=0, le=MAX_ID)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = imports.PAGE,
-) -> list[imports.ImportStatus]:
+) -> list[undoing.ListedImport]:
     """Newest first. Labels, exports and rows take an `id` as their filter `import`."""
     with visit.read() as access:
-        return imports.latest(access, offset, limit)
+        return undoing.listing(access, offset, limit)
+
+
+@router.post("/imports/{import_id}/undo")
+def undo_import(visit: Visit, import_id: PathId) -> projects.ProjectStatus:
+    """Take back the latest import's rows and labels, unless one of its rows has been answered."""
+    with visit.write() as access:
+        undoing.undo(access, import_id)
+        return projects.status(access)
 
 
 @router.get("/rows")
@@ -111,12 +127,12 @@ def get_row(visit: Visit, row: PathId) -> browsing.LabeledRow:
 def rule(visit: Visit, row: PathId, body: Ruling) -> browsing.LabeledRow:
     """Set the row's label as an owner. No answer overrides it."""
     with visit.write() as access:
-        answers.rule(access, row, body.label)
+        answers.rule(access, row, body.label, body.as_of)
         return browsing.get_row(access, row)
 
 
 @router.delete("/rows/{row}/ruling")
-def withdraw_ruling(visit: Visit, row: PathId) -> browsing.LabeledRow:
+def withdraw_ruling(visit: Visit, row: PathId, as_of: AsOf = None) -> browsing.LabeledRow:
     with visit.write() as access:
-        answers.rule(access, row, None)
+        answers.rule(access, row, None, as_of)
         return browsing.get_row(access, row)

@@ -10,10 +10,11 @@ from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers, handouts, queue
 from rowcall.services.managing import projects
-from rowcall.services.stores import cells, jobs
+from rowcall.services.stores import cells, jobs, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Settings, Visit
 from rowcall.web.pages.row_cards import RowCard, cards_of
+from rowcall.web.pages.settings import READING
 from rowcall.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/label")
@@ -28,10 +29,13 @@ def label_page(request: Request, visit: Visit) -> Response:
         recent = answers.latest(access, _RECENT_ANSWERS)
         gists = {card.row: card.gist for card in _cards(access, [each.row for each in recent])}
         project = projects.status(access)
+        if _needs_file(access):
+            return render(request, "label/needs_file.html", {"project": project, **READING})
         context = {
             "project": project,
             "classes": Classes(access.session, project.id).active,
             "choices": _choices(access),
+            "table": _table(access),
             "keys": _keys(project.classes),
             "recent": [each.model_dump() | {"gist": gists[each.row]} for each in recent],
         }
@@ -62,7 +66,8 @@ def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
         access.require(Right.LABEL)
         if row > access.project.row_count or not handouts.may_see(access, row):
             raise NotFound(f"Row {row} is not among the rows that you were given.")
-        return render(request, "label/card.html", {"card": _cards(access, [row])[0]})
+        context = {"card": _cards(access, [row])[0], "as_of": access.project.generation}
+        return render(request, "label/card.html", context)
 
 
 def _cards(access: Access, rows: list[int]) -> list[RowCard]:
@@ -76,11 +81,26 @@ def _news(access: Access) -> dict[str, Any]:
     answered = queue.count_human_labels(session, project)
     return {
         "state": state,
+        "as_of": project.generation,
+        "table": _table(access),
         "answered": answered,
         "report": _import_report(access) if not answered and access.may(Right.MANAGE) else "",
         "classes": _choices(access),
         "imported": projects.status(access).last_import.progress if state == State.IMPORTING else 1,
     }
+
+
+def _needs_file(access: Access) -> bool:
+    project = access.project
+    return not project.row_count and project.state == State.FAILED and access.may(Right.MANAGE)
+
+
+def _table(access: Access) -> str:
+    """The page loads anew when this changes, since its cards may then be out of date."""
+    project = access.project
+    return repr(
+        (removals.latest(access.session, project.id), project.label_column, _needs_file(access))
+    )
 
 
 def _choices(access: Access) -> list[dict[str, object]]:

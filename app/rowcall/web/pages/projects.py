@@ -10,10 +10,12 @@ from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
-from rowcall.services.managing import audits, imports, overview, project_changes, projects
+from rowcall.services.managing import audits, imports, overview, project_changes, projects, undoing
+from rowcall.services.stores import removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
 from rowcall.web.pages.forms import Ticked, share, show
+from rowcall.web.pages.settings import READING
 from rowcall.web.rendering import render
 
 router = APIRouter()
@@ -102,7 +104,9 @@ def _overview(
         shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
         summary = overview.summarize(access) if project.rows else None
         return _export_choices(access, summary, menu) | {
+            **READING,
             "project": project,
+            "undoable": _undoable(access),
             "version": _version(access, project),
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
@@ -114,10 +118,16 @@ def _overview(
         }
 
 
+def _undoable(access: Access) -> undoing.ListedImport | None:
+    last = undoing.listing(access, limit=1) if access.may(Right.MANAGE) else []
+    return next((each for each in last if each.can_undo), None)
+
+
 def _export_choices(access: Access, summary: overview.Overview | None, seen: str) -> dict[str, Any]:
     """Sent only when they have changed, or each poll would undo what someone has chosen."""
     has_file_labels = bool(summary and summary.file_labels.total)
-    menu = f"{access.project.row_count}-{has_file_labels:d}"
+    removal = removals.latest(access.session, access.project.id)
+    menu = f"{access.project.row_count}-{removal}-{has_file_labels:d}"
     is_news = menu != seen and access.may(Right.PULL)
     found = imports.with_rows(access) if is_news else None
     return {"menu": menu, "imports": found, "has_file_labels": has_file_labels}

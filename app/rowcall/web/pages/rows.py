@@ -1,14 +1,15 @@
 """The Rows screen, a single row, and the control that corrects a label wherever one is shown."""
 
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from rowcall.domain.errors import Conflict, InvalidInput, NotFound
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers
+from rowcall.services.labeling.handouts import AsOf
 from rowcall.services.managing import imports, projects
 from rowcall.services.results import browsing, file_labels
 from rowcall.services.stores.classes import Classes
@@ -62,10 +63,12 @@ def verdict(request: Request, visit: Visit, row: PathId, editing: bool = False) 
 
 
 @router.post("/{row}/ruling")
-def rule(visit: Visit, row: PathId, label: Text = "") -> Response:
+def rule(
+    visit: Visit, row: PathId, label: Text = "", as_of: Annotated[AsOf, Form()] = None
+) -> Response:
     """No label withdraws the ruling."""
     with visit.write() as access:
-        answers.rule(access, row, label or None)
+        answers.rule(access, row, label or None, as_of)
     return show(f"/projects/{visit.project_id}/rows/{row}/ruling")
 
 

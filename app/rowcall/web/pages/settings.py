@@ -6,21 +6,24 @@ from fastapi import APIRouter, Form, Request, Response
 
 from rowcall.domain.columns import ColumnKind
 from rowcall.domain.parsing import parse
-from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services.access import Access, Right
 from rowcall.services.managing import project_changes, projects
 from rowcall.services.stores.columns import all_columns
 from rowcall.web.dependencies import Visit
 from rowcall.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
-from rowcall.web.pages.project_form import METHODS, Filled, ProjectForm
+from rowcall.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, Filled, ProjectForm
 from rowcall.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/settings")
 
+READING = {"encodings": ENCODINGS, "separators": SEPARATORS}
+"""For a template that takes a file."""
+
 
 def settings_page(request: Request, access: Access, part: str, **context: Any) -> Response:
     access.require(Right.MANAGE)
-    return render(request, f"settings/{part}.html", {"project": projects.status(access), **context})
+    context |= {"project": projects.status(access), **READING}
+    return render(request, f"settings/{part}.html", context)
 
 
 def show_settings(visit: Visit, path: str = "") -> Response:
@@ -28,9 +31,10 @@ def show_settings(visit: Visit, path: str = "") -> Response:
 
 
 def save(visit: Visit, **changes: Any) -> None:
-    with visit.write() as access:
+    with visit.read() as access:
         access.require(Right.MANAGE)
-        project_changes.change(access, parse(ProjectChanges, changes))
+    given = parse(project_changes.AnyChanges, changes)
+    project_changes.save(visit.database, visit.caller, visit.project_id, given)
 
 
 @router.get("")
@@ -70,6 +74,12 @@ def save_columns(visit: Visit, form: Filled) -> Response:
     with visit.read() as access:
         names = access.project.column_names
     save(visit, columns=form.column_changes(names))
+    return show_settings(visit, "/columns")
+
+
+@router.post("/columns/special")
+def save_special_columns(visit: Visit, label_column: Text = "", id_column: Text = "") -> Response:
+    save(visit, label_column=label_column, id_column=id_column)
     return show_settings(visit, "/columns")
 
 

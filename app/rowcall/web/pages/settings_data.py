@@ -1,12 +1,19 @@
-"""Appending a file to a project, and importing labels made elsewhere."""
+"""Appending a file, importing labels made elsewhere, and mending or undoing either."""
 
 from fastapi import APIRouter, Request, Response, UploadFile
 
-from rowcall.services.managing import imports
-from rowcall.web.dependencies import Visit
-from rowcall.web.pages.forms import Text, Ticked
-from rowcall.web.pages.project_form import ENCODINGS, SEPARATORS, Filled
-from rowcall.web.pages.settings import settings_page, show_settings
+from rowcall.domain.classes import class_key
+from rowcall.domain.parsing import parse
+from rowcall.services.access import Right
+from rowcall.services.intake import mending
+from rowcall.services.managing import class_changes, undoing
+from rowcall.services.managing.class_changes import ClassChanges
+from rowcall.services.stores.classes import Classes
+from rowcall.web.dependencies import PathId, Visit
+from rowcall.web.pages.forms import Text, Ticked, leave_for
+from rowcall.web.pages.project_form import Filled
+from rowcall.web.pages.settings import save, settings_page, show_settings
+from rowcall.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/settings/data")
 
@@ -14,16 +21,22 @@ router = APIRouter(prefix="/projects/{project_id}/settings/data")
 @router.get("")
 def data_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
-        found = imports.latest(access)
-        return settings_page(
-            request, access, "data", imports=found, encodings=ENCODINGS, separators=SEPARATORS
-        )
+        return settings_page(request, access, "data", imports=undoing.listing(access))
 
 
 @router.post("/rows")
-def append_file(visit: Visit, file: UploadFile, form: Filled) -> Response:
-    visit.appender().add_file(file.filename or "", file.file, form.read_options())
+def append_file(visit: Visit, file: UploadFile, form: Filled, again: Ticked = False) -> Response:
+    visit.appender().add_file(file.filename or "", file.file, form.read_options(), again=again)
     return show_settings(visit, "/data")
+
+
+@router.post("/labels/columns")
+def offer_columns(
+    request: Request, visit: Visit, form: Filled, file: UploadFile | None = None
+) -> Response:
+    appender = visit.appender()
+    offer = appender.offer_columns(file.file, form.read_options()) if file and file.size else None
+    return render(request, "settings/label_file_columns.html", {"offer": offer})
 
 
 @router.post("/labels")
@@ -40,3 +53,34 @@ def import_labels(
         file.filename or "", file.file, read, label_column, id_column, again=again
     )
     return show_settings(visit, "/data")
+
+
+@router.post("/mend")
+def mend(
+    visit: Visit, form: Filled, file: UploadFile | None = None, classes: Text = ""
+) -> Response:
+    """Save what was changed, then read the mended file, or else the kept one."""
+    special = {
+        name: form.get(name) for name in ("label_column", "id_column") if name in form.values
+    }
+    save(visit, **special)
+    with visit.write() as access:
+        access.require_to_change(Right.MANAGE)
+        for line in filter(str.strip, classes.splitlines()):
+            name = parse(ClassChanges, {"name": line}).name or ""
+            if class_key(name) not in Classes(access.session, visit.project_id).ids:
+                class_changes.add(access, name, "")
+        has_rows = access.project.row_count > 0
+    if file and file.filename:
+        visit.appender().add_file(file.filename, file.file, form.read_options())
+    else:
+        with visit.write() as access:
+            mending.read_again(access, form.read_options())
+    return leave_for(f"/projects/{visit.project_id}/{'settings/data' if has_rows else 'label'}")
+
+
+@router.post("/{import_id}/undo")
+def undo(visit: Visit, import_id: PathId) -> Response:
+    with visit.write() as access:
+        undoing.undo(access, import_id)
+    return leave_for(f"/projects/{visit.project_id}/settings/data")

@@ -1,0 +1,38 @@
+"""Classes that came from a first file which has been replaced, such as a typo that was mended."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from rowcall.db.models import Import, LabelClass
+from rowcall.domain.classes import class_key
+from rowcall.services.managing import imports
+
+
+def unmet(session: Session, record: Import, column: pa.ChunkedArray) -> set[int]:
+    """Those that this column lacks. One that an owner has added or worked on stays."""
+    if record.attempt == 1 and imports.first(session, record.project_id).id == record.id:
+        return set()
+    keys = set(map(class_key, column.unique().to_pylist()))
+    classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
+    heirs = {each.merged_into for each in classes}
+    return {
+        each.id
+        for each in classes
+        if class_key(each.name) not in keys and each.id not in heirs
+        if not (each.edition or each.description or each.former_names or each.retired)
+    }
+
+
+def drop(session: Session, project_id: int, class_ids: Collection[int]) -> None:
+    """Only while the project has no rows, so that no answer names them."""
+    query = select(LabelClass).filter_by(project_id=project_id).order_by(LabelClass.position)
+    position = 0
+    for each in session.scalars(query).all():
+        if each.id in class_ids:
+            session.delete(each)
+        else:
+            each.position, position = position, position + 1
+    session.flush()

@@ -1,0 +1,51 @@
+"""What an import did, in words."""
+
+from rowcall.db.models import Import, Project
+from rowcall.domain.errors import listed
+from rowcall.services.managing.imports import ImportCounts
+
+
+def sentences(counts: ImportCounts, record: Import, project: Project) -> list[str]:
+    added = [] if record.column_change else [f"Rows added: {counts.added_rows:,}."]
+    labels = [f"Labels imported: {counts.labels:,}.", *_on_labels(counts, record)]
+    return added + labels + _on_rows(counts, project)
+
+
+def _on_labels(counts: ImportCounts, record: Import) -> list[str]:
+    told = []
+    if counts.replaced_labels:
+        told.append(
+            f"Of those, in place of labels imported earlier: {counts.replaced_labels:,} "
+            f"(the first in row {counts.replaced_rows[0]})."
+        )
+    if counts.withdrawn_labels:
+        told.append(f"Labels of the former column withdrawn: {counts.withdrawn_labels:,}.")
+    if counts.outdated_labels:
+        how = "import the file again" if record.labels_only else "import them as labels"
+        told.append(
+            "Labels that came before and have been replaced since were left out: "
+            f"{counts.outdated_labels:,}. To go back to them, {how}"
+            + (" and choose to repeat it." if record.labels_only else ".")
+        )
+    return told
+
+
+def _on_rows(counts: ImportCounts, project: Project) -> list[str]:
+    told = []
+    if counts.known_rows:
+        told.append(f"Rows that were there already: {counts.known_rows:,}.")
+    if counts.equal_rows:
+        told.append(
+            f"Added rows that equal earlier ones: {counts.equal_rows:,}. If they should not count "
+            "twice, undo this import and send only the new rows."
+        )
+    if counts.changed_rows:
+        told.append(
+            f"Rows whose id is known but whose cells differ: {counts.changed_rows:,} "
+            f"({listed(counts.changed_ids, 5)}). They were not added, and the stored rows stay as "
+            f"they were. If they are new rows, and {listed([project.id_column or ''])} "
+            "only counts the rows of each file, it is no id: "
+            + ("undo this import, " if counts.added_rows else "")
+            + "clear the id column in the settings, and append the file again."
+        )
+    return told
