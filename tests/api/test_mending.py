@@ -61,6 +61,7 @@ def test_the_kept_file_is_read_again_after_a_change_of_settings(server, owner, c
     ok(project.post("/retry"))
 
     assert (project.settle()["state"], project.get()["rows"]) == ("labeling", 2601)
+    assert project.get()["label_column"] or not project.get("/columns")[-1]["included"]
 
 
 @pytest.mark.parametrize(

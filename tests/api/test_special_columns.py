@@ -20,6 +20,10 @@ def small(owner):
     return Project.create(owner, content, classes=CLASSES, audit=False)
 
 
+def included(project):
+    return [each["name"] for each in project.get("/columns") if each["included"]]
+
+
 def test_a_label_column_gives_file_labels_and_is_hidden(small):
     small.answer({1: "fox"})
 
@@ -44,11 +48,15 @@ def test_changing_or_clearing_it_takes_its_labels_along_and_can_be_undone(small)
     ok(change(small, label_column=None))
     assert file_labels(small) == {1: "fox", 4: "fox"}
 
-    cleared, changed, *_ = small.get("/imports")
+    assert included(small) == ["id", "size", "group"]
+
+    cleared, changed, chosen, *_ = small.get("/imports")
     assert ok(undo(small, cleared["id"])).json()["label_column"] == "second\nguess"
     assert file_labels(small) == {1: "fox", 2: "fox", 3: "cat", 4: "fox"}
     assert ok(undo(small, changed["id"])).json()["label_column"] == "first"
     assert file_labels(small) == {1: "cat", 2: "dog", 4: "fox"}
+    assert ok(undo(small, chosen["id"])).json()["label_column"] is None
+    assert (file_labels(small), len(included(small))) == ({1: "fox", 4: "fox"}, 5)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ def test_imports_are_undone_one_by_one_down_to_an_empty_project(learned):
     second = file_labels(learned)
     relabeled = imported(learned, "/labels", labels_file({1: other_than(first[1]), 99: "fox"}))
     repeat = imported(learned, "/rows", MORE)
-    assert [each["can_undo"] for each in learned.get("/imports")] == [False, True, False, False]
     assert "changed nothing" in refusal(undo(learned, repeat["id"]), 409)
     assert "First undo the later" in refusal(undo(learned, appended["id"]), 409)
 
@@ -63,7 +62,6 @@ def test_an_answer_keeps_the_import_until_it_is_withdrawn(server, learned):
     colleague.answer({400: "cat"})
     ok(learned.request("PUT", "/members/undoing-colleague/set-aside"))
     assert "row 400 has been answered" in refusal(undo(learned), 409)
-    assert "row 400" in learned.get("/imports")[0]["undo_refusal"]
     ok(colleague.request("DELETE", "/answers/400"))
     ok(learned.request("PUT", "/rows/450/ruling", json={"label": "dog"}))
     assert "row 450" in refusal(undo(learned), 409)
@@ -77,7 +75,9 @@ def test_an_answer_keeps_the_import_until_it_is_withdrawn(server, learned):
 def test_imported_labels_are_kept_by_a_later_answer_only(learned):
     learned.answer({100: "cat"})
     imported(learned, "/labels", labels_file({100: "dog", 101: "dog"}))
-    assert learned.get("/imports")[0]["can_undo"]
+    ok(undo(learned))
+    assert (learned.settle()["human_labels"], learned.get("/rows/100")["file_label"]) == (1, None)
+    imported(learned, "/labels", labels_file({100: "dog", 101: "dog"}))
     learned.answer({101: "dog"})
     assert "row 101" in refusal(undo(learned), 409)
 

@@ -1,6 +1,6 @@
 """Classes that came from a first file which has been replaced, such as a typo that was mended."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 from sqlalchemy import select
@@ -11,17 +11,19 @@ from rowcall.domain.classes import class_key
 from rowcall.services.managing import imports
 
 
-def unmet(session: Session, record: Import, column: pa.ChunkedArray) -> set[int]:
+def unmet(
+    session: Session, record: Import, column: pa.ChunkedArray, ids: Mapping[str, int]
+) -> set[int]:
     """Those that this column lacks. One that an owner has added or worked on stays."""
     if record.attempt == 1 and imports.first(session, record.project_id).id == record.id:
         return set()
-    keys = set(map(class_key, column.unique().to_pylist()))
+    met = {ids.get(class_key(each)) for each in column.unique().to_pylist()}
     classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
-    heirs = {each.merged_into for each in classes}
+    met |= {each.merged_into for each in classes}
     return {
         each.id
         for each in classes
-        if class_key(each.name) not in keys and each.id not in heirs
+        if each.id not in met
         if not (each.edition or each.description or each.former_names or each.retired)
     }
 

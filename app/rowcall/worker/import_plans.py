@@ -63,6 +63,8 @@ def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
     for column in columns:
         column.included = column.name not in choices.excluded_columns
     rows, notes = np.arange(1, len(table) + 1), []
+    if left_out := [each.name for each in columns if not each.included]:
+        notes.append(f"Columns that the model leaves out: {listed(left_out)}.")
     if lost := [name for name in choices.excluded_columns if name not in table.column_names]:
         notes.append(
             f"This file has no column {listed(lost)} to leave out. If it goes by another name "

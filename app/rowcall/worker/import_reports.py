@@ -20,6 +20,8 @@ def _on_labels(counts: ImportCounts, record: Import) -> list[str]:
         )
     if counts.withdrawn_labels:
         told.append(f"Labels of the former column withdrawn: {counts.withdrawn_labels:,}.")
+    if (change := record.column_change) and change["is_left_out"]:
+        told.append(f"The model leaves {listed([change['old']])} out until you include it.")
     if counts.outdated_labels:
         how = "import the file again" if record.labels_only else "import them as labels"
         told.append(

@@ -127,7 +127,7 @@ class _Importer:
 
         if change := self.record.column_change:
             read = partial(cells.read_whole_column, self.database, self.project)
-            return pa.table({name: read(name) for name in change.values() if name})
+            return pa.table({name: read(name) for name in (change["old"], change["new"]) if name})
         assert self.record.upload_id is not None
         options = ReadOptions.model_validate(self.record.read_options)
         with uploads.opened(self.database, self.record.upload_id) as file:
@@ -139,17 +139,16 @@ class _Importer:
         """Stored cells cannot be mended, so what is no class in them is only named."""
         if self.record.column_change:
             return
-        name, may_add = plan.label_column, plan.adds_classes
+        name, may_add, new = plan.label_column, plan.adds_classes, []
+        unmet: set[int] = set()
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
-            may_drop = may_add and name
-            unmet = (
-                first_classes.unmet(session, self.record, plan.table[name]) if may_drop else set()
-            )
-        known = {key: class_id for key, class_id in known.items() if class_id not in unmet}
-        new = (
-            label_column.new_classes(plan.table[name], name, known, may_add=may_add) if name else []
-        )
+            if name and may_add:
+                unmet = first_classes.unmet(session, self.record, plan.table[name], known)
+        for key in [key for key, class_id in known.items() if class_id in unmet]:
+            del known[key]
+        if name:
+            new = label_column.new_classes(plan.table[name], name, known, may_add=may_add)
         label_column.require_two_classes(len(set(known.values())) + len(new))
         if new or unmet:
             with self._write() as (session, _, _):

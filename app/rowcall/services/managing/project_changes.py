@@ -31,9 +31,9 @@ def save(database: Database, caller: Caller, project_id: int, changes: AnyChange
     choice = special_columns.check(database, caller, project_id, changes)
     with database.write() as session:
         access = open_project(session, caller, project_id)
-        change(access, changes)
         if choice:
             special_columns.choose(access, choice)
+        change(access, changes)
 
 
 def change(access: Access, changes: ProjectChanges) -> None:

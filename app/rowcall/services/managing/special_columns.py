@@ -1,6 +1,7 @@
 """Choosing the label column and the id column of a project that exists."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow.compute as pc
 from pydantic import BaseModel, Field
@@ -69,7 +70,8 @@ def choose(access: Access, choice: CheckedChoice) -> None:
     if is_reading or _table_of(project) != _table_of(before) or removals.any_since(session, before):
         raise Conflict("An import is changing the table. Choose the columns once it is done.")
     old, new = project.label_column, choice.label_column
-    assign(access, new, choice.id_column)
+    _assign(access, new, choice.id_column)
+    is_left_out = old is not None and old != new and _leave_out(access, old)
     if project.row_count and new != old:
         title = f"Label column: {new}" if new else "No label column"
         session.add(
@@ -78,13 +80,41 @@ def choose(access: Access, choice: CheckedChoice) -> None:
                 filename=uploads.tidy_name(title),
                 read_options={},
                 labels_only={"again": True},
-                column_change={"old": old, "new": new},
+                column_change={"old": old, "new": new, "is_left_out": is_left_out},
             )
         )
         jobs.request(session, project.id, Lane.IMPORT)
 
 
-def assign(access: Access, labels: str | None, ids: str | None) -> None:
+def take_back(access: Access, change: dict[str, Any]) -> None:
+    """The `column_change` of an import that is undone."""
+    _assign(access, change["old"], access.project.id_column)
+    if change["is_left_out"]:
+        _include(access.project, change["old"], included=True)
+
+
+def _leave_out(access: Access, name: str) -> bool:
+    """A former label column would give its labels away to the model. Returns whether it was."""
+    project, first = access.project, imports.first(access.session, access.project.id)
+    unused = {project.label_column, project.id_column, *first.excluded_columns}
+    planned = [each for each in project.column_names if each not in unused]
+    used = [each.name for each in features(project)] if project.row_count else planned
+    if name not in used or len(used) == 1:
+        return False
+    if project.row_count:
+        _include(project, name, included=False)
+    else:
+        first.excluded_columns = [*first.excluded_columns, name]
+    return True
+
+
+def _include(project: Project, name: str, *, included: bool) -> None:
+    project.columns = [
+        each | {"included": included} if each["name"] == name else each for each in project.columns
+    ]
+
+
+def _assign(access: Access, labels: str | None, ids: str | None) -> None:
     session, project = access.session, access.project
     require_apart(project, labels, ids)
     learned_from, old_ids = features(project), project.id_column

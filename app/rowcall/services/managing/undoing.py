@@ -5,6 +5,7 @@ it reads another file.
 """
 
 from itertools import islice
+from typing import NamedTuple
 
 from sqlalchemy import delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
@@ -22,12 +23,13 @@ from rowcall.db.models import (
     Project,
     QueueRow,
     Round,
+    RowLabel,
     Skip,
     TableMap,
 )
 from rowcall.domain.audit import AuditRequest
 from rowcall.domain.errors import Conflict, InvalidInput, NotFound, listed
-from rowcall.domain.nouns import AskReason, Lane, State
+from rowcall.domain.nouns import AskReason, Lane, Source, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.managing import imports, special_columns
@@ -40,20 +42,17 @@ _ROWS_A_READ = 500
 _CAUSE = "An import was undone."
 
 
-class ListedImport(imports.ImportStatus):
-    can_undo: bool = False
-    undo_refusal: str | None = None
-    """Of the latest import that changed anything, if it cannot be undone."""
+class Latest(NamedTuple):
+    """The latest import that changed anything."""
+
+    id: int
+    refusal: str | None
+    """Why it cannot be undone."""
 
 
-def listing(access: Access, offset: int = 0, limit: int = imports.PAGE) -> list[ListedImport]:
-    """The imports, newest first, and whether the latest can be undone."""
-    found = [ListedImport(**vars(each)) for each in imports.latest(access, offset, limit)]
-    if record := _latest_change(access):
-        for each in (each for each in found if each.id == record.id):
-            each.undo_refusal = _refusal(access, record)
-            each.can_undo = each.undo_refusal is None
-    return found
+def latest(access: Access) -> Latest | None:
+    record = _latest_change(access) if access.may(Right.MANAGE) else None
+    return Latest(record.id, _refusal(access, record)) if record else None
 
 
 def undo(access: Access, import_id: int) -> None:
@@ -69,7 +68,7 @@ def undo(access: Access, import_id: int) -> None:
     record.detail = f"It was undone. Its report was: {record.detail}"
     record.state, record.round = ImportState.UNDONE, project.round
     if record.column_change:
-        special_columns.assign(access, record.column_change["old"], project.id_column)
+        special_columns.take_back(access, record.column_change)
     if record.rows:
         _remove_rows(session, project, record)
     relabeled = select(Answer.id).filter_by(import_id=record.id)
@@ -91,13 +90,13 @@ def _latest_change(access: Access) -> Import | None:
 
 
 def _why_not_latest(access: Access, record: Import) -> str | None:
-    latest = _latest_change(access)
+    last = _latest_change(access)
     if record.state == ImportState.PENDING:
         return "This import is still being read. Undo it once it is done."
-    if latest is None or latest.id < record.id or record.state == ImportState.FAILED:
+    if last is None or last.id < record.id or record.state == ImportState.FAILED:
         return "This import changed nothing, so there is nothing to undo."
-    if latest.id != record.id:
-        return f"First undo the later import {latest.id}, {listed([latest.filename])}."
+    if last.id != record.id:
+        return f"First undo the later import {last.id}, {listed([last.filename])}."
     return None
 
 
@@ -125,6 +124,11 @@ def _refusal(access: Access, record: Import) -> str | None:
 
 def _first_answered(session: Session, project: Project, record: Import) -> int | None:
     """Of the rows that it added, or labeled before the answer. One that is set aside counts too."""
+    labeled = select(RowLabel.row).filter_by(project_id=project.id, source=Source.HUMAN)
+    if record.rows and (
+        row := session.scalar(labeled.where(RowLabel.row + 0 >= record.rows.start).limit(1))
+    ):
+        return row  # The usual case, without the log. The sum keeps SQLite off the index of rows.
     own = aliased(Answer)
     is_its_row = or_(
         Answer.row >= (record.first_row or project.row_count + 1),

@@ -97,10 +97,10 @@ def list_imports(
     visit: Visit,
     offset: Annotated[int, Query(ge=0, le=MAX_ID)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = imports.PAGE,
-) -> list[undoing.ListedImport]:
+) -> list[imports.ImportStatus]:
     """Newest first. Labels, exports and rows take an `id` as their filter `import`."""
     with visit.read() as access:
-        return undoing.listing(access, offset, limit)
+        return imports.latest(access, offset, limit)
 
 
 @router.post("/imports/{import_id}/undo")

@@ -106,7 +106,7 @@ def _overview(
         return _export_choices(access, summary, menu) | {
             **READING,
             "project": project,
-            "undoable": _undoable(access),
+            "to_undo": undoing.latest(access),
             "version": _version(access, project),
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
@@ -116,11 +116,6 @@ def _overview(
             "round_count": count,
             "has_older_rounds": len(rounds) > shown,
         }
-
-
-def _undoable(access: Access) -> undoing.ListedImport | None:
-    last = undoing.listing(access, limit=1) if access.may(Right.MANAGE) else []
-    return next((each for each in last if each.can_undo), None)
 
 
 def _export_choices(access: Access, summary: overview.Overview | None, seen: str) -> dict[str, Any]:

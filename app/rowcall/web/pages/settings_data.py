@@ -6,7 +6,7 @@ from rowcall.domain.classes import class_key
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Right
 from rowcall.services.intake import mending
-from rowcall.services.managing import class_changes, undoing
+from rowcall.services.managing import class_changes, imports, undoing
 from rowcall.services.managing.class_changes import ClassChanges
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Visit
@@ -21,7 +21,8 @@ router = APIRouter(prefix="/projects/{project_id}/settings/data")
 @router.get("")
 def data_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
-        return settings_page(request, access, "data", imports=undoing.listing(access))
+        found, to_undo = imports.latest(access), undoing.latest(access)
+        return settings_page(request, access, "data", imports=found, to_undo=to_undo)
 
 
 @router.post("/rows")
