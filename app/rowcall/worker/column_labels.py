@@ -1,29 +1,24 @@
 """What a project's label column brings and takes when it is chosen, changed or cleared later."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, Import, Project
-from rowcall.domain.classes import class_key
 from rowcall.domain.errors import listed
 from rowcall.services.stores import imported_labels
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.imported_labels import Pairs
 
 
-def notes(column: pa.ChunkedArray, known: Collection[str]) -> list[str]:
-    """On the values that are no class, commonest first."""
-    found = sorted(pc.value_counts(column).to_pylist(), key=lambda each: -each["counts"])
-    strays = [each for each in found if (key := class_key(each["values"])) and key not in known]
+def notes(column: pa.ChunkedArray, ids: Mapping[str, int]) -> list[str]:
+    strays = imported_labels.strays(column, ids)
     note = (
-        f"Cells that hold no class were left out: {sum(each['counts'] for each in strays):,} "
-        f"({listed(each['values'] for each in strays)}). To take them in, add the class, undo this "
+        f"Cells that hold no class were left out: {sum(strays.values()):,} "
+        f"({listed(strays)}). To take them in, add the class, undo this "
         "import and choose the column again."
     )
     return [note] if strays else []
@@ -43,13 +38,7 @@ def withdrawals(
         imported_labels.latest(imported_labels.history(session, project, 1, rows, *only), rows)[1:]
         for only in ([], [Answer.import_id.in_(of_labels)])
     )
-    goes = (current > 0) & (current == _class_ids(old, ids)) & (current != fallback)
+    goes = (current > 0) & (current == imported_labels.class_ids(old, ids)) & (current != fallback)
     if new is not None:
-        goes &= _class_ids(new, ids) == 0
+        goes &= imported_labels.class_ids(new, ids) == 0
     return np.column_stack([np.flatnonzero(goes) + 1, fallback[goes]])
-
-
-def _class_ids(column: pa.ChunkedArray, ids: dict[str, int]) -> NDArray[np.int64]:
-    spellings = column.unique()
-    found = np.array([ids.get(class_key(each), 0) for each in spellings.to_pylist()], np.int64)
-    return np.asarray(found[np.asarray(pc.index_in(column, spellings))])

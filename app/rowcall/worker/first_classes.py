@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pyarrow as pa
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, LabelClass
-from rowcall.domain.classes import class_key
 from rowcall.services.managing import imports
+from rowcall.services.stores import imported_labels
 
 
 def unmet(
@@ -17,7 +18,7 @@ def unmet(
     """Those that this column lacks. One that an owner has added or worked on stays."""
     if record.attempt == 1 and imports.first(session, record.project_id).id == record.id:
         return set()
-    met = {ids.get(class_key(each)) for each in column.unique().to_pylist()}
+    met = set(np.unique(imported_labels.class_ids(column, ids)).tolist())
     classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
     met |= {each.merged_into for each in classes}
     return {

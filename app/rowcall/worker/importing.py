@@ -107,13 +107,13 @@ class _Importer:
         try:
             plan = plan_import(self.database, self.project, self.record, self._read())
             self._settle_classes(plan)
+            labels = self._label_changes(plan, plan.label_column) if plan.label_column else None
         except InvalidInput as error:
             with self._write() as (session, project, record):
                 _fail(project, record, str(error))
                 self._finish(session)
             return
         self.notes = plan.notes + self.notes
-        labels = self._label_changes(plan, plan.label_column) if plan.label_column else None
         if plan.counts.added_rows:
             self._store_cells(plan)
         if labels:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rowcall.db.models import Project
-from rowcall.domain.classes import class_key
 from rowcall.services.intake import row_ids
+from rowcall.services.stores import imported_labels
 from rowcall.services.stores.classes import Classes
 
 
@@ -37,6 +37,6 @@ def offer(head: pa.Table, project: Project, classes: Classes) -> Offer:
 
 def _class_share(column: pa.ChunkedArray, classes: Classes) -> float:
     """Of its filled cells."""
-    found = [(class_key(v["values"]), v["counts"]) for v in pc.value_counts(column).to_pylist()]
-    filled = sum(count for key, count in found if key)
-    return float(sum(count for key, count in found if key in classes.ids) / max(filled, 1))
+    labeled = int(np.count_nonzero(imported_labels.class_ids(column, classes.ids)))
+    strays = sum(imported_labels.strays(column, classes.ids).values())
+    return labeled / max(labeled + strays, 1)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow.compute as pc
+import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from rowcall.db.database import Database
 from rowcall.db.models import Import, Project
-from rowcall.domain.classes import class_key
 from rowcall.domain.errors import Conflict, InvalidInput, listed
 from rowcall.domain.nouns import Lane
 from rowcall.domain.texts import Storable
@@ -17,7 +16,7 @@ from rowcall.services.access import Access, Right, open_project
 from rowcall.services.intake import row_ids, uploads
 from rowcall.services.managing import imports
 from rowcall.services.people.credentials import Caller
-from rowcall.services.stores import audits, cells, jobs, removals
+from rowcall.services.stores import audits, cells, imported_labels, jobs, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns, column_named, features
 
@@ -56,8 +55,7 @@ def check(
     if project.row_count and ids is not None and ids != project.id_column:
         row_ids.require_unique(cells.read_whole_column(database, project, ids), ids)
     if project.row_count and labels is not None and labels != project.label_column:
-        values = pc.unique(cells.read_whole_column(database, project, labels))
-        _require_a_class(labels, values.to_pylist(), classes)
+        _require_a_class(labels, cells.read_whole_column(database, project, labels), classes)
     return CheckedChoice(project, labels, ids)
 
 
@@ -144,11 +142,12 @@ def _own_column(project: Project, name: str) -> str:
     return found
 
 
-def _require_a_class(name: str, values: list[str], classes: Classes) -> None:
-    filled = [each for each in values if each.strip()]
-    if filled and not any(class_key(each) in classes.ids for each in filled):
+def _require_a_class(name: str, column: pa.ChunkedArray, classes: Classes) -> None:
+    if imported_labels.class_ids(column, classes.ids).any():
+        return
+    if strays := imported_labels.strays(column, classes.ids):
         raise InvalidInput(
-            f"The column {listed([name])} holds {listed(filled)}, and none of that is a class. "
+            f"The column {listed([name])} holds {listed(strays)}, and none of that is a class. "
             f"The classes are {listed(each.name for each in classes.active)}. "
             "Add or rename classes first, or choose another column."
         )
