@@ -22,10 +22,10 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(None, description="Of a workbook, by name")
     _expected: frozenset[str] = frozenset()
 
-    def expecting(self, names: Iterable[str | None]) -> "ReadOptions":
+    def expecting(self, names: Iterable[str]) -> "ReadOptions":
         """With names that the file should have. They settle a doubt about its header."""
         options = self.model_copy()
-        options._expected = frozenset(filter(None, names))
+        options._expected = frozenset(names)
         return options
 
     @property

@@ -1,7 +1,5 @@
 """What a project's label column brings and takes when it is chosen, changed or cleared later."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import select
@@ -10,11 +8,11 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Answer, Import, Project
 from rowcall.domain.errors import listed
 from rowcall.services.stores import imported_labels
-from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.classes import Classes, ClassIds
 from rowcall.services.stores.imported_labels import Pairs
 
 
-def notes(column: pa.ChunkedArray, ids: Mapping[str, int]) -> list[str]:
+def notes(column: pa.ChunkedArray, ids: ClassIds) -> list[str]:
     strays = imported_labels.strays(column, ids)
     note = (
         f"Cells that hold no class were left out: {sum(strays.values()):,} "

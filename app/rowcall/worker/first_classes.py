@@ -1,6 +1,6 @@
 """Classes that came from a first file which has been replaced, such as a typo that was mended."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +10,10 @@ from sqlalchemy.orm import Session
 from rowcall.db.models import Import, LabelClass
 from rowcall.services.managing import imports
 from rowcall.services.stores import imported_labels
+from rowcall.services.stores.classes import ClassIds
 
 
-def unmet(
-    session: Session, record: Import, column: pa.ChunkedArray, ids: Mapping[str, int]
-) -> set[int]:
+def unmet(session: Session, record: Import, column: pa.ChunkedArray, ids: ClassIds) -> set[int]:
     """Those that this column lacks. One that an owner has added or worked on stays."""
     if record.attempt == 1 and imports.first(session, record.project_id).id == record.id:
         return set()

@@ -12,7 +12,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, ImportState, Project
-from rowcall.domain.classes import class_key, label_in
 from rowcall.domain.nouns import Lane, Source
 from rowcall.services.stores import imported_labels, jobs, labels
 from rowcall.services.stores.classes import Classes
@@ -40,8 +39,7 @@ def find_changes(
 ) -> LabelChanges:
     """`rows` has the project's row for each cell of the label column, or 0 for none."""
     spellings, ids = column.unique(), Classes(session, project.id).ids
-    as_written = {*ids, *ids.label_values}
-    keys = [class_key(label_in(text, as_written)) for text in spellings.to_pylist()]
+    keys = ids.keys_of(spellings.to_pylist())
     by_key = np.array([(ids.get(key, 0), zlib.crc32(key.encode())) for key in keys], dtype="<i8")
     given = np.column_stack([rows, by_key[np.asarray(pc.index_in(column, spellings))]])
     given = given[(given[:, :2] > 0).all(axis=1)]
@@ -51,9 +49,7 @@ def find_changes(
     first = int(pairs[:, 0].min(initial=project.row_count + 1))
     last = min(int(pairs[:, 0].max(initial=0)), project.row_count)
     earlier = imported_labels.history(session, project, first, last)
-    current = np.zeros(max(project.row_count, int(rows.max())) + 1, dtype=np.int64)
-    is_latest = np.diff(earlier[:, 0], append=0) != 0
-    current[earlier[is_latest, 0]] = earlier[is_latest, 1]
+    current = imported_labels.latest(earlier, max(project.row_count, int(rows.max())))
     is_news = current[pairs[:, 0]] != pairs[:, 1]
     replaces = is_news & (current[pairs[:, 0]] > 0)
     is_outdated = replaces & _came_before(session, job, pairs, earlier, digest)

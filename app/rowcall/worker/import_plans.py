@@ -12,13 +12,14 @@ from rowcall.db.models import Import, Project
 from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, TooLarge, listed
 from rowcall.domain.limits import MAX_ROWS
-from rowcall.services.intake import row_ids
-from rowcall.services.intake.appends import LabelColumns, fit_to_project, require_first_columns
+from rowcall.services.intake import fitting, row_ids
+from rowcall.services.intake.appends import LabelColumns, require_first_columns
 from rowcall.services.intake.new_projects import require_columns
 from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import all_columns, features
+from rowcall.services.stores.columns import all_columns
+from rowcall.tables import matching
 from rowcall.tables.kinds import profile_columns
 from rowcall.worker import equal_rows
 from rowcall.worker.equal_rows import EqualRows
@@ -77,7 +78,7 @@ def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
 
 
 def _append(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
-    table = fit_to_project(table, project, features(project))
+    table = fitting.fit_to_project(database, project, table)
     stored = cells.read_all(database, project)
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
@@ -142,7 +143,7 @@ def _labels(
                 f"The project's own column {listed([own])} cannot tell its rows apart. {error} "
                 "Name another, or give row numbers in a column that the project does not have."
             ) from error
-    rows = row_ids.positions_in(ids, known) + 1
+    rows = row_ids.positions_in(matching.with_formulas(ids, known), known) + 1
     if len(unknown := np.flatnonzero(rows == 0)):
         what = "id" if own else "row number"
         raise InvalidInput(

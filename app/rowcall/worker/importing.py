@@ -17,7 +17,7 @@ from rowcall.domain.errors import InvalidInput
 from rowcall.domain.nouns import Lane, State
 from rowcall.services import progress
 from rowcall.services.access import lock_project
-from rowcall.services.intake import label_column, uploads
+from rowcall.services.intake import fitting, label_column, uploads
 from rowcall.services.results import search
 from rowcall.services.stores import cells, imported_labels, jobs, predictions
 from rowcall.services.stores.classes import Classes, append_classes
@@ -130,6 +130,8 @@ class _Importer:
             return pa.table({name: read(name) for name in (change["old"], change["new"]) if name})
         assert self.record.upload_id is not None
         options = ReadOptions.model_validate(self.record.read_options)
+        if not self.record.labels_only:
+            options = fitting.for_rows(options, self.project)
         with uploads.opened(self.database, self.record.upload_id) as file:
             table, facts = load_table(file, options, on_progress=tell)
         self.notes += facts.notes
@@ -145,8 +147,7 @@ class _Importer:
             known = Classes(session, self.project.id).ids
             if name and may_add:
                 unmet = first_classes.unmet(session, self.record, plan.table[name], known)
-        for key in [key for key, class_id in known.items() if class_id in unmet]:
-            del known[key]
+        known = known.without(unmet)
         if name:
             new = label_column.new_classes(plan.table[name], name, known, may_add=may_add)
         label_column.require_two_classes(len(set(known.values())) + len(new))

@@ -4,23 +4,29 @@ import io
 from collections.abc import Sequence
 from typing import BinaryIO
 
-import pyarrow as pa
 from pydantic import BaseModel
 
 from rowcall.db.database import Database
 from rowcall.db.models import Import, Project
-from rowcall.domain.columns import Column, ReadOptions
-from rowcall.domain.errors import Conflict, InvalidInput, listed
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import Conflict, InvalidInput
 from rowcall.domain.nouns import State
 from rowcall.services.access import Access, Right, open_project
-from rowcall.services.intake import label_column, label_files, mending, previews, row_ids, uploads
+from rowcall.services.intake import (
+    fitting,
+    label_column,
+    label_files,
+    mending,
+    previews,
+    row_ids,
+    uploads,
+)
 from rowcall.services.intake.new_projects import require_columns
 from rowcall.services.managing import imports, projects
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import cells
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import column_named, features
-from rowcall.tables.hints import spelling_conflict
+from rowcall.services.stores.columns import column_named
 from rowcall.tables.writer import ExportFormat, write_table
 
 
@@ -41,7 +47,8 @@ class Appender:
         with database.read() as session:
             access = open_project(session, caller, project_id)
             access.require_to_change(Right.MANAGE)
-            self._project, self._features = access.project, features(access.project)
+            self._project = access.project
+            session.refresh(self._project, ["columns"])
             self._classes, self._kept = Classes(session, project_id), mending.kept_options(access)
             self._first = imports.first(session, project_id)
             _require_turn(access)
@@ -49,7 +56,7 @@ class Appender:
     def add_records(self, records: Sequence[cells.Record]) -> projects.ProjectStatus:
         """Equal records may well be different events, so they are never taken for a repeat."""
         cells.check_rows(self._project, [])
-        table = cells.from_records(self._project, records, _needed(self._project))
+        table = cells.from_records(self._project, records, fitting.needed_columns(self._project))
         content = b"".join(write_table(ExportFormat.PARQUET, table.schema, table.to_batches()))
         return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions(), again=True)
 
@@ -59,9 +66,9 @@ class Appender:
         """To a project without rows, this is its first file."""
         project = self._project
         read = mending.options_for(file, read, self._kept, project)
-        head = previews.look(file, read).head
+        head = previews.look(file, fitting.for_rows(read, project)).head
         if project.row_count:
-            head = fit_to_project(head, project, self._features)
+            head = fitting.fit_to_project(self._database, project, head)
         else:
             require_first_columns(project, self._first, head.column_names)
         if (name := project.label_column) and (project.row_count or not self._first.adds_classes):
@@ -111,7 +118,7 @@ class Appender:
                 project.column_names = names
             record.project_id, record.upload_id = project.id, upload.id
             record.filename = upload.filename
-            record.read_options = read.model_dump(exclude_none=True)
+            record.read_options = read.model_dump(exclude_defaults=True)
             session.add(record)
             mending.start(access)
             return projects.status(access)
@@ -130,22 +137,3 @@ def _require_turn(access: Access) -> None:
     """Until the first file is in, there are no columns to check another against."""
     if access.project.state == State.IMPORTING:
         cells.check_rows(access.project, [])
-
-
-def fit_to_project(table: pa.Table, project: Project, used: list[Column]) -> pa.Table:
-    """The project's columns in its order. The file may lack only the label column."""
-    require_columns(_needed(project), table.column_names)
-    if unknown := [name for name in table.column_names if name not in project.column_names]:
-        raise InvalidInput(
-            f"The project has no column {listed(unknown)}, and its cells would be lost. "
-            "Remove it from the file."
-        )
-    if project.label_column not in (None, *table.column_names):
-        table = table.append_column(project.label_column, pa.repeat("", len(table)))
-    if conflict := spelling_conflict(table, used):
-        raise InvalidInput(conflict)
-    return table.select(project.column_names)
-
-
-def _needed(project: Project) -> list[str]:
-    return [name for name in project.column_names if name != project.label_column]

@@ -26,7 +26,7 @@ def read_again(access: Access, read: ReadOptions | None = None) -> None:
     access.require_to_change(Right.MANAGE)
     if (failed := imports.to_retry(access)) is None:
         raise Conflict("No file is kept to be read again. Send the mended file.")
-    options = failed.read_options | (read.model_dump(exclude_none=True) if read else {})
+    options = failed.read_options | (read.model_dump(exclude_defaults=True) if read else {})
     if failed is imports.last(access):
         failed.state, failed.detail, failed.progress = ImportState.PENDING, "", 0
         failed.read_options, failed.is_given_up = options, False
@@ -58,7 +58,7 @@ def options_for(
     """
     if not kept:
         return given
-    chosen, kept = given.model_dump(exclude_none=True), dict(kept)
+    chosen, kept = given.model_dump(exclude_defaults=True), dict(kept)
     best, most = given, -1
     with suppress(InvalidInput):
         detected = previews.look(file, given)

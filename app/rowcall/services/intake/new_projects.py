@@ -18,6 +18,7 @@ from rowcall.services.intake.previews import Preview
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import ClassIds, append_classes
+from rowcall.tables import matching
 
 
 def create_from_file(
@@ -52,8 +53,8 @@ def create_from_upload(
 
 def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project, dict[str, str]]:
     """Check the settings against the file. The classes come with their descriptions."""
-    read = settings.read.expecting([settings.label_column, settings.id_column])
-    seen = previews.look(file, read)
+    read = matching.expecting(settings.read, [settings.label_column, settings.id_column])
+    settings, seen = settings.model_copy(update={"read": read}), previews.look(file, read)
     parse_method_settings(settings.method, settings.method_settings)
     special = [each for each in (settings.label_column, settings.id_column) if each is not None]
     require_columns(
@@ -97,7 +98,7 @@ def store(
                 project_id=project.id,
                 upload_id=upload.id,
                 filename=upload.filename,
-                read_options=settings.read.model_dump(exclude_none=True),
+                read_options=settings.read.model_dump(exclude_defaults=True),
                 column_kinds=settings.column_kinds,
                 excluded_columns=settings.excluded_columns,
                 adds_classes=settings.classes is None,

@@ -42,6 +42,7 @@ class ProjectStatus(BaseModel):
     role: Role = Field(description="The caller's")
     columns: list[str]
     label_column: str | None
+    label_values: dict[str, str | None]
     id_column: str | None
     method: str
     method_settings: dict[str, Any]

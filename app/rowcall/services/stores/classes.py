@@ -1,6 +1,7 @@
 """A project's classes."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import LabelClass, Project
 from rowcall.db.parameters import PROJECT
-from rowcall.domain.classes import class_key
+from rowcall.domain.classes import class_key, label_in
 from rowcall.domain.errors import InvalidInput, listed
 
 _CLASSES = (
@@ -43,6 +44,15 @@ class ClassIds(dict[str, int]):
         meant = {key: class_key(label) for key, label in self.label_values.items() if label}
         super().__init__({key: ids[label] for key, label in meant.items() if label in ids})
         self.update(ids)  # A class that is added under such a name takes it over.
+
+    def keys_of(self, cells: Iterable[str]) -> list[str]:
+        """Of the label in each of a file's cells. One with several stands for itself."""
+        as_written, keys = {*self, *self.label_values}, []
+        for cell in cells:
+            with suppress(InvalidInput):
+                cell = label_in(cell, as_written)
+            keys.append(class_key(cell))
+        return keys
 
     def without(self, class_ids: Collection[int]) -> "ClassIds":
         kept = {key: class_id for key, class_id in self.items() if class_id not in class_ids}

@@ -1,7 +1,6 @@
 """A file's labels. They are staged in the log, where they count only once their import is done."""
 
 import time
-from collections.abc import Mapping
 from itertools import chain
 
 import numpy as np
@@ -13,27 +12,27 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, AnswerKind, Import, Project, RowLabel
 from rowcall.db.upsert import insert_for
-from rowcall.domain.classes import class_key
 from rowcall.domain.nouns import AskReason, Source, Standing
 from rowcall.services.stores.answer_log import IN_FORCE
-from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.classes import Classes, ClassIds
 
 Pairs = NDArray[np.int64]
 """A row and a class id in each of n rows."""
 
 
-def class_ids(column: pa.ChunkedArray, ids: Mapping[str, int]) -> NDArray[np.int64]:
-    """The class of each cell of a label column, or 0. `ids` are those of `Classes`."""
+def class_ids(column: pa.ChunkedArray, ids: ClassIds) -> NDArray[np.int64]:
+    """The class of each cell of a label column, or 0."""
     spellings = column.unique()
-    found = np.array([ids.get(class_key(each), 0) for each in spellings.to_pylist()], np.int64)
+    found = np.array([ids.get(key, 0) for key in ids.keys_of(spellings.to_pylist())], np.int64)
     return np.asarray(found[np.asarray(pc.index_in(column, spellings))])
 
 
-def strays(column: pa.ChunkedArray, ids: Mapping[str, int]) -> dict[str, int]:
+def strays(column: pa.ChunkedArray, ids: ClassIds) -> dict[str, int]:
     """How often each value that is neither blank nor a class comes, commonest first."""
     found = pc.value_counts(column.filter(class_ids(column, ids) == 0)).to_pylist()
     found.sort(key=lambda each: -each["counts"])
-    return {each["values"]: each["counts"] for each in found if each["values"].strip()}
+    keys = ids.keys_of(each["values"] for each in found)
+    return {each["values"]: each["counts"] for each, key in zip(found, keys, strict=True) if key}
 
 
 def history(

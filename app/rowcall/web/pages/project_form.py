@@ -10,13 +10,9 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.method_settings import PROJECT_METHODS, parse_method_settings
 from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ProjectSettings
+from rowcall.tables.formats.source import USUAL_ENCODINGS
 
-ENCODINGS = [
-    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258"),
-    *("cp874", "iso-8859-15", "koi8-r", "mac-roman"),
-    *("cp932", "shift_jis", "euc-jp", "gb18030", "big5", "cp949", "euc-kr"),
-]
+ENCODINGS = [*USUAL_ENCODINGS, "utf-16-le", "utf-16-be", "iso-8859-15"]
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 
 _COLUMN_BOXES = ("included", "pinned")

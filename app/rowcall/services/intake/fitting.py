@@ -1,0 +1,49 @@
+"""How a file for an existing project is read, and fitted to the project's columns."""
+
+import pyarrow as pa
+
+from rowcall.db.database import Database
+from rowcall.db.models import Project
+from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput, listed
+from rowcall.services.intake.new_projects import require_columns
+from rowcall.services.stores import cells
+from rowcall.services.stores.columns import all_columns, features
+from rowcall.tables import matching
+from rowcall.tables.formats.base import are_unnamed
+from rowcall.tables.hints import spelling_conflict
+
+_SAMPLE_ROWS = 200
+
+
+def needed_columns(project: Project) -> list[str]:
+    return [name for name in project.column_names if name != project.label_column]
+
+
+def for_rows(read: ReadOptions, project: Project) -> ReadOptions:
+    """The project's names settle a doubt about the file's header, or that it has none."""
+    if not project.row_count:
+        return matching.expecting(read, [project.label_column, project.id_column])
+    if are_unnamed(project.column_names):
+        return read.expecting(project.column_names)
+    return matching.expecting(read, needed_columns(project))
+
+
+def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.Table:
+    """The project's columns in its order. The file may lack only the label column."""
+    table = matching.with_names(table, all_columns(project), project.label_column)
+    require_columns(needed_columns(project), table.column_names)
+    if unknown := [name for name in table.column_names if name not in project.column_names]:
+        raise InvalidInput(
+            f"The project has no column {listed(unknown)}, and its cells would be lost. "
+            "Remove it from the file."
+        )
+    with database.read() as session:
+        stored = cells.read_range(session, project, 1, min(project.row_count, _SAMPLE_ROWS))
+    names = table.column_names
+    table = pa.table([matching.with_formulas(table[name], stored[name]) for name in names], names)
+    if project.label_column not in (None, *table.column_names):
+        table = table.append_column(project.label_column, pa.repeat("", len(table)))
+    if conflict := spelling_conflict(table, features(project)):
+        raise InvalidInput(conflict)
+    return table.select(project.column_names)

@@ -1,0 +1,82 @@
+"""Puts a later file in the terms of a project's first one, which an older reader may have read."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowcall.domain.columns import Column, ColumnKind, ReadOptions
+from rowcall.domain.errors import InvalidInput, listed
+from rowcall.tables.formats.base import are_unnamed, unique_names
+from rowcall.tables.formats.cell_types import VALUES, cell_type, holds_values
+from rowcall.tables.kinds import filled_cells
+
+_FORMULA = r'^="(.*)"$'
+_CHECKED_CELLS = 200
+
+
+def expecting(read: ReadOptions, names: Iterable[str | None]) -> ReadOptions:
+    """Those of the names that a header spells out."""
+    return read.expecting(name for name in names if name and not are_unnamed([name]))
+
+
+def with_names(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
+    """Under the names of the columns that its own stand for, as far as that can be told."""
+    names = [column.name for column in columns]
+    is_headerless = table.column_names == unique_names([""] * table.num_columns)[0]
+    if is_headerless or _are_no_names(names, table.column_names):
+        return _by_place(table, columns, label_column)
+    unmet = [name for name in names if name not in table.column_names]
+
+    def meant(name: str) -> str:
+        alike = [each for each in unmet if _outline(each) == _outline(name)]
+        return alike[0] if len(alike) == 1 and name not in names else name
+
+    renamed = list(map(meant, table.column_names))
+    return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
+
+
+def with_formulas(column: pa.ChunkedArray, stored: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Where the stored cells read `="007"`, so must these, or no id or category would match."""
+    samples = set(stored[:_CHECKED_CELLS].to_pylist()) - {""}
+    if not samples or not all(re.match(_FORMULA, cell) for cell in samples):
+        return column
+    is_kept = pc.match_substring_regex(column, _FORMULA)
+    if '=""' not in samples:
+        is_kept = pc.or_(is_kept, pc.equal(column, ""))
+    return pc.if_else(is_kept, column, pc.binary_join_element_wise('="', column, '"', ""))
+
+
+def _are_no_names(names: list[str], sent: list[str]) -> bool:
+    """Whether the project's file had no header, whatever became its names."""
+    return (are_unnamed(names) or holds_values(names)) and not set(names) & set(sent)
+
+
+def _outline(name: str) -> str:
+    """A name in `="…"`, or read in another code page, keeps its length and its ASCII letters."""
+    name = re.sub(_FORMULA, r"\1", name)
+    return re.sub(r"[^ -~]", "?", name) if re.search("[A-Za-z]{2}", name) else name
+
+
+def _by_place(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
+    while table.num_columns > len(columns) and not len(filled_cells(table.columns[-1])):
+        table = table.remove_column(table.num_columns - 1)  # Of a stray separator.
+    if table.num_columns == len(columns) - 1:
+        columns = [column for column in columns if column.name != label_column]
+    if table.num_columns != len(columns):
+        raise InvalidInput(
+            f"Columns without a header are matched by their place, but the file has "
+            f"{table.num_columns} and the project has {listed(c.name for c in columns)}."
+        )
+    for place, (column, cells) in enumerate(zip(columns, table.columns, strict=True), start=1):
+        samples = filled_cells(cells[:_CHECKED_CELLS]).to_pylist()
+        words = [cell for cell in samples if cell_type(cell) not in VALUES]
+        is_of_words = len(words) > max(2, 0.9 * len(samples))  # More than a slip or two.
+        if column.kind in (ColumnKind.NUMBER, ColumnKind.DATE) and is_of_words:
+            raise InvalidInput(
+                f"Columns without a header are matched by their place, but column {place} holds "
+                f"{listed(words[:1])} where the project has the {column.kind}s of "
+                f"{listed([column.name])}. Add a header, or put the columns in the same order."
+            )
+    return table.rename_columns([column.name for column in columns])
