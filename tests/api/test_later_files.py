@@ -22,7 +22,7 @@ def as_records(names, content):
 
 
 def cells_of(project, row):
-    return list(project.export()[row - 1].values())[:-3]
+    return list(project.export(raw=True)[row - 1].values())[:-3]
 
 
 @pytest.mark.parametrize("read", [{}, {"header_line": 1}], ids=["today", "as 0.1.0 did"])
