@@ -237,6 +237,7 @@ def test_a_cell_that_a_separator_pushed_into_the_labels_is_refused(row, rows_abo
     ("content", "names", "rows"),
     [
         ("Our guests said\nIt came a day late\nWorks as it should\n", ["Our guests said"], 2),
+        ("Log\n\n" + saved([NAMES, *ledger()]), ["Log"], 14),
         ("0.5,1.5,kind\n0.3,0.9,a\n0.1,0.2,b\n", ["kind"], 2),
         ("Great\nIt came a day late\nWorks as it should\n", ["column_1"], 3),
         ("column_1\nIt came a day late\nWorks as it should\n", ["column_1"], 2),

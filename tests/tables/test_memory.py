@@ -14,7 +14,8 @@ from python_calamine import CalamineWorkbook
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import TooLarge
-from rowcall.tables.formats import parquet, source, xlsx
+from rowcall.tables.formats import parquet, source
+from rowcall.tables.formats.workbooks import xlsx
 from rowcall.tables.kinds import profile_columns
 from rowcall.tables.loading import load_table
 from rowcall.tables.reader import open_table

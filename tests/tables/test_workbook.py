@@ -9,7 +9,8 @@ import xlsxwriter
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, TooLarge
-from rowcall.tables.formats import source, workbook_parts
+from rowcall.tables.formats import source
+from rowcall.tables.formats.workbooks import parts as workbook_parts
 from rowcall.tables.reader import open_table
 from tests.tables.reading import read
 

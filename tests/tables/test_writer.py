@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables import writer
-from rowcall.tables.formats import workbook_writer
+from rowcall.tables.formats.workbooks import writer as workbook_writer
 from rowcall.tables.writer import ExportFormat, check_export, write_table
 from tests.tables.reading import read, written
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from rowcall.domain.columns import Column, ColumnKind, ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats.base import are_unnamed, unique_names
-from rowcall.tables.formats.cell_types import VALUES, cell_type, holds_values
+from rowcall.tables.formats.grid.cell_types import VALUES, cell_type, holds_values
 from rowcall.tables.kinds import filled_cells
 
 _FORMULA = r'^="(.*)"$'

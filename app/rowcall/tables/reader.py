@@ -8,14 +8,14 @@ from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.tables.formats import signatures, source
 from rowcall.tables.formats.base import TableReader
-from rowcall.tables.formats.delimited import DelimitedReader
+from rowcall.tables.formats.delimited.reader import DelimitedReader
 from rowcall.tables.formats.json_lines import JsonLinesReader, json_encoding
-from rowcall.tables.formats.ods import OdsReader
 from rowcall.tables.formats.parquet import ParquetReader
 from rowcall.tables.formats.references import ReferenceReader, tagging_of
-from rowcall.tables.formats.workbook import WorkbookReader
-from rowcall.tables.formats.xls import XlsReader
-from rowcall.tables.formats.xlsx import XlsxReader
+from rowcall.tables.formats.workbooks.ods import OdsReader
+from rowcall.tables.formats.workbooks.reader import WorkbookReader
+from rowcall.tables.formats.workbooks.xls import XlsReader
+from rowcall.tables.formats.workbooks.xlsx import XlsxReader
 from rowcall.tables.isolation import memory_cap
 
 _WORKBOOKS: dict[str, type[WorkbookReader]] = {

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rowcall.tables.formats.base import unique_names
-from rowcall.tables.formats.csv_writer import write_csv
-from rowcall.tables.formats.workbook_writer import check_workbook, write_workbook
+from rowcall.tables.formats.delimited.writer import write_csv
+from rowcall.tables.formats.workbooks.writer import check_workbook, write_workbook
 
 _ROW_GROUP_BYTES = 8 * 1024**2
 

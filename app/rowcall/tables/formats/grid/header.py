@@ -1,22 +1,12 @@
 """Where a table starts: at the longest regular block of lines, with or without a header."""
 
 from itertools import compress, pairwise
-from typing import NamedTuple
 
-from rowcall.tables.formats.cell_types import holds_values, is_remark
-from rowcall.tables.formats.pattern import Pattern
-from rowcall.tables.formats.records import filled, used_width
+from rowcall.tables.formats.grid.cell_types import holds_values, is_remark
+from rowcall.tables.formats.grid.lines import Line, filled, used_width
+from rowcall.tables.formats.grid.pattern import Pattern
 
 _FEW_TITLES = 3
-
-
-class Line(NamedTuple):
-    """A record that holds something."""
-
-    number: int
-    size: int
-    cells: list[str]
-    follows_gap: bool
 
 
 def block_start(lines: list[Line], pattern: Pattern) -> int:

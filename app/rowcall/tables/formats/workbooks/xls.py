@@ -10,9 +10,9 @@ from python_calamine import CalamineError, SheetMetadata
 
 from rowcall.domain import limits
 from rowcall.tables.formats import signatures
-from rowcall.tables.formats.workbook import WorkbookReader, locked, opened
-from rowcall.tables.formats.workbook_checks import MERGED, cell_name, check_extent
-from rowcall.tables.formats.workbook_dates import Moment, early_moment
+from rowcall.tables.formats.workbooks.checks import MERGED, cell_name, check_extent
+from rowcall.tables.formats.workbooks.dates import Moment, early_moment
+from rowcall.tables.formats.workbooks.reader import WorkbookReader, locked, opened
 from rowcall.tables.isolation import memory_cap
 
 _FULL_SHEET_BYTES = 32 * 65_536 * 256

@@ -5,8 +5,8 @@ from typing import Any
 
 from python_calamine import SheetMetadata
 
-from rowcall.tables.formats.workbook import WorkbookReader, opened
-from rowcall.tables.formats.workbook_parts import WorkbookParts
+from rowcall.tables.formats.workbooks.parts import WorkbookParts
+from rowcall.tables.formats.workbooks.reader import WorkbookReader, opened
 
 
 class XlsxReader(WorkbookReader):

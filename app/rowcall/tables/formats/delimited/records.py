@@ -10,13 +10,11 @@ from itertools import chain
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, TooLarge
-from rowcall.tables.formats.quoting import Quoting, without_formulas
+from rowcall.tables.formats.delimited.quoting import Quoting, without_formulas
+from rowcall.tables.formats.grid.lines import Record
 
 # As a separator, a line break says that the file has one column.
 ONE_COLUMN = "\n"
-
-# The line that a record starts on, its size in bytes, and its cells.
-Record = tuple[int, int, list[str]]
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_BYTES))
 
@@ -84,22 +82,6 @@ def read_records(
             f"Line {start} is not {text.encoding} text. "
             "Choose another encoding, or save the file as UTF-8."
         ) from error
-
-
-def is_empty(cells: list[str]) -> bool:
-    return not "".join(cells).strip()
-
-
-def filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def used_width(cells: list[str]) -> int:
-    """Count the cells up to the last one that holds something."""
-    width = len(cells)
-    while width and not cells[width - 1].strip():
-        width -= 1
-    return width
 
 
 def _check_cell_sizes(line: int, cells: list[str]) -> None:

@@ -11,9 +11,9 @@ from zipfile import ZipFile
 
 from rowcall.domain import limits
 from rowcall.tables.formats import base
-from rowcall.tables.formats.workbook_checks import MERGED, UNCALCULATED, check_extent
-from rowcall.tables.formats.workbook_dates import EarlyCells, Moment
-from rowcall.tables.formats.workbook_texts import SharedTexts
+from rowcall.tables.formats.workbooks.checks import MERGED, UNCALCULATED, check_extent
+from rowcall.tables.formats.workbooks.dates import EarlyCells, Moment
+from rowcall.tables.formats.workbooks.texts import SharedTexts
 from rowcall.tables.isolation import memory_cap
 
 _CHUNK_BYTES = 1024**2

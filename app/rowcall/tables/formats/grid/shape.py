@@ -2,8 +2,8 @@
 
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats.base import check_columns, unique_names
-from rowcall.tables.formats.layout import Layout
-from rowcall.tables.formats.records import used_width
+from rowcall.tables.formats.grid.layout import Layout
+from rowcall.tables.formats.grid.lines import used_width
 
 
 class Shape:

@@ -3,9 +3,9 @@
 from collections import Counter
 from functools import cached_property
 
-from rowcall.tables.formats import cell_types
-from rowcall.tables.formats.cell_types import VALUES, CellType, cell_type, form, word_count
-from rowcall.tables.formats.records import filled, used_width
+from rowcall.tables.formats.grid import cell_types
+from rowcall.tables.formats.grid.cell_types import VALUES, CellType, cell_type, form, word_count
+from rowcall.tables.formats.grid.lines import filled, used_width
 
 # Both keep a look at a wide table quick.
 _MOST_CELLS = 20_000

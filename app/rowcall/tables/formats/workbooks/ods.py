@@ -13,8 +13,8 @@ from python_calamine import SheetMetadata
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import base
-from rowcall.tables.formats.workbook import WorkbookReader, locked, opened
-from rowcall.tables.formats.workbook_checks import MERGED, UNCALCULATED, cell_name, check_extent
+from rowcall.tables.formats.workbooks.checks import MERGED, UNCALCULATED, cell_name, check_extent
+from rowcall.tables.formats.workbooks.reader import WorkbookReader, locked, opened
 from rowcall.tables.isolation import memory_cap
 
 _CELLS = ("table:table-cell", "table:covered-table-cell")

@@ -26,9 +26,9 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats import source
 from rowcall.tables.formats.base import check_row
-from rowcall.tables.formats.grid import GridReader
-from rowcall.tables.formats.layout import first_line_of, layout_of
-from rowcall.tables.formats.records import Record
+from rowcall.tables.formats.grid.layout import first_line_of, layout_of
+from rowcall.tables.formats.grid.lines import Record
+from rowcall.tables.formats.grid.reader import GridReader
 
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError),

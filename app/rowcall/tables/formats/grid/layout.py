@@ -7,9 +7,9 @@ from itertools import islice
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats.base import are_unnamed, column_name
-from rowcall.tables.formats.header import Line, block_start, header_index
-from rowcall.tables.formats.pattern import Pattern, usual_pattern
-from rowcall.tables.formats.records import Record, is_empty
+from rowcall.tables.formats.grid.header import block_start, header_index
+from rowcall.tables.formats.grid.lines import Line, Record, is_empty
+from rowcall.tables.formats.grid.pattern import Pattern, usual_pattern
 
 MOST_FOOTER_LINES = 50
 _MOST_EXTRA_HEADERS = 5

@@ -7,11 +7,11 @@ from contextlib import suppress
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
-from rowcall.tables.formats import quoting
-from rowcall.tables.formats.cell_types import CellType, cell_type, word_count
-from rowcall.tables.formats.header import Line
-from rowcall.tables.formats.layout import Layout, first_line_of, has_names, head_of, layout_of
-from rowcall.tables.formats.records import ONE_COLUMN, Dialect, read_records, used_width
+from rowcall.tables.formats.delimited import quoting
+from rowcall.tables.formats.delimited.records import ONE_COLUMN, Dialect, read_records
+from rowcall.tables.formats.grid.cell_types import CellType, cell_type, word_count
+from rowcall.tables.formats.grid.layout import Layout, first_line_of, has_names, head_of, layout_of
+from rowcall.tables.formats.grid.lines import Line, used_width
 
 _SEPARATORS = "\t;,|"
 _ESCAPINGS = (quoting.standard, quoting.padded, quoting.backslashed)
@@ -48,9 +48,12 @@ def find_dialect(text: io.TextIOWrapper, options: ReadOptions) -> tuple[Dialect,
             readings.append(read(separator))
         except InvalidInput as fault:  # Under the wrong separator, a wide row is one huge cell.
             faults.append(fault)
-    tables = [each for each in readings if has_names(each[1].header, names)] or [
-        (dialect, layout) for dialect, layout in readings if _is_table(layout, dialect.separator)
-    ]
+    tables = [
+        (dialect, layout)
+        for dialect, layout in readings
+        if has_names(layout.header, names)
+        and (dialect.separator == ONE_COLUMN) == (len(_lines(layout)[0].cells) == 1)
+    ] or [(dialect, layout) for dialect, layout in readings if _is_table(layout, dialect.separator)]
     if not tables:
         if faults:
             raise faults[0]

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from rowcall.domain.columns import ReadOptions
 from rowcall.tables.formats import source
-from rowcall.tables.formats.dialect import find_dialect
-from rowcall.tables.formats.grid import GridReader
-from rowcall.tables.formats.records import Record, read_records
+from rowcall.tables.formats.delimited.dialect import find_dialect
+from rowcall.tables.formats.delimited.records import read_records
+from rowcall.tables.formats.grid.lines import Record
+from rowcall.tables.formats.grid.reader import GridReader
 
 
 class DelimitedReader(GridReader):

@@ -16,7 +16,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.tables.formats.csv_writer import joined
+from rowcall.tables.formats.delimited.writer import joined
 
 _MOST_ROWS = 1_048_575
 _MOST_COLUMNS = 16_384
