@@ -32,8 +32,7 @@ def test_files_without_a_header_are_matched_by_place(owner, read):
 
     assert imported(project, "/rows", month(2))["counts"]["added_rows"] == 12
     assert cells_of(project, rows + 1) == ["2024-02-01", "-1.50", "Shop 1"]
-    imported(project, "/rows", "Day,Sum,Party\n" + month(3, "{day},-{at}.50,Shop {at}"))
-    assert cells_of(project, rows + 13) == ["2024-03-01", "-1.50", "Shop 1"]
+    assert "no column" in refusal(send(project, "/rows", "Day,Sum,Party\n" + month(3)), 422)
     swapped = send(project, "/rows", month(4, "{day},Shop {at},-{at}.50"))
     assert 'column 2 holds "Shop 1"' in refusal(swapped, 422)
     assert "the file has 2" in refusal(send(project, "/rows", month(4, "{day},{at}.50")), 422)

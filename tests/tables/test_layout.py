@@ -98,12 +98,12 @@ def test_what_is_set_aside_is_named_and_can_be_kept():
         ["2024-05-30", "Note: late", "unknown sum", "card"],
         ["NA", "NA", "NA", "NA"],
         ["", "Bakery", "1.00", ""],
+        ["", "Bakery", "", ""],
+        ["2024-05-30", "Bakery", "<0.01", ""],
     ],
 )
 @pytest.mark.parametrize("gap", [[], [[]]])
 def test_a_row_with_a_slip_is_still_a_row_at_either_end(row, gap):
-    if gap and not all(row[:3]):
-        gap = []  # Blank and apart is what a footer is.
     rows = ledger(30)
     assert read(saved([NAMES, *gap, row, *rows, *gap, row]))[0] == [NAMES, row, *rows, row]
 
@@ -112,6 +112,44 @@ def test_unlabeled_rows_below_a_gap_are_rows():
     labeled = "".join(f"Message number {at},{'ab'[at % 2]}\n" for at in range(20))
     table, _ = read(f"text,label\n{labeled}\nWhere is it?\nRe: my order,\n")
     assert table[-2:] == [["Where is it?", ""], ["Re: my order", ""]]
+
+
+@pytest.mark.parametrize("names", [["label", "by", "text"], ["id", "text", "label", "by"]])
+@pytest.mark.parametrize("gap", [[], [[]]])
+def test_rows_that_only_have_their_text_are_rows_at_either_end(names, gap):
+    def row(at, *filled):
+        cells = {
+            "id": str(at),
+            "label": "ab"[at % 2],
+            "by": "Jo",
+            "text": f"Re: my order {at} is late",
+        }
+        return [cells[name] if not filled or name in filled else "" for name in names]
+
+    first, *labeled = [row(0, "text"), *map(row, range(1, 400))]
+    unlabeled = [row(at, "text") for at in range(400, 420)]
+
+    table, _ = read(saved([names, first, *labeled, *gap, *unlabeled]))
+
+    assert table[1:] == [first, *labeled, *unlabeled]
+
+
+def test_a_name_that_starts_with_total_is_no_total():
+    films = [["film", "year"], *([f"Part {at}", str(1990 + at)] for at in range(9))]
+    assert len(read(saved([*films, ["Total Recall", "1990"]]))[0]) == 11
+    assert read(saved([*films, ["Grand Total", "9"]]))[0] == films
+
+
+def test_an_odd_row_after_a_gap_does_not_start_the_table():
+    lines = [["date", "payee", "amount", "type"], *ledger(), ["unknown day", "x", "some", "y"]]
+    content = saved([*lines[:-1], [], lines[-1], *ledger(40)])
+    assert read(content)[0] == [*lines, *ledger(40)]
+
+
+@pytest.mark.parametrize("rows_above", [1, 500])
+def test_stray_quotes_in_a_tsv_file_swallow_no_rows(rows_above):
+    rows = [["plain", "a"]] * rows_above + [['"Best ever', "a"], ["Fine", "b"], ['It is 24"', "b"]]
+    assert read("".join(f"{a}\t{b}\n" for a, b in [["text", "label"], *rows]))[0][1:] == rows
 
 
 def test_a_file_that_was_cut_short_is_refused():
@@ -152,6 +190,9 @@ def test_extra_header_rows_are_no_rows(headers, names):
         "Is it open on Sunday?\nMy card was refused\nWhere is my parcel?\n",
         "Too salty!\nIt came a day late\nWorks as it should\n",
         "快递太慢了，等了一周\n味道很好，价格也便宜\n包装破了\n",
+        "Change my address\nIt came a day late\nWorks as it should\n",
+        "Thanks, great\nIt came a day late\nSlow, but it works\nWorks as it should\n",
+        "It came late, and the box was wet\nThe lid was loose, so it all ran out\n",
         "17\n23\n5\n",
     ],
 )
@@ -171,6 +212,8 @@ def test_a_file_without_a_header_keeps_its_first_row(content):
         "id,400.0,402.5,405.0,407.5\na1,0.3,0.1,0.4,0.2\na2,0.2,0.6,0.1,0.5\n",
         "text,spam\nWin a prize today,spam\nSee you at noon,ham\n",
         "Vor und Nachname,Ort\nAnn Lee,Bonn\nJo Roe,Ulm\n",
+        "shop,202401,202402,202404\nUlm,1.5,2.5,0.5\nBonn,3.5,1.5,4.5\n",
+        "Job role,Hiring firm\nHead cook,Red Inn\nNight porter,Old Mill\n",
         "Customer feedback\nIt came a day late\nWorks as it should\n",
         "What should we change?\nIt came a day late\nWorks as it should\n",
         "Bewertung\nKam einen Tag zu spät\nTut, was es soll\n",
@@ -207,6 +250,7 @@ def test_the_owner_has_the_last_word_on_the_header():
         (";", '="a; b"', "a; b"),
         (",", '"=""007"""', "007"),
         (",", '"x,=""007"""', 'x,="007"'),
+        (",", '"+,="",x"', '+,=",x'),
         (",", '=LEN("007")', '=LEN("007")'),
     ],
 )

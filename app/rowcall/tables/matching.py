@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 from rowcall.domain.columns import Column, ColumnKind, ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats.base import are_unnamed, unique_names
-from rowcall.tables.formats.grid.cell_types import VALUES, cell_type, holds_values
+from rowcall.tables.formats.grid.cell_types import VALUES, cell_type
+from rowcall.tables.formats.source import USUAL_ENCODINGS
 from rowcall.tables.kinds import filled_cells
 
 _FORMULA = r'^="(.*)"$'
@@ -24,14 +26,15 @@ def expecting(read: ReadOptions, names: Iterable[str | None]) -> ReadOptions:
 def with_names(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
     """Under the names of the columns that its own stand for, as far as that can be told."""
     names = [column.name for column in columns]
-    is_headerless = table.column_names == unique_names([""] * table.num_columns)[0]
-    if is_headerless or _are_no_names(names, table.column_names):
+    if table.column_names == unique_names([""] * table.num_columns)[0]:
         return _by_place(table, columns, label_column)
     unmet = [name for name in names if name not in table.column_names]
 
     def meant(name: str) -> str:
-        alike = [each for each in unmet if _outline(each) == _outline(name)]
-        return alike[0] if len(alike) == 1 and name not in names else name
+        if name in names:
+            return name
+        alike = [each for each in unmet if _spellings(each) & _spellings(name)]
+        return alike[0] if len(alike) == 1 else name
 
     renamed = list(map(meant, table.column_names))
     return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
@@ -48,15 +51,13 @@ def with_formulas(column: pa.ChunkedArray, stored: pa.ChunkedArray) -> pa.Chunke
     return pc.if_else(is_kept, column, pc.binary_join_element_wise('="', column, '"', ""))
 
 
-def _are_no_names(names: list[str], sent: list[str]) -> bool:
-    """Whether the project's file had no header, whatever became its names."""
-    return (are_unnamed(names) or holds_values(names)) and not set(names) & set(sent)
-
-
-def _outline(name: str) -> str:
-    """A name in `="…"`, or read in another code page, keeps its length and its ASCII letters."""
-    name = re.sub(_FORMULA, r"\1", name)
-    return re.sub(r"[^ -~]", "?", name) if re.search("[A-Za-z]{2}", name) else name
+def _spellings(name: str) -> set[bytes]:
+    """A name that was read in another code page has the same bytes in one of them."""
+    found = set()
+    for encoding in USUAL_ENCODINGS:
+        with suppress(UnicodeError):
+            found.add(re.sub(_FORMULA, r"\1", name).encode(encoding))
+    return found
 
 
 def _by_place(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:

@@ -32,6 +32,11 @@ def for_rows(read: ReadOptions, project: Project) -> ReadOptions:
 def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.Table:
     """The project's columns in its order. The file may lack only the label column."""
     table = matching.with_names(table, all_columns(project), project.label_column)
+    if not set(table.column_names) & set(project.column_names):
+        raise InvalidInput(
+            f"The file has no column {listed(needed_columns(project))}. Its columns are "
+            f"{listed(table.column_names)}. If that is a row, set the header line to 0."
+        )
     require_columns(needed_columns(project), table.column_names)
     if unknown := [name for name in table.column_names if name not in project.column_names]:
         raise InvalidInput(

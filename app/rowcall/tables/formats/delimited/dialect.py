@@ -79,9 +79,9 @@ def _with_quoting(text: io.TextIOWrapper, separator: str, first_line: int) -> Di
     if separator in ("\t", "|", ONE_COLUMN):  # Often written with no quoting at all.
         rows = [row for row in head(quoting.unquoted) if row]
         closed = [bool(_QUOTED.fullmatch(c)) for row in rows for c in row if c.startswith('"')]
-        if not closed or (not left_over and 2 * sum(closed) <= len(closed)):
-            is_regular = closed and len(set(map(len, rows[len(rows) // 3 :]))) == 1
-            order.insert(0 if is_regular else len(order), quoting.unquoted)
+        if 2 * sum(closed) <= len(closed):
+            is_regular = len(set(map(len, rows[len(rows) // 3 :]))) == 1
+            order.insert(0 if is_regular and not left_over else len(order), quoting.unquoted)
     return Dialect(separator, tuple(dict.fromkeys([*order, quoting.unescaped])))
 
 
@@ -92,11 +92,11 @@ def _is_table(layout: Layout, separator: str) -> bool:
     if len(first) < 2:
         return False
     later = [cell for line in lines[:20] for cell in line.cells[1:] if cell]
-    is_prose = separator in ",;" and sum(c.startswith(" ") for c in later) > 0.7 * len(later)
-    votes = pattern.name_votes(first) if layout.header else -1
-    regular = sum(len(row.cells) == pattern.width for row in layout.rows)
+    is_prose = separator != "\t" and sum(c.startswith(" ") for c in later) > 0.7 * len(later)
+    votes = pattern.name_votes(first)
+    regular = sum(len(row.cells) == pattern.width > 1 for row in layout.rows)
     above = [line for line in layout.skipped if line.number < layout.first_line]
-    if not above and layout.header and (not is_prose or all(word_count(c) < 3 for c in first)):
+    if not above and layout.header and (not is_prose or votes > 0):
         return True  # What does not fit this header is a fault.
     if separator == "," and votes <= 0 and len(above) == 1 and not lines[0].follows_gap:
         name = above[0].cells
@@ -107,7 +107,8 @@ def _is_table(layout: Layout, separator: str) -> bool:
     if regular <= 0.6 * len(layout.rows):
         return False
     if is_prose and not pattern.has_values:
-        return regular == len(layout.rows) and not above
+        has_names_or_labels = votes < 0 or all(word_count(cell) < 3 for cell in first)
+        return has_names_or_labels and regular > 0.9 * len(layout.rows) and not above
     return regular > len(above) or (not is_prose and (pattern.has_values or lines[0].follows_gap))
 
 

@@ -52,8 +52,11 @@ def unescaped(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
 
 def without_formulas(line: str, separator: str) -> str:
     """Turn `="00123"`, which keeps Excel from dropping the zeros, into a plain quoted cell."""
-    wrapped = _compiled(r'(?:^|(?<=SEP))(?:=("[^"]*")|"="("[^"]*")"")(?=PAD*END)', separator)
-    return wrapped.sub(lambda found: found[1] or found[2], line)
+    if not (line.startswith('="') or f'{separator}="' in line or '"=""' in line):
+        return line
+    # The last choice passes over other quoted cells, whatever they hold.
+    cell = r'(?:^|(?<=SEP))(?:=("[^"]*")|"="("[^"]*")""|"(?:[^"]++|"")*+")(?=PAD*END)'
+    return _compiled(cell, separator).sub(lambda found: found[1] or found[2] or found[0], line)
 
 
 @cache

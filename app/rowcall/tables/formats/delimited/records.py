@@ -10,7 +10,7 @@ from itertools import chain
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, TooLarge
-from rowcall.tables.formats.delimited.quoting import Quoting, without_formulas
+from rowcall.tables.formats.delimited.quoting import Quoting, unquoted, without_formulas
 from rowcall.tables.formats.grid.lines import Record
 
 # As a separator, a line break says that the file has one column.
@@ -49,14 +49,20 @@ def read_records(
             size += len(line) if line.isascii() else len(line.encode())
             if size > limits.MAX_ROW_BYTES:
                 raise _too_long("row", start, limits.MAX_ROW_BYTES)
-            # One character is found much faster than two.
-            yield without_formulas(line, separator) if "=" in line and '="' in line else line
+            yield without_formulas(line, separator) if "=" in line else line
+
+    def has_swallowed_rows() -> bool:
+        """A stray quote, and another some lines on, make one cell of whole rows."""
+        is_possible = unquoted in others and width > 1 and len(taken) > 1
+        return is_possible and all(line.count(separator) == width - 1 for line in taken)
 
     def mended(error: csv.Error) -> list[str]:
         widths = {}
         for quoting in others:
             with suppress(csv.Error):
-                widths[quoting] = len(next(quoting(lines(), separator)))
+                cells = next(quoting(lines(), separator))
+                if not has_swallowed_rows():
+                    widths[quoting] = len(cells)
         if not widths:
             raise _explained(error, start) from error
         return next(max(widths, key=lambda each: widths[each] == width)(lines(), separator))
@@ -69,6 +75,8 @@ def read_records(
         while True:
             try:
                 for cells in parser:
+                    if len(taken) > 1 and has_swallowed_rows():
+                        raise csv.Error
                     if size > limits.MAX_CELL_BYTES:
                         _check_cell_sizes(start, cells)
                     yield start, size, cells

@@ -23,12 +23,14 @@ _DATE = re.compile(
     r"|([^\W\d]{3,9},? ){1,2}\d\d?,? \d{4}|\d\d?:\d\d)([\dT:.,+Z日일 -]|[AP]M|UTC|GMT)*"
 )
 _CODE = re.compile(r"\S+@\S+|\w+://\S+|(?=[!-~]+$)(?:[^\d\s]*\d){4}\S*")
+_DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"(19|20)\d\d")
 # Scripts that put no spaces between words: Thai, Japanese and Chinese.
 _WORD = re.compile(r"[\u0e00-\u0e7f]{1,6}|[\u3040-\u30ff]{1,4}|[\u4e00-\u9fff]{1,2}|\S+")
 _USUAL_NAME = re.compile(
     r"(.{0,20}[ _])?(id|key|name|label|class|category|type|tag|target|text|title|sentence|comment"
     r"|review|feedback|message|description|question|answer|response|content|body|query|note|date"
+    r"|subject|summary|abstract|complaint|reason|remark|tweet|utterance|person|company"
     r"|amount|payee|city|country|address|status|texte?|texto|datum|fecha|nom|nombre|kategorie)s?"
     r"|.{0,4}(文本|内容|标签|类别|评论|名称)",
     re.IGNORECASE,
@@ -53,7 +55,7 @@ def _short_cell_type(cell: str) -> CellType:
         return CellType.BLANK
     if _DATE.fullmatch(cell) and not cell.isdigit():
         return CellType.DATE
-    if is_number(cell):
+    if is_number(cell.lstrip("<>≤≥~")):
         return CellType.NUMBER
     return CellType.CODE if _CODE.fullmatch(cell) else CellType.WORDS
 
@@ -67,12 +69,19 @@ def word_count(cell: str) -> int:
     return len(_WORD.findall(cell[:200]))
 
 
+def digit_mask(cell: str) -> str:
+    return _DIGIT.sub("0", cell)
+
+
 def is_year(cell: str) -> bool:
     return bool(_YEAR.fullmatch(cell.strip()))
 
 
 def is_usual_name(cell: str) -> bool:
-    return bool(_USUAL_NAME.fullmatch(cell.strip())) and word_count(cell) <= 3
+    """Not "Change my address", although it ends in one."""
+    return bool(_USUAL_NAME.fullmatch(cell.strip())) and word_count(cell) <= 2 + (
+        cell.istitle() or " " not in cell
+    )
 
 
 def is_total(cell: str) -> bool:
@@ -84,14 +93,17 @@ def is_remark(cell: str) -> bool:
     return bool(_REMARK.match(cell.strip()))
 
 
-def is_series(cells: list[str]) -> bool:
-    """Whether a line's numbers count up, as names do: 0, 1, 2, or the bands of a spectrum."""
+def is_series(cells: list[str], least: int = 8) -> bool:
+    """Whether a line's numbers count up, as names do: 0, 1, 2, or the bands of a spectrum.
+
+    Uneven steps may be chance, unless there are `least` numbers.
+    """
     numbers = [number for cell in cells if (number := parse_number(cell, False)) is not None]
     steps = {round(later - earlier, 6) for earlier, later in pairwise(numbers)}
     is_even = len(steps) == 1 and (
         len(numbers) > 3 or (steps == {1} and len(numbers) > 2 * numbers[0])
     )
-    return (is_even or len(numbers) > 7) and min(steps) > 0
+    return (is_even or len(numbers) >= least) and min(steps) > 0
 
 
 def holds_values(cells: list[str]) -> bool:

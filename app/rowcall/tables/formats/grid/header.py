@@ -1,6 +1,6 @@
 """Where a table starts: at the longest regular block of lines, with or without a header."""
 
-from itertools import compress, pairwise
+from itertools import compress, islice, pairwise
 
 from rowcall.tables.formats.grid.cell_types import holds_values, is_remark
 from rowcall.tables.formats.grid.lines import Line, filled, used_width
@@ -22,8 +22,9 @@ def block_start(lines: list[Line], pattern: Pattern) -> int:
         is_early = len(above) <= _FEW_TITLES and holds_values(above[0].cells)
         if lines[at].follows_gap or not is_full[at - 1] or (is_early and pattern.is_header(cells)):
             starts += [at] if _opens_block(above, cells, pattern) else []
+    sizes = [filled(line.cells) * full for line, full in zip(lines, is_full, strict=True)]
     blocks = pairwise([*starts, len(lines)])
-    start = top = max(blocks, key=lambda block: sum(is_full[slice(*block)]), default=[0])[0]
+    start = top = max(blocks, key=lambda block: sum(sizes[slice(*block)]), default=[0])[0]
     # Rows can be as blank as titles, so only a header parts the two.
     while top and not lines[top].follows_gap and _could_be_row(lines[top - 1].cells, pattern):
         top -= 1
@@ -65,11 +66,13 @@ def _is_summary(lines: list[Line], pattern: Pattern) -> bool:
 
 def _opens_block(above: list[Line], cells: list[str], pattern: Pattern) -> bool:
     """Whether a table begins with these cells, rather than going on from the lines above."""
-    kin = [line.cells for line in above if _is_row_or_names(line.cells, pattern)]
+    kin = list(islice((each.cells for each in above if _is_row_or_names(each.cells, pattern)), 5))
     if not kin:
         return True
     # Cutting off what may be rows takes more than one word in a column of numbers.
     needed = 0 if all(filled(each) < filled(cells) for each in kin) else min(len(above), 2)
+    if len(kin) > _FEW_TITLES and len(kin[0]) == len(cells):
+        needed = max(needed, pattern.name_votes(kin[0]))
     return pattern.name_votes(cells) >= needed and cells != kin[0] and not holds_values(cells)
 
 

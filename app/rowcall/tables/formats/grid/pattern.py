@@ -11,7 +11,7 @@ from rowcall.tables.formats.grid.lines import filled, used_width
 _MOST_CELLS = 20_000
 _TYPED_ROWS = 40
 _QUESTION_ENDS = ("?", ":", "？", "：")
-_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
+_PUNCTUATION = frozenset(",!?，。！？")
 
 
 class ColumnPattern:
@@ -44,22 +44,41 @@ class ColumnPattern:
     def word_vote(self, cell: str) -> int:
         """From 2, for a stranger among a few common values, to -2 for one of its sentences."""
         later, count, words = Counter(self._later), len(self._later), word_count(cell)
-        if 2 * len(later) <= count:
+        if self._is_category:
             return 0 if self._seen[cell] > 1 else 1 + (count >= 10 and 1 not in later.values())
         if cell.endswith(_QUESTION_ENDS) and not any(each.endswith(cell[-1]) for each in later):
             return 1
         lengths = sorted(map(word_count, self._later))
         shortest, median = lengths[count // 20], lengths[count // 2]
-        if words < 3 and not cell.endswith(_SENTENCE_ENDS):
+        if words < 3 and _PUNCTUATION.isdisjoint(cell) and not cell.endswith("."):
             if shortest > words + (words > 1 and count < 10):
                 return 1
             if words == 1:
                 return 0
         return -2 if min(words, median) > 4 else -(median > 1)
 
+    def could_hold(self, cell: str) -> bool:
+        """Whether these words pass for one more of the column's own."""
+        if self.recurs(cell, 1) or not self._later:
+            return True
+        if self._is_category or cell_types.is_usual_name(cell):
+            return False
+        return word_count(cell) <= 2 * max(map(word_count, self._later)) + 2
+
+    def holds_remarks(self) -> bool:
+        return any(map(cell_types.is_remark, self._later))
+
+    def spells_alike(self, cell: str) -> bool:
+        """Whether one of its values has as many digits, with the same marks."""
+        return cell_types.digit_mask(cell) in map(cell_types.digit_mask, self._later)
+
     def likeness(self, cell: str) -> int:
         """2 if the column holds this text, 1 if it holds one of the same form."""
         return 2 if cell.strip() in self._seen else form(cell) in self._forms
+
+    @cached_property
+    def _is_category(self) -> bool:
+        return 2 * len(set(self._later)) <= len(self._later)
 
     @cached_property
     def _seen(self) -> Counter[str]:
@@ -96,9 +115,12 @@ class Pattern:
     def is_header(self, cells: list[str]) -> bool:
         """In doubt it is. Without numbers or dates to go by, the wording has a say."""
         wording = [] if self.has_values else self._word_votes(cells)
-        # Names can be phrases too, so short ones count only where no cell says otherwise.
-        counted = [vote for vote in wording if vote != -1 or max(wording) < 0]
-        return self.name_votes(cells) + sum(counted) >= 0
+        # Names can be phrases too, so beside other cells only a whole sentence counts, once.
+        against = min(wording, default=0) if self.width == 1 or -2 in wording else 0
+        return (
+            self.name_votes(cells) + sum(vote for vote in wording if vote > 0) + min(against, 0)
+            >= 0
+        )
 
     def is_remark(self, cells: list[str], *, is_apart: bool) -> bool:
         """Whether a line at the table's edge breaks its pattern in two ways. A row may in one."""
@@ -108,25 +130,45 @@ class Pattern:
         fillers = " \t" if -1 in votes or not self.has_values else " \t-–—"
         missing = [at for at in self.required if not "".join(cells[at : at + 1]).strip(fillers)]
         at, caption = next((at, cell) for at, cell in enumerate(cells) if cell.strip())
-        is_known = at < self.width and self.columns[at].recurs(caption, 1)
-        is_total = cell_types.is_total(caption) and not is_known
-        only_sums = sum(cell_type(cell) is CellType.WORDS for cell in cells) == 1
-        is_names = 1 in votes and -1 not in votes and self._is_surely_names(cells)
         is_whole = len(cells) == self.width and not missing
+        # "Grand total" is one, and "Total Recall" is a film.
+        is_total = cell_types.is_total(caption.split()[-1] if is_whole else caption)
+        is_total &= at >= self.width or not self.columns[at].recurs(caption, 1)
+        is_alone = self.has_values and at == 0 and filled(cells) == 1
+        is_note = is_alone and cell_types.is_remark(caption) and not self.columns[0].holds_remarks()
+        is_misplaced = 1 in votes
+        if not (is_total or is_note or is_misplaced) and self._only_has_blanks(cells, missing):
+            return False
+        only_sums = sum(cell_type(cell) is CellType.WORDS for cell in cells) == 1
+        is_names = is_misplaced and -1 not in votes and self._is_surely_names(cells)
         breaks = [
             is_apart,
-            1 in votes and (is_names or is_total or only_sums or not is_whole),
+            is_misplaced and (is_names or is_total or only_sums or not is_whole),
             is_names,
             len(missing) >= max(2, len(self.required) / 2),
             bool(missing) and missing[0] == self.required[0],
             bool(missing) and len(cells) < self.width - 1,
             is_apart and used_width(cells) > self.width,
-            is_total or (cell_types.is_remark(caption) and (1 in votes or len(missing) > 1)),
+            is_total or is_note or (is_misplaced and cell_types.is_remark(caption)),
             only_sums and (is_total or (votes[0] == 1 and bool(missing))),
         ]
         # One that was cut short is a fault to name, and no footer.
         starts_as_row = votes[0] == -1 and not is_apart
         return sum(breaks) - starts_as_row >= 2
+
+    def _only_has_blanks(self, cells: list[str], missing: list[int]) -> bool:
+        """Blanks alone make no remark: the rows that are still to be labeled have them."""
+        if len(cells) != self.width:
+            return False
+        pairs = zip(cells, self.columns, strict=True)
+        fit = [
+            column.could_hold(c.strip()) for c, column in pairs if cell_type(c) is CellType.WORDS
+        ]
+        if fit:
+            return 2 * sum(fit) >= len(fit)
+        # Sums leave the dates and the words blank, and fill in the numbers.
+        lacks_numbers = all(CellType.NUMBER in self.columns[at].value_types for at in missing)
+        return lacks_numbers or missing[0] != self.required[0]
 
     def _is_surely_names(self, cells: list[str]) -> bool:
         strangers = sum(vote > 0 for vote in self._word_votes(cells))
@@ -138,9 +180,12 @@ class Pattern:
     def _votes(self, cells: list[str]) -> list[tuple[str, ColumnPattern, int]]:
         # A header that comes again, in files that were joined, is not a value that recurs.
         own = self._rows.count(cells) if self.width > 1 else 1
-        is_series = cell_types.is_series(cells)
+        pairs = list(zip(map(str.strip, cells), self.columns, strict=False))
+        numbers = [(cell, column) for cell, column in pairs if cell_type(cell) is CellType.NUMBER]
+        are_foreign = not any(column.spells_alike(cell) for cell, column in numbers)
+        is_series = cell_types.is_series(cells, least=3 if are_foreign else 8)
         votes = []
-        for cell, column in zip(map(str.strip, cells), self.columns, strict=False):
+        for cell, column in pairs:
             if cell and not (is_series and cell_type(cell) is CellType.NUMBER):
                 vote = -1 if column.recurs(cell, own) else column.value_vote(cell)
                 # A date is no name, so it outweighs a slip in another cell.

@@ -49,7 +49,9 @@ class Shape:
         if last <= self.start:
             return False
         own, left = (columns[at].likeness(cells[last]) for at in (last, last - 1))
-        return own <= (0 if last in self._pattern.required else left)
+        if last in self._pattern.required:
+            return not own
+        return own <= left if last == self.end - 1 else not own and left > 0
 
     def _is_pulled(self, cells: list[str]) -> bool:
         """A cell lost in the middle moves the rest left, into columns where they do not belong."""
