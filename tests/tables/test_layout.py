@@ -53,7 +53,7 @@ BELOW = {
     "nothing": [],
     "totals": [["Total", "", "9.50", ""]],
     "totals in another language": [["Kokku", "", "9.50", ""]],
-    "sums alone": [["", "", "9.50", ""]],
+    "sums alone": [["", "", "-1209.50", ""]],
     "short totals": [[], ["合计", "", "9.50"]],
     "a count": [["(12 rows affected)"]],
     "a notice": [[], [], ["No advice is given, or meant."], ["Ask us."], [], ["Made on 1 June"]],
@@ -99,6 +99,7 @@ def test_what_is_set_aside_is_named_and_can_be_kept():
         ["NA", "NA", "NA", "NA"],
         ["", "Bakery", "1.00", ""],
         ["", "Bakery", "", ""],
+        ["", "", "31.00", ""],
         ["2024-05-30", "Bakery", "<0.01", ""],
     ],
 )
@@ -132,6 +133,11 @@ def test_rows_that_only_have_their_text_are_rows_at_either_end(names, gap):
     table, _ = read(saved([names, first, *labeled, *gap, *unlabeled]))
 
     assert table[1:] == [first, *labeled, *unlabeled]
+
+
+def test_a_last_line_that_goes_on_from_the_row_above_is_a_row_like_the_others():
+    rows = [each for row in ledger(2) for each in ([*row[:3], "card"], ["", "Ref 7 of May"])]
+    assert read(saved([NAMES, *rows]))[0][1:] == padded(rows)
 
 
 def test_a_name_that_starts_with_total_is_no_total():
@@ -193,6 +199,9 @@ def test_extra_header_rows_are_no_rows(headers, names):
         "Change my address\nIt came a day late\nWorks as it should\n",
         "Thanks, great\nIt came a day late\nSlow, but it works\nWorks as it should\n",
         "It came late, and the box was wet\nThe lid was loose, so it all ran out\n",
+        "I was charged $1,200 twice for one order\nIt came a day late\nWorks as it should\n",
+        "We came for the soup.\tDie Suppe lockte uns her.\n"
+        "It was cold when it came.\tSie war schon kalt.\n",
         "17\n23\n5\n",
     ],
 )

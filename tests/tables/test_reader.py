@@ -100,6 +100,7 @@ def test_awkward_files(content, expected):
         (SAVED["title"], 'Set aside above the rows: line 1 ("Customers")'),
         (CLEAN + "\n\n", "Empty rows were skipped: 2, the first on line 5"),
         (SAVED["blank last cell left off"], "blank last cells: 1, the first on line 4"),
+        ("Ann Lee,Bonn\nJo Roe,Ulm\nAl Poe,Kiel\n", "Line 1 was read as the column names"),
         ("a,a\n1,2\n", '"a_2"'),
         ("1,2,x\n3,4,y\n", "No line was read as a header, so line 1 is the first row"),
         ("a,b\nkg,m\n" + "1,2\n" * 5, 'above the rows: line 2 ("kg | m")'),

@@ -96,7 +96,8 @@ def _is_table(layout: Layout, separator: str) -> bool:
     votes = pattern.name_votes(first)
     regular = sum(len(row.cells) == pattern.width > 1 for row in layout.rows)
     above = [line for line in layout.skipped if line.number < layout.first_line]
-    if not above and layout.header and (not is_prose or votes > 0):
+    are_short = all(word_count(cell) < 4 for cell in first)
+    if not above and layout.header and (votes > 0 or (are_short and not is_prose)):
         return True  # What does not fit this header is a fault.
     if separator == "," and votes <= 0 and len(above) == 1 and not lines[0].follows_gap:
         name = above[0].cells
@@ -107,7 +108,7 @@ def _is_table(layout: Layout, separator: str) -> bool:
     if regular <= 0.6 * len(layout.rows):
         return False
     if is_prose and not pattern.has_values:
-        has_names_or_labels = votes < 0 or all(word_count(cell) < 3 for cell in first)
+        has_names_or_labels = votes < 0 or are_short
         return has_names_or_labels and regular > 0.9 * len(layout.rows) and not above
     return regular > len(above) or (not is_prose and (pattern.has_values or lines[0].follows_gap))
 

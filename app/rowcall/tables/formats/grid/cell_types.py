@@ -41,7 +41,7 @@ _TOTAL = re.compile(
     r"|\(?\d+ (rows?|records?)( \w+)?\)?\.?",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"[^:：]{1,30}(:\s|:$|：)|[-=_*]{3}|[#*©]")
+_NOTE = re.compile(r"[^:：]{1,30}(:\s|:$|：)|[-=_*]{3}|[#*©]")
 
 
 def cell_type(cell: str) -> CellType:
@@ -88,9 +88,9 @@ def is_total(cell: str) -> bool:
     return bool(_TOTAL.fullmatch(cell.strip()))
 
 
-def is_remark(cell: str) -> bool:
+def is_note(cell: str) -> bool:
     """As in "Source: census", a footnote or a rule of dashes."""
-    return bool(_REMARK.match(cell.strip()))
+    return bool(_NOTE.match(cell.strip()))
 
 
 def is_series(cells: list[str], least: int = 8) -> bool:

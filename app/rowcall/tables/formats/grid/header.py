@@ -2,9 +2,10 @@
 
 from itertools import compress, islice, pairwise
 
-from rowcall.tables.formats.grid.cell_types import holds_values, is_remark
+from rowcall.tables.formats.grid.cell_types import holds_values, is_note
 from rowcall.tables.formats.grid.lines import Line, filled, used_width
 from rowcall.tables.formats.grid.pattern import Pattern
+from rowcall.tables.formats.grid.remarks import is_remark
 
 _FEW_TITLES = 3
 
@@ -41,7 +42,7 @@ def header_index(lines: list[Line], start: int, pattern: Pattern) -> int | None:
     found = [start]
     # A survey's first header leaves names blank, and a header of groups stands over the real one.
     above = lines[start - 1].cells if start and not first.follows_gap else []
-    if len(above) == pattern.width and pattern.is_remark(first.cells, is_apart=False):
+    if len(above) == pattern.width and is_remark(first.cells, pattern):
         found.insert(0, start if holds_values(above) else start - 1)
     if lines[start + 1 :] and pattern.name_votes(lines[start + 1].cells) > 1:
         found.append(start + 1)
@@ -53,7 +54,7 @@ def _is_full(cells: list[str], pattern: Pattern) -> bool:
 
 
 def _could_be_row(cells: list[str], pattern: Pattern) -> bool:
-    return len(cells) == pattern.width and not pattern.is_remark(cells, is_apart=False)
+    return len(cells) == pattern.width and not is_remark(cells, pattern)
 
 
 def _is_summary(lines: list[Line], pattern: Pattern) -> bool:
@@ -78,7 +79,7 @@ def _opens_block(above: list[Line], cells: list[str], pattern: Pattern) -> bool:
 
 def _is_row_or_names(cells: list[str], pattern: Pattern) -> bool:
     is_wide = len(cells) >= pattern.used_width < 2 * used_width(cells)
-    return is_wide and (pattern.fits(cells) or not (is_remark(cells[0]) or holds_values(cells)))
+    return is_wide and (pattern.fits(cells) or not (is_note(cells[0]) or holds_values(cells)))
 
 
 def _name_counts(cells: list[str], pattern: Pattern) -> tuple[int, int]:

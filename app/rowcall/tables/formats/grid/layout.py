@@ -10,9 +10,8 @@ from rowcall.tables.formats.base import are_unnamed, column_name
 from rowcall.tables.formats.grid.header import block_start, header_index
 from rowcall.tables.formats.grid.lines import Line, Record, is_empty
 from rowcall.tables.formats.grid.pattern import Pattern, usual_pattern
+from rowcall.tables.formats.grid.remarks import extra_header_count, footer_length
 
-MOST_FOOTER_LINES = 50
-_MOST_EXTRA_HEADERS = 5
 _HEAD_RECORDS = 300
 _HEAD_BYTES = 4 * 1024**2
 _MOST_LINES_ABOVE = 100_000
@@ -71,7 +70,7 @@ def layout_of(records: Iterable[Record], options: ReadOptions, first_line: int) 
     if not options.every_line:
         if header and rows:
             pattern = usual_pattern([row.cells for row in rows])
-            first_row += _extra_headers(rows, pattern)
+            first_row += extra_header_count(rows, pattern)
             rows = lines[first_row:]
         del rows[len(rows) - footer_length(rows[1:], pattern) :]
     skipped = [line for line in lines[:first_row] if line is not header]
@@ -102,32 +101,6 @@ def _header_and_first_row(
 
 def _is_doubtful(header: Line, pattern: Pattern) -> bool:
     return pattern.name_votes(header.cells) < 1 and not are_unnamed(header.cells)
-
-
-def footer_length(lines: list[Line], pattern: Pattern) -> int:
-    """Count the last lines that are all remarks: totals, a disclaimer, the time of the export."""
-    most = 0
-    while most < len(lines) and pattern.is_remark(lines[-most - 1].cells, is_apart=True):
-        most += 1
-        if most > MOST_FOOTER_LINES:
-            break
-    for count in range(most, 0, -1):
-        is_apart = False
-        for line in lines[-count:]:
-            is_apart |= line.follows_gap
-            if not pattern.is_remark(line.cells, is_apart=is_apart):
-                break
-        else:
-            return count if count <= MOST_FOOTER_LINES else 0
-    return 0
-
-
-def _extra_headers(lines: list[Line], pattern: Pattern) -> int:
-    """Count the first lines that are a survey's questions, units, or a heading."""
-    for count, line in enumerate(lines[: _MOST_EXTRA_HEADERS + 1]):
-        if pattern.name_votes(line.cells) < 0 or not pattern.is_remark(line.cells, is_apart=False):
-            return count
-    return 0
 
 
 def _width(header: Line | None, rows: list[Line], pattern: Pattern) -> int:

@@ -42,7 +42,7 @@ class ColumnPattern:
         return seen[cell] > own + (len(seen) == 1)
 
     def word_vote(self, cell: str) -> int:
-        """From 2, for a stranger among a few common values, to -2 for one of its sentences."""
+        """From 2, for a stranger among a few common values, to -3 for one of its full sentences."""
         later, count, words = Counter(self._later), len(self._later), word_count(cell)
         if self._is_category:
             return 0 if self._seen[cell] > 1 else 1 + (count >= 10 and 1 not in later.values())
@@ -55,7 +55,9 @@ class ColumnPattern:
                 return 1
             if words == 1:
                 return 0
-        return -2 if min(words, median) > 4 else -(median > 1)
+        if min(words, median) > 4:
+            return -3 if cell.endswith(".") or words > 25 else -2
+        return -(median > 1)
 
     def could_hold(self, cell: str) -> bool:
         """Whether these words pass for one more of the column's own."""
@@ -65,8 +67,8 @@ class ColumnPattern:
             return False
         return word_count(cell) <= 2 * max(map(word_count, self._later)) + 2
 
-    def holds_remarks(self) -> bool:
-        return any(map(cell_types.is_remark, self._later))
+    def holds_notes(self) -> bool:
+        return any(map(cell_types.is_note, self._later))
 
     def spells_alike(self, cell: str) -> bool:
         """Whether one of its values has as many digits, with the same marks."""
@@ -78,7 +80,7 @@ class ColumnPattern:
 
     @cached_property
     def _is_category(self) -> bool:
-        return 2 * len(set(self._later)) <= len(self._later)
+        return not self._later or max(3, 2 * len(set(self._later))) <= len(self._later)
 
     @cached_property
     def _seen(self) -> Counter[str]:
@@ -105,8 +107,10 @@ class Pattern:
 
     def fits(self, cells: list[str]) -> bool:
         """Whether no cell is out of place in a column of numbers, dates or codes."""
-        pairs = zip(cells, self.columns, strict=False)
-        return all(column.value_vote(cell) < 1 for cell, column in pairs)
+        return 1 not in self.value_votes(cells)
+
+    def value_votes(self, cells: list[str]) -> list[int]:
+        return [column.value_vote(cell) for cell, column in zip(cells, self.columns, strict=False)]
 
     def name_votes(self, cells: list[str]) -> int:
         """How much more the line looks like names than like a row, on sure grounds."""
@@ -115,62 +119,12 @@ class Pattern:
     def is_header(self, cells: list[str]) -> bool:
         """In doubt it is. Without numbers or dates to go by, the wording has a say."""
         wording = [] if self.has_values else self._word_votes(cells)
-        # Names can be phrases too, so beside other cells only a whole sentence counts, once.
-        against = min(wording, default=0) if self.width == 1 or -2 in wording else 0
-        return (
-            self.name_votes(cells) + sum(vote for vote in wording if vote > 0) + min(against, 0)
-            >= 0
-        )
+        against = [vote for vote in wording if vote < 0]
+        # Names can be phrases, and a survey's are long ones, so those count only alone.
+        counts = self.width == 1 or against == [-2] or -3 in against
+        return self.name_votes(cells) + sum(vote for vote in wording if vote > 0 or counts) >= 0
 
-    def is_remark(self, cells: list[str], *, is_apart: bool) -> bool:
-        """Whether a line at the table's edge breaks its pattern in two ways. A row may in one."""
-        if self.width == 1:
-            return False
-        votes = [column.value_vote(cell) for cell, column in zip(cells, self.columns, strict=False)]
-        fillers = " \t" if -1 in votes or not self.has_values else " \t-–—"
-        missing = [at for at in self.required if not "".join(cells[at : at + 1]).strip(fillers)]
-        at, caption = next((at, cell) for at, cell in enumerate(cells) if cell.strip())
-        is_whole = len(cells) == self.width and not missing
-        # "Grand total" is one, and "Total Recall" is a film.
-        is_total = cell_types.is_total(caption.split()[-1] if is_whole else caption)
-        is_total &= at >= self.width or not self.columns[at].recurs(caption, 1)
-        is_alone = self.has_values and at == 0 and filled(cells) == 1
-        is_note = is_alone and cell_types.is_remark(caption) and not self.columns[0].holds_remarks()
-        is_misplaced = 1 in votes
-        if not (is_total or is_note or is_misplaced) and self._only_has_blanks(cells, missing):
-            return False
-        only_sums = sum(cell_type(cell) is CellType.WORDS for cell in cells) == 1
-        is_names = is_misplaced and -1 not in votes and self._is_surely_names(cells)
-        breaks = [
-            is_apart,
-            is_misplaced and (is_names or is_total or only_sums or not is_whole),
-            is_names,
-            len(missing) >= max(2, len(self.required) / 2),
-            bool(missing) and missing[0] == self.required[0],
-            bool(missing) and len(cells) < self.width - 1,
-            is_apart and used_width(cells) > self.width,
-            is_total or is_note or (is_misplaced and cell_types.is_remark(caption)),
-            only_sums and (is_total or (votes[0] == 1 and bool(missing))),
-        ]
-        # One that was cut short is a fault to name, and no footer.
-        starts_as_row = votes[0] == -1 and not is_apart
-        return sum(breaks) - starts_as_row >= 2
-
-    def _only_has_blanks(self, cells: list[str], missing: list[int]) -> bool:
-        """Blanks alone make no remark: the rows that are still to be labeled have them."""
-        if len(cells) != self.width:
-            return False
-        pairs = zip(cells, self.columns, strict=True)
-        fit = [
-            column.could_hold(c.strip()) for c, column in pairs if cell_type(c) is CellType.WORDS
-        ]
-        if fit:
-            return 2 * sum(fit) >= len(fit)
-        # Sums leave the dates and the words blank, and fill in the numbers.
-        lacks_numbers = all(CellType.NUMBER in self.columns[at].value_types for at in missing)
-        return lacks_numbers or missing[0] != self.required[0]
-
-    def _is_surely_names(self, cells: list[str]) -> bool:
+    def is_surely_names(self, cells: list[str]) -> bool:
         strangers = sum(vote > 0 for vote in self._word_votes(cells))
         return self.name_votes(cells) + strangers / 2 >= 2
 

@@ -12,8 +12,9 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.tables.formats import source
 from rowcall.tables.formats.base import SizedRow, TableReader, batched, check_rows, no_rows
-from rowcall.tables.formats.grid.layout import MOST_FOOTER_LINES, Layout, footer_length, head_of
+from rowcall.tables.formats.grid.layout import Layout, head_of
 from rowcall.tables.formats.grid.lines import Line, Record, is_empty
+from rowcall.tables.formats.grid.remarks import MOST_FOOTER_LINES, footer_length
 from rowcall.tables.formats.grid.shape import Shape
 
 _LONGEST_REMARK = 2**14

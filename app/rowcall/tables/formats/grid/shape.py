@@ -2,6 +2,7 @@
 
 from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats.base import check_columns, unique_names
+from rowcall.tables.formats.grid.cell_types import word_count
 from rowcall.tables.formats.grid.layout import Layout
 from rowcall.tables.formats.grid.lines import used_width
 
@@ -24,6 +25,11 @@ class Shape:
                 f"No line was read as a header, so line {layout.first_line} is the first row "
                 "and the columns are named by their place."
             ]
+        elif self._pattern.name_votes(header) <= 0 and max(map(word_count, header)) > 1:
+            self.notes.append(
+                f"Line {layout.header_line} was read as the column names. "
+                "If it is a row, say that the file has no header."
+            )
 
     def fit(self, line: int, cells: list[str]) -> list[str]:
         """Drop stray separators, and fill in blank cells that were left off the end."""
