@@ -69,6 +69,10 @@ def test_every_way_of_saving_gives_the_same_table(how, preview):
             "text\nno,thanks\nyes,please\nok,go\n",
             [["text"], ["no,thanks"], ["yes,please"], ["ok,go"]],
         ),
+        (
+            "text\nIt is; we came\nSo it; he left\n",
+            [["text"], ["It is; we came"], ["So it; he left"]],
+        ),
         ("price\n1,5\n2,5\n3,5\n", [["price"], ["1,5"], ["2,5"], ["3,5"]]),
         ('text\n"a, b"\n"c\nd"\n', [["text"], ["a, b"], ["c\nd"]]),
         ("My notes\n\ntext\nfirst one\n", [["text"], ["first one"]]),

@@ -99,9 +99,10 @@ def _is_table(layout: Layout, separator: str) -> bool:
     are_short = all(word_count(cell) < 4 for cell in first)
     if not above and layout.header and (votes > 0 or (are_short and not is_prose)):
         return True  # What does not fit this header is a fault.
-    if separator == "," and votes <= 0 and len(above) == 1 and not lines[0].follows_gap:
+    if votes <= 0 and len(above) == 1 and not lines[0].follows_gap:
         name = above[0].cells
-        if len(name) == 1 and (is_prose or len(first) == 2) and word_count(name[0]) < 3:
+        could_be_text = is_prose or (separator == "," and len(first) == 2)
+        if len(name) == 1 and could_be_text and word_count(name[0]) < 3:
             return False  # The name of one column: of "Lee, Jo", or of "1,5".
     if votes > 1:
         return True
