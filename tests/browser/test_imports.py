@@ -117,3 +117,22 @@ def test_a_correction_on_a_page_from_before_an_undo_is_refused(page, api):
     page.locator("#change-3").click()
     click(page.locator("#verdict-3"), "dog")
     expect(page.locator("#verdict-3")).to_contain_text("An owner has undone")
+
+
+def test_mending_an_append_leaves_the_label_column_alone(page, api):
+    project = Project.create(api, LATE_CLASS, classes=CLASSES, label_column="label")
+    page.goto(f"{project.path}/settings/classes")
+    page.get_by_label("Column with labels").select_option("")
+    imported(project, "/rows", animals(30, labeled=9)[0])
+    ok(send(project, "/rows", LATE_CLASS))
+    project.settle()
+
+    page.get_by_label("Mended file").set_input_files(csv_file(b"other\n1\n"))
+    click(page, "Read the file")
+
+    expect(page.get_by_role("alert").filter(has_text="no column")).to_be_visible()
+    assert (project.get()["label_column"], len(file_labels(project))) == ("label", 9)
+    page.goto(f"{project.path}/settings/data")
+    form = page.get_by_role("form", name="Mend the import")
+    expect(form.get_by_role("link", name="Columns")).to_be_visible()
+    expect(form.get_by_label("Column with labels")).to_have_count(0)

@@ -61,17 +61,16 @@ def mend(
     visit: Visit, form: Filled, file: UploadFile | None = None, classes: Text = ""
 ) -> Response:
     """Save what was changed, then read the mended file, or else the kept one."""
-    special = {
-        name: form.get(name) for name in ("label_column", "id_column") if name in form.values
-    }
-    save(visit, **special)
+    with visit.read() as access:
+        has_rows = access.project.row_count > 0
+    if not has_rows:  # Later it would withdraw labels, for a file that may yet be refused.
+        save(visit, **{n: form.get(n) for n in ("label_column", "id_column") if n in form.values})
     with visit.write() as access:
         access.require_to_change(Right.MANAGE)
         for line in filter(str.strip, classes.splitlines()):
             name = parse(ClassChanges, {"name": line}).name or ""
             if class_key(name) not in Classes(access.session, visit.project_id).ids:
                 class_changes.add(access, name, "")
-        has_rows = access.project.row_count > 0
     if file and file.filename:
         visit.appender().add_file(file.filename, file.file, form.read_options())
     else:
