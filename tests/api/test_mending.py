@@ -116,3 +116,28 @@ def test_read_options_hold_only_where_they_still_apply(owner):
         assert project.get()["rows"] == 30
     ok(undo(project))
     imported(project, "/rows", titled, read=json.dumps(read))
+
+
+def test_a_failed_appends_read_options_are_not_those_of_the_next_file(owner):
+    project = Project.create(owner, animals(30)[0], classes=CLASSES, audit=False)
+    lines = animals(2600, first_id=30)[0] + b"Z,1,1,grey,,extra,cells\r\n"
+    ok(send(project, "/rows", lines, read='{"every_line": true}'))
+    assert project.settle()["last_import"]["state"] == "failed"
+
+    report = imported(project, "/rows", animals(20, first_id=30)[0] + b"\r\nEnd of report\r\n")
+
+    assert report["counts"]["added_rows"] == 20
+    assert "as chosen" not in report["detail"]
+
+
+@pytest.mark.parametrize(("read", "rows"), [({}, 2602), ({"every_line": False}, 2601)])
+def test_a_retry_keeps_an_option_and_names_it_unless_it_is_turned_off(owner, read, rows):
+    content = LATE_CLASS + b"\r\nEnd of report\r\n"
+    settings = {"classes": CLASSES, "label_column": "label", "read": {"every_line": True}}
+    project = failed(owner, content, **settings)
+    ok(project.post("/classes", name="owl"))
+
+    ok(project.post("/retry", read=read))
+
+    assert project.settle()["rows"] == rows
+    assert ("footers as rows" in project.get()["last_import"]["detail"]) == (not read)

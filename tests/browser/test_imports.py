@@ -136,3 +136,17 @@ def test_mending_an_append_leaves_the_label_column_alone(page, api):
     form = page.get_by_role("form", name="Mend the import")
     expect(form.get_by_role("link", name="Columns")).to_be_visible()
     expect(form.get_by_label("Column with labels")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("as_before", "added"), [(True, "2,601"), (False, "2,600")])
+def test_the_mend_form_keeps_the_read_options_or_drops_them(page, api, as_before, added):
+    project = Project.create(api, animals(30, labeled=9)[0], label_column="label")
+    ok(send(project, "/rows", LATE_CLASS, read='{"every_line": true}'))
+    project.settle()
+    page.goto(f"{project.path}/settings/data")
+    page.get_by_label("Mended file").set_input_files(csv_file(GOOD + b"\r\nEnd of report\r\n"))
+    page.get_by_label("Keep my earlier choices").set_checked(as_before)
+
+    click(page, "Read the file")
+
+    expect(page.locator("#imports li").first).to_contain_text(f"Rows added: {added}.")

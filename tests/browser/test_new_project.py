@@ -184,3 +184,20 @@ def test_a_file_that_changed_on_disk_is_asked_for_again(page, api, tmp_path):
     rows.get_by_label("File with more rows").set_input_files(file)
     save(rows, "Append rows")
     expect(page.locator("#imports li").first).to_contain_text("Rows added: 5.")
+
+
+def test_a_typed_header_line_goes_with_the_lines_above_it(page):
+    table = to_csv(HEADER, pets()[:40])
+    begin(page, b"Report\r\nMay\r\n\r\n" + table)
+    page.locator("#header-line").fill("4")
+    with page.expect_response("**/preview*"):
+        page.locator("#header-line").press("Enter")
+    choose_file(page, b"Report\r\nJune\r\n\r\n" + table, "june.csv")
+    expect(page.locator("#reading h2")).to_contain_text("june.csv")
+    expect(page.locator("#header-line")).to_have_value("4")
+
+    choose_file(page, table, "mended.csv")
+
+    expect(page.locator("#reading h2")).to_contain_text("mended.csv")
+    expect(page.locator("#size")).to_have_text("40 rows, 4 columns")
+    expect(page.locator("#header-line")).to_have_value("")

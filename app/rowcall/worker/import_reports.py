@@ -1,6 +1,7 @@
 """What an import did, in words."""
 
 from rowcall.db.models import Import, Project
+from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import listed
 from rowcall.services.managing.imports import ImportCounts
 
@@ -9,6 +10,22 @@ def sentences(counts: ImportCounts, record: Import, project: Project) -> list[st
     added = [] if record.column_change else [f"Rows added: {counts.added_rows:,}."]
     labels = [f"Labels imported: {counts.labels:,}.", *_on_labels(counts, record)]
     return added + labels + _on_rows(counts, project)
+
+
+def on_options(chosen: ReadOptions, used: ReadOptions) -> list[str]:
+    """Some may have been kept from an earlier file. A format ignores those of other formats."""
+    words = {
+        "sheet": f"the sheet {listed([used.sheet or ''])}",
+        "encoding": f"the encoding {used.encoding}",
+        "separator": f"the separator {used.separator!r}",
+        "header_line": f"the header on line {used.header_line}"
+        if used.header_line
+        else "no header",
+        "every_line": "totals and footers as rows",
+    }
+    names = chosen.model_dump(exclude_defaults=True).keys() & used.model_dump(exclude_defaults=True)
+    told = [text for name, text in words.items() if name in names]
+    return [f"Read as chosen, with {', '.join(told)}."] if told else []
 
 
 def _on_labels(counts: ImportCounts, record: Import) -> list[str]:

@@ -134,7 +134,7 @@ class _Importer:
             options = fitting.for_rows(options, self.project)
         with uploads.opened(self.database, self.record.upload_id) as file:
             table, facts = load_table(file, options, on_progress=tell)
-        self.notes += facts.notes
+        self.notes += import_reports.on_options(options, facts.options) + facts.notes
         return table
 
     def _settle_classes(self, plan: ImportPlan) -> None:

@@ -14,6 +14,7 @@ from rowcall.domain.nouns import State
 from rowcall.services.access import Access, Right, open_project
 from rowcall.services.intake import (
     fitting,
+    kept_options,
     label_column,
     label_files,
     mending,
@@ -61,11 +62,21 @@ class Appender:
         return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions(), again=True)
 
     def add_file(
-        self, filename: str, file: BinaryIO, read: ReadOptions, *, again: bool = False
+        self,
+        filename: str,
+        file: BinaryIO,
+        read: ReadOptions,
+        *,
+        again: bool = False,
+        is_mended: bool = False,
     ) -> projects.ProjectStatus:
-        """To a project without rows, this is its first file."""
+        """To a project without rows, this is its first file.
+
+        That, or one that `is_mended`, is read as the file that it replaces was, where this fits.
+        """
         project = self._project
-        read = mending.options_for(file, read, self._kept, project)
+        if is_mended or not project.row_count:
+            read = kept_options.with_kept(file, read, self._kept, project.column_names)
         head = previews.look(file, fitting.for_rows(read, project)).head
         if project.row_count:
             head = fitting.fit_to_project(self._database, project, head)

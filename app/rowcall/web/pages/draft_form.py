@@ -5,6 +5,7 @@ that the present file has no place for waits in `kept.FIELD`.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,12 +58,10 @@ class DraftForm(ProjectForm):
             and (field.partition(".")[0], value) != ("use", "yes")
         }
 
-    def has_read_options(self) -> bool:
-        return bool(self.group("read."))
-
-    def without_read_options(self) -> "DraftForm":
-        others = {field: v for field, v in self.values.items() if not field.startswith("read.")}
-        return DraftForm(others, self.guessed)
+    def with_read_options(self, names: Collection[str]) -> "DraftForm":
+        """Without the others."""
+        gone = {f"read.{name}" for name in self.group("read.") if name not in names}
+        return DraftForm({f: v for f, v in self.values.items() if f not in gone}, self.guessed)
 
     def shown_name(self, filename: str) -> str:
         return self.values.get("name", filename.rsplit(".", 1)[0][:200])

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response, UploadFile
 from rowcall.domain.columns import ColumnKind, ReadOptions
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.services.access import require_admin
-from rowcall.services.intake import new_projects, readings, uploads
+from rowcall.services.intake import kept_options, new_projects, readings, uploads
 from rowcall.services.intake.drafts import Draft
 from rowcall.services.people.credentials import Caller
 from rowcall.web.dependencies import Db, PathId, SignedIn
@@ -49,13 +49,11 @@ def upload(
     """`entries` is the form so far, in one field, since multipart garbles some column names."""
     upload_id = new_projects.stage_file(database, caller, file.filename or "", file.file)
     form = DraftForm.sent(dict(parse_qsl(entries, keep_blank_values=True)))
-    if form.has_read_options():
-        try:
-            readings.of(database, caller, upload_id, form.read_options())
-        except InvalidInput:  # They were meant for the last file. Does this one do without?
-            with suppress(InvalidInput):
-                readings.of(database, caller, upload_id, ReadOptions())
-                form = form.without_read_options()
+    fitting = ReadOptions()
+    with suppress(InvalidInput):  # What was mistyped for the last file does not fit either.
+        kept = form.read_options().model_dump(exclude_defaults=True)
+        fitting = kept_options.with_kept(file.file, fitting, kept, form.group("use."))
+    form = form.with_read_options(fitting.model_fields_set)
     return preview(request, database, caller, upload_id, form)
 
 

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from rowcall.domain.classes import class_key
+from rowcall.domain.columns import ReadOptions
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Right
 from rowcall.services.intake import mending
@@ -58,9 +59,16 @@ def import_labels(
 
 @router.post("/mend")
 def mend(
-    visit: Visit, form: Filled, file: UploadFile | None = None, classes: Text = ""
+    visit: Visit,
+    form: Filled,
+    file: UploadFile | None = None,
+    classes: Text = "",
+    as_before: Ticked = False,
 ) -> Response:
     """Save what was changed, then read the mended file, or else the kept one."""
+    read = form.read_options()
+    if not as_before:  # With every option set, none is taken from the last file.
+        read = ReadOptions.model_validate(read.model_dump())
     with visit.read() as access:
         has_rows = access.project.row_count > 0
     if not has_rows:  # Later it would withdraw labels, for a file that may yet be refused.
@@ -72,10 +80,10 @@ def mend(
             if class_key(name) not in Classes(access.session, visit.project_id).ids:
                 class_changes.add(access, name, "")
     if file and file.filename:
-        visit.appender().add_file(file.filename, file.file, form.read_options())
+        visit.appender().add_file(file.filename, file.file, read, is_mended=True)
     else:
         with visit.write() as access:
-            mending.read_again(access, form.read_options())
+            mending.read_again(access, read)
     return leave_for(f"/projects/{visit.project_id}/{'settings/data' if has_rows else 'label'}")
 
 
