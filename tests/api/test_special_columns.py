@@ -120,3 +120,16 @@ def test_labels_are_not_matched_on_a_column_that_repeats(small):
 def test_any_other_column_holds_row_numbers(small):
     report = imported(small, "/labels", b"n,label\n1,cat\n", id_column="n")
     assert (file_labels(small), "row numbers" in report["detail"]) == ({1: "cat"}, True)
+
+
+def test_a_column_named_row_holds_row_numbers_beside_ids_too(small):
+    ok(change(small, id_column="id"))
+    imported(small, "/labels", b"row,label\n1,cat\n", id_column="row")
+    imported(small, "/labels", b"key,label\n2,dog\n", id_column="key")
+    assert file_labels(small) == {1: "cat", 4: "dog"}
+
+
+def test_the_projects_own_column_named_row_comes_first(owner):
+    project = Project.create(owner, b"row,size\n2,5\n1,6\n", classes=CLASSES)
+    imported(project, "/labels", b"row,label\n1,cat\n", id_column="row")
+    assert file_labels(project) == {2: "cat"}

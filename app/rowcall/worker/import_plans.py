@@ -139,9 +139,14 @@ def _labels(
         try:
             row_ids.require_unique(known, own)
         except InvalidInput as error:
+            takes_numbers = row_ids.matched_column(project, row_ids.ROW_NUMBERS) is None
             raise InvalidInput(
                 f"The project's own column {listed([own])} cannot tell its rows apart. {error} "
-                "Name another, or give row numbers in a column that the project does not have."
+                + (
+                    'Name another, or give row numbers in a column named "row".'
+                    if takes_numbers
+                    else "Name another."
+                )
             ) from error
     rows = row_ids.positions_in(matching.with_formulas(ids, known), known) + 1
     if len(unknown := np.flatnonzero(rows == 0)):

@@ -27,7 +27,7 @@ def offer(head: pa.Table, project: Project, classes: Classes) -> Offer:
     labels = max(names, key=lambda name: (shares[name], name in usual, name == usual[0]))
     own = (name for name in names if name in project.column_names and name != labels)
     unique = (name for name in own if len(head[name].unique()) == len(head))
-    likely = [project.id_column] if project.id_column else [row_ids.ROW_NUMBERS, *unique]
+    likely = [project.id_column, row_ids.ROW_NUMBERS, *([] if project.id_column else unique)]
     return Offer(
         {name: row_ids.matched_column(project, name) for name in names},
         next((name for name in likely if name in names), None),

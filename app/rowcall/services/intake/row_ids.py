@@ -15,8 +15,11 @@ _NAMED_ROWS = 5
 
 def matched_column(project: Project, name: str) -> str | None:
     """The project's column that a file's column of ids stands for. None means row numbers."""
-    alike = (each for each in project.column_names if each.casefold() == name.casefold())
-    return name if name in project.column_names else project.id_column or next(alike, None)
+    if name in project.column_names:
+        return name
+    key = name.casefold()
+    alike = next((each for each in project.column_names if each.casefold() == key), None)
+    return alike if key == ROW_NUMBERS else project.id_column or alike
 
 
 def require_unique(ids: pa.ChunkedArray, name: str) -> None:
