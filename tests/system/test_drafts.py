@@ -91,3 +91,10 @@ def test_a_project_gets_the_classes_that_the_page_showed():
         assert set(map(class_key, classes)) == set(draft.classes), (values, fields, typed)
         started += 1
     assert started > 75
+
+
+def test_a_guessed_key_says_what_it_does_to_later_files():
+    draft, _ = draft_of({"id": [str(500 + 3 * n) for n in range(60)], "label": PETS})
+
+    assert draft.id_column == "id"
+    assert 'is not added if its "id" is known' in draft.id_note

@@ -8,6 +8,8 @@ COUNTER = [str(n) for n in range(1, 41)]
 NUMBERS = [str(70_000 + 13 * n) for n in range(40)]
 CODES = [f"T-{n:03}" for n in range(40)]
 SIZES = [str(n % 7) for n in range(40)]
+PERIODS = [{"Month": ["1"] * 40}]
+PERIODS += [{"for": [cell] * 40} for cell in ("2024-01-31", "2024-01", "January", "Q1 2024")]
 
 
 def test_spellings_are_counted_together_under_the_commonest():
@@ -27,7 +29,16 @@ def test_spellings_are_counted_together_under_the_commonest():
         ({"size": SIZES, "Order No.": NUMBERS}, "Order No."),
         ({"ticket": CODES, "size": SIZES}, "ticket"),
         ({"column_1": COUNTER, "ref": CODES}, "ref"),
-        ({"customer_id": NUMBERS, "order_id": CODES}, "customer_id"),
+        ({"customer_id": NUMBERS, "order_id": CODES}, "order_id"),
+        ({"customer_id": NUMBERS, "size": SIZES}, "customer_id"),
+        *(
+            ({name: CODES, **period}, key)
+            for period in PERIODS
+            for name, key in [("customer_id", None), ("sku", None), ("ticket_id", "ticket_id")]
+        ),
+        ({"size": SIZES, "employee_id": NUMBERS, "month": ["1"] * 40}, None),
+        ({"Customer Ref": CODES, "month": ["1"] * 40}, None),
+        ({"month": ["1"] * 40, "Ref": CODES}, "Ref"),
         *(({name: COUNTER}, None) for name in ("Unnamed: 0", "index", "#", "No.", "row_id", "n")),
         ({"Entry No": COUNTER}, None),
         ({"size": SIZES, "customer_id": NUMBERS}, None),

@@ -28,10 +28,28 @@ _CLASS_NAME = re.compile(
     r"|[ck]ategori[aej]?|kategorija|ziel|cible|objetivo|класс|категория|类别|類別|分类|分類"
     r"|カテゴリー?|クラス|분류|카테고리)( name)?"
 )
-_OWN_ID = re.compile(r"id|uuid|guid|key|pk")
+_OWN_ID = re.compile(r"id|uuid|guid|pk")
 _ID = re.compile(r".+ (id|uuid|guid)|id .+")
-_NUMBERED = re.compile(r"(.+ )?(ref|reference)|.+ (no|nr|number|key)")
+_NUMBERED = re.compile(r"(.+ )?(ref|reference|key)|.+ (no|nr|number)")
 _COUNTER = re.compile(r"\b(row|line|index|idx|seq|serial|unnamed|column)\b")
+# What happens or is written once.
+_RECORD = re.compile(
+    r"(\w+ )?(transaction|trans|txn|tx|payment|transfer|ticket|order|invoice|receipt|response"
+    r"|submission|message|mail|review|comment|post|tweet|booking|reservation|case|claim|complaint"
+    r"|incident|issue|request|event|call|visit|shipment|application|record|entry|document|doc)"
+    r"( (id|uuid|guid|no|nr|number|key|code|ref|reference))?"
+    r"|(ref|reference)( (id|no|nr|number|code))?"
+)
+_PERIOD_NAME = re.compile(
+    r"\b(date|day|week|month|quarter|year|period|time|timestamp|season|term|wave|snapshot|as of|fy"
+    r"|yyyymm|datum|woche|monat|quartal|jahr|periode|semaine|mois|annee|fecha|semana|mes|ano"
+    r"|periodo|mese|anno|maand|jaar)\b"
+)
+_PERIOD_CELL = (
+    r"(?i)^(((19|20)\d\d|fy ?\d+)[-/. ]?([qhwm]?\d\d?)?"
+    r"|(\d\d?[-/.](19|20)\d\d)"
+    r"|(q[1-4]|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)([-/. ]*\d{2,4})?)$"
+)
 # One file may happen to name each of these once, and the next one names them again.
 _PARTY = re.compile(r"\b(customer|client|user|account|product|store|vendor|agent|parent|phone)\b")
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f", "other", "ja", "nein", "oui", "non"}
@@ -108,7 +126,10 @@ def label_likeness(name: str, values: list[Value] | None, classes: Collection[st
 
 
 def likely_key(table: pa.Table, columns: list[Column]) -> str | None:
-    """The column whose values should name the same rows in a later file. They may not be unique."""
+    """The column whose values should name the same rows in a later file. They may not be unique.
+
+    A wrong guess drops that file's rows, while no guess only lets in repeats, which are reported.
+    """
     for column in columns:
         if _OWN_ID.fullmatch(_words(column.name)):
             return column.name
@@ -117,6 +138,10 @@ def likely_key(table: pa.Table, columns: list[Column]) -> str | None:
         for column in columns
         if column.kind is ColumnKind.KEY and _names_rows(table, column.name)
     ]
+    records = [name for name in keys if _RECORD.fullmatch(_words(name))]
+    # In a table of periods, the same people and things come again.
+    if records or any(_tells_time(table, column) for column in columns):
+        keys = records
     return keys[0] if len(keys) == 1 or table.column_names[0] in keys else None
 
 
@@ -138,6 +163,12 @@ def _names_rows(table: pa.Table, name: str) -> bool:
         return not counts_rows(table[name])
     is_code = pc.match_substring_regex(table[name].slice(0, 100), r"^[^@]*[A-Za-z][^@]*$")
     return is_first and bool(pc.all(is_code).as_py())
+
+
+def _tells_time(table: pa.Table, column: Column) -> bool:
+    if column.kind is ColumnKind.DATE or _PERIOD_NAME.search(_words(column.name)):
+        return True
+    return bool(pc.all(pc.match_substring_regex(table[column.name][:100], _PERIOD_CELL)).as_py())
 
 
 def _words(name: str) -> str:

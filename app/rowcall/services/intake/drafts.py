@@ -131,11 +131,14 @@ class Draft:
         if fault := self.seen.id_fault(name):
             self.id_note = f"{listed([name])} cannot serve. {fault}"
             return ""
-        if roles.counts_rows(self.seen.head[name]):
-            self.id_note = (
-                "These ids count from the start. If your next file counts from there again, "
-                "choose None, or its rows would be taken for these."
-            )
+        self.id_note = (
+            f"A later file's row is not added if its {listed([name])} is known, even if its other "
+            "cells differ. "
+        ) + (
+            "These ids count from the start: if your next file does so again, choose None."
+            if roles.counts_rows(self.seen.head[name])
+            else "If new rows can have the same ones, choose None."
+        )
         return name
 
     def _can_spare(self, name: str) -> bool:
