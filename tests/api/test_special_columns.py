@@ -133,3 +133,13 @@ def test_the_projects_own_column_named_row_comes_first(owner):
     project = Project.create(owner, b"row,size\n2,5\n1,6\n", classes=CLASSES)
     imported(project, "/labels", b"row,label\n1,cat\n", id_column="row")
     assert file_labels(project) == {2: "cat"}
+
+
+def test_an_annotator_is_not_told_the_values_of_the_label_column(server, owner):
+    values = {"ask Kim": None}
+    content = b"size,label\n1,cat\n2,dog\n3,ask Kim\n"
+    project = Project.create(owner, content, label_column="label", label_values=values)
+    with server.client("valued") as annotator:
+        ok(project.request("PUT", "/members/valued", json={"role": "annotator"}))
+        assert Project(annotator, project.id).get()["label_values"] == {}
+    assert project.get()["label_values"] == values

@@ -64,8 +64,9 @@ def status(access: Access) -> ProjectStatus:
     state, detail = progress.standing(project, work)
     certificate, withdrawn = audits.certificate(access, work)
     last_import = imports.status(imports.last(access))
-    if not access.may(Right.PULL):  # Both quote cells, and an annotator sees only the rows given.
-        last_import.detail, last_import.counts.changed_ids = "", []
+    label_values = project.label_values
+    if not access.may(Right.PULL):  # These quote cells, and an annotator sees only the rows given.
+        last_import.detail, last_import.counts.changed_ids, label_values = "", [], {}
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
     derived = {
         "rows": project.row_count,
@@ -85,6 +86,7 @@ def status(access: Access) -> ProjectStatus:
         "as_of": project.generation,
         "role": access.membership.role,
         "columns": project.column_names,
+        "label_values": label_values,
     }
     stored = {
         name: getattr(project, name) for name in ProjectStatus.model_fields if name not in derived
