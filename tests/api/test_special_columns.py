@@ -143,3 +143,18 @@ def test_an_annotator_is_not_told_the_values_of_the_label_column(server, owner):
         ok(project.request("PUT", "/members/valued", json={"role": "annotator"}))
         assert Project(annotator, project.id).get()["label_values"] == {}
     assert project.get()["label_values"] == values
+
+
+def test_labels_that_an_append_gave_known_rows_go_with_their_column(owner):
+    def table(*labels):
+        return to_csv(["id", "size", "label"], [[n, n, each] for n, each in enumerate(labels, 1)])
+
+    settings = {"classes": CLASSES, "label_column": "label", "id_column": "id"}
+    project = Project.create(owner, table("cat", "", ""), **settings)
+    imported(project, "/labels", b"id,label\n3,dog\n")
+    imported(project, "/rows", table("dog", "fox", "cat"))
+    assert file_labels(project) == {1: "dog", 2: "fox", 3: "cat"}
+
+    ok(change(project, label_column=None))
+
+    assert file_labels(project) == {3: "dog"}

@@ -32,11 +32,14 @@ def withdrawals(
         Import.labels_only.is_not(None),
         Import.column_change.is_(None),
     )
-    current, fallback = (
+    current, traced, fallback = (
         imported_labels.latest(imported_labels.history(session, project, 1, rows, *only), rows)[1:]
-        for only in ([], [Answer.import_id.in_(of_labels)])
+        for only in ([], [Answer.import_id.is_not(None)], [Answer.import_id.in_(of_labels)])
     )
-    goes = (current > 0) & (current == imported_labels.class_ids(old, ids)) & (current != fallback)
+    # Every other import takes its labels from the column. Where release 0.1.0 noted no import,
+    # only the stored cell can tell.
+    is_of_column = (current == traced) | (current == imported_labels.class_ids(old, ids))
+    goes = (current > 0) & is_of_column & (current != fallback)
     if new is not None:
         goes &= imported_labels.class_ids(new, ids) == 0
     return np.column_stack([np.flatnonzero(goes) + 1, fallback[goes]])
