@@ -141,3 +141,19 @@ def test_a_retry_keeps_an_option_and_names_it_unless_it_is_turned_off(owner, rea
 
     assert project.settle()["rows"] == rows
     assert ("footers as rows" in project.get()["last_import"]["detail"]) == (not read)
+
+
+def test_the_report_names_the_classes_that_a_file_made(owner):
+    lines = [
+        "n,label",
+        *(f"{n % 7},class {n % 20}" for n in range(2600)),
+        "1,TBD",
+        "2,tbd",
+        "3,dgo",
+    ]
+    project = Project.create(owner, "\n".join(lines).encode(), label_column="label", audit=False)
+
+    detail = project.get()["last_import"]["detail"]
+
+    assert 'their rows: "dgo" (1), "TBD" (2), "class 0" (130)' in detail
+    assert "and 10 more." in detail

@@ -1,9 +1,13 @@
 """What an import did, in words."""
 
+from collections.abc import Collection
+
 from rowcall.db.models import Import, Project
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import listed
 from rowcall.services.managing.imports import ImportCounts
+
+_NAMED_CLASSES = 12
 
 
 def sentences(counts: ImportCounts, record: Import, project: Project) -> list[str]:
@@ -26,6 +30,15 @@ def on_options(chosen: ReadOptions, used: ReadOptions) -> list[str]:
     names = chosen.model_dump(exclude_defaults=True).keys() & used.model_dump(exclude_defaults=True)
     told = [text for name, text in words.items() if name in names]
     return [f"Read as chosen, with {', '.join(told)}."] if told else []
+
+
+def on_classes(counts: dict[str, int], new: Collection[str]) -> str:
+    """Of a file that made the classes. A typo or a filler is among the `new` or the rarest."""
+    names = sorted(counts, key=lambda name: (name not in new, counts[name]))
+    most = max(_NAMED_CLASSES, len(new))
+    named = ", ".join(f"{listed([name])} ({counts[name]:,})" for name in names[:most])
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"Classes from the file, with their rows: {named}{rest}."
 
 
 def _on_labels(counts: ImportCounts, record: Import) -> list[str]:

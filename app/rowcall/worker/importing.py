@@ -155,6 +155,11 @@ class _Importer:
             with self._write() as (session, _, _):
                 first_classes.drop(session, self.project.id, unmet)
                 append_classes(session, self.project.id, new)
+        if name and may_add:
+            with self.database.read() as session:
+                classes = Classes(session, self.project.id)
+            counts = imported_labels.class_counts(plan.table[name], classes)
+            self.notes.insert(0, import_reports.on_classes(counts, new))
 
     def _label_changes(self, plan: ImportPlan, name: str) -> LabelChanges:
         column = plan.table[name]

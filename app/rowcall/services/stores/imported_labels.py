@@ -27,6 +27,13 @@ def class_ids(column: pa.ChunkedArray, ids: ClassIds) -> NDArray[np.int64]:
     return np.asarray(found[np.asarray(pc.index_in(column, spellings))])
 
 
+def class_counts(column: pa.ChunkedArray, classes: Classes) -> dict[str, int]:
+    """By name, how many cells hold each class that the column has."""
+    found, counts = np.unique(class_ids(column, classes.ids), return_counts=True)
+    pairs = zip(found.tolist(), counts.tolist(), strict=True)
+    return {classes.names[class_id]: count for class_id, count in pairs if class_id}
+
+
 def strays(column: pa.ChunkedArray, ids: ClassIds) -> dict[str, int]:
     """How often each value that is neither blank nor a class comes, commonest first."""
     found = pc.value_counts(column.filter(class_ids(column, ids) == 0)).to_pylist()
