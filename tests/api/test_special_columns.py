@@ -158,3 +158,38 @@ def test_labels_that_an_append_gave_known_rows_go_with_their_column(owner):
     ok(change(project, label_column=None))
 
     assert file_labels(project) == {3: "dog"}
+
+
+def more(*labels):
+    rows = [[20 + n, 9, label, "", "x"] for n, label in enumerate(labels)]
+    return to_csv(["id", "size", "first", "second\nguess", "group"], rows)
+
+
+def test_what_a_chosen_column_left_out_is_no_label_in_later_files(small):
+    ok(change(small, label_column="first"))
+    small.settle()
+
+    report = imported(small, "/rows", more("TBD", "fox"))
+
+    assert file_labels(small) == {1: "cat", 2: "dog", 6: "fox"}
+    assert '"TBD" were read as blank: 1' in report["detail"]
+    assert '"owl"' in refusal(send(small, "/rows", more("owl")), 422)
+    for each in small.get("/imports")[:2]:
+        ok(undo(small, each["id"]))
+    assert small.get()["label_values"] == {}
+
+
+def test_label_values_are_changed_for_later_files(small):
+    ok(change(small, label_column="group", label_values={"y": "cat"}))
+    assert (file_labels(small), small.get()["label_values"]) == (
+        {4: "cat"},
+        {"y": "cat", "x": None},
+    )
+    assert "not among" in refusal(change(small, label_values={"x": "owl"}), 422)
+    assert "must stay" in refusal(change(small, label_values={"Cat": None}), 422)
+    assert "a blank" in refusal(change(small, label_values={" ": "cat"}), 422)
+
+    ok(change(small, label_values={"X": "dog"}))
+    imported(small, "/rows", more(""))
+
+    assert file_labels(small) == {4: "cat", 5: "dog"}

@@ -17,6 +17,34 @@ ClassName = Annotated[
     AfterValidator(class_name),
 ]
 Target = Annotated[float, Field(gt=0, le=1)]
+MAX_LABEL_VALUES = 5 * MAX_CLASSES
+
+
+def _require_distinct(names: Iterable[str]) -> None:
+    seen: set[str] = set()
+    for name in names:
+        if not name:
+            raise ValueError("a class needs a name")
+        if class_key(name) in seen:
+            raise ValueError(f"{listed([name])} is named twice (case does not count)")
+        seen.add(class_key(name))
+
+
+def _sound_values(values: dict[str, str | None]) -> dict[str, str | None]:
+    if "" in map(class_key, values) or "" in values.values():
+        raise ValueError("a blank is no label, and null stands for that")
+    _require_distinct(values)
+    return values
+
+
+LabelValues = Annotated[
+    dict[Storable, ClassName | None],
+    Field(
+        max_length=MAX_LABEL_VALUES,
+        description="The class that a value in a file's label column stands for. Null is no label",
+    ),
+    AfterValidator(_sound_values),
+]
 
 
 class ProjectSettings(BaseModel):
@@ -25,11 +53,7 @@ class ProjectSettings(BaseModel):
     classes: list[ClassName] | None = Field(None, min_length=2, max_length=MAX_CLASSES)
     descriptions: dict[Storable, Storable] = Field({}, description="By class name")
     label_column: Storable | None = None
-    label_values: dict[Storable, ClassName | None] = Field(
-        {},
-        max_length=5 * MAX_CLASSES,
-        description="The class that a value in a file's label column stands for. Null is no label",
-    )
+    label_values: LabelValues = {}
     id_column: Storable | None = None
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = {}
@@ -45,23 +69,15 @@ class ProjectSettings(BaseModel):
     column_kinds: dict[str, ColumnKind] = {}
     excluded_columns: list[str] = []
 
-    @field_validator("classes", "descriptions", "label_values")
+    @field_validator("classes", "descriptions")
     @classmethod
     def _distinct(cls, names: Iterable[str] | None) -> Iterable[str] | None:
-        seen: set[str] = set()
-        for name in names or []:
-            if not name:
-                raise ValueError("a class needs a name")
-            if class_key(name) in seen:
-                raise ValueError(f"{listed([name])} is named twice (case does not count)")
-            seen.add(class_key(name))
+        _require_distinct(names or [])
         return names
 
     @model_validator(mode="after")
     def _values_mean_classes(self) -> Self:
         meant = {class_key(value): label for value, label in self.label_values.items()}
-        if "" in meant or "" in meant.values():
-            raise ValueError("label_values: a blank is no label, and null stands for that")
         typed = set(map(class_key, self.classes or []))
         for name in [*(self.classes or []), *filter(None, meant.values())]:
             if class_key(meant.get(class_key(name), name) or "") != class_key(name):
@@ -95,5 +111,6 @@ class ProjectChanges(BaseModel):
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = Field({}, description="Reset when the method changes")
     columns: dict[str, ColumnChanges] = {}
+    label_values: LabelValues = {}
     paused: bool = Field(False, description="No rows are handed out. Answers are still stored")
     archived: bool = Field(False, description="The project can be read but not changed")

@@ -1,25 +1,38 @@
 """What a project's label column brings and takes when it is chosen, changed or cleared later."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, Import, Project
+from rowcall.domain.classes import class_key
 from rowcall.domain.errors import listed
+from rowcall.domain.project_settings import MAX_LABEL_VALUES
+from rowcall.services.intake.label_column import can_be_class
 from rowcall.services.stores import imported_labels
-from rowcall.services.stores.classes import Classes, ClassIds
+from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.imported_labels import Pairs
 
 
-def notes(column: pa.ChunkedArray, ids: ClassIds) -> list[str]:
-    strays = imported_labels.strays(column, ids)
+def notes(strays: dict[str, int]) -> list[str]:
     note = (
         f"Cells that hold no class were left out: {sum(strays.values()):,} "
         f"({listed(strays)}). To take them in, add the class, undo this "
         "import and choose the column again."
     )
     return [note] if strays else []
+
+
+def remember_blanks(project: Project, record: Import, keys: Iterable[str]) -> None:
+    """What was left out of the column is no label in later files either, so that they fit."""
+    known = set(map(class_key, project.label_values))
+    blanked = [key for key in dict.fromkeys(keys) if key not in known and can_be_class(key)]
+    del blanked[max(0, MAX_LABEL_VALUES - len(known)) :]
+    project.label_values = project.label_values | dict.fromkeys(blanked)
+    record.column_change = (record.column_change or {}) | {"blanked": blanked}
 
 
 def withdrawals(

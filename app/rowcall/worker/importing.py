@@ -15,6 +15,7 @@ from rowcall.db.models import Answer, Import, ImportState, Project, RowChunk, Ro
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.nouns import Lane, State
+from rowcall.domain.project_settings import MAX_LABEL_VALUES
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.intake import fitting, label_column, uploads
@@ -100,6 +101,8 @@ class _Importer:
         self.database, self.project, self.record, self.job = database, project, record, job
         self.first_row = project.row_count + 1
         self.notes: list[str] = []
+        self.strays: list[str] = []
+        """The keys of a newly chosen label column's commonest values that are no class."""
 
     def run(self) -> None:
         mine = select(Import.id).filter_by(id=self.record.id, attempt=self.record.attempt)
@@ -166,10 +169,12 @@ class _Importer:
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
             changes = find_changes(session, self.project, self.record, plan.rows, column)
-        notes_on = (
-            column_labels.notes if self.record.column_change else label_column.notes_on_blanks
-        )
-        self.notes += notes_on(column, known)
+        if self.record.column_change:
+            strays = imported_labels.strays(column, known)
+            self.notes += column_labels.notes(strays)
+            self.strays = known.keys_of(islice(strays, MAX_LABEL_VALUES))
+        else:
+            self.notes += label_column.notes_on_blanks(column, known)
         counts = plan.counts
         counts.labels, counts.replaced_labels = len(changes.news), len(changes.replaced_rows)
         counts.replaced_rows = changes.replaced_rows[:NAMED_ROWS].tolist()
@@ -224,6 +229,8 @@ class _Importer:
             record.digest = labels.digest if labels and not record.column_change else None
             record.first_row = self.first_row if counts.added_rows else None
             record.detail = " ".join(import_reports.sentences(counts, record, project) + self.notes)
+            if self.strays:
+                column_labels.remember_blanks(project, record, self.strays)
             if plan.columns is not None:
                 project.column_names = plan.table.column_names
                 project.columns = [column.model_dump() for column in plan.columns]

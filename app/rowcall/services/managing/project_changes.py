@@ -4,6 +4,7 @@ from sqlalchemy import delete
 
 from rowcall.db.database import Database
 from rowcall.db.models import Membership, Project
+from rowcall.domain.classes import class_key
 from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
@@ -15,6 +16,7 @@ from rowcall.services.managing import imports, special_columns
 from rowcall.services.managing.special_columns import SpecialColumns
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import audits, cells, jobs
+from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
 
@@ -28,7 +30,7 @@ class AnyChanges(ProjectChanges, SpecialColumns):
 
 def save(database: Database, caller: Caller, project_id: int, changes: AnyChanges) -> None:
     """All of them or none."""
-    choice = special_columns.check(database, caller, project_id, changes)
+    choice = special_columns.check(database, caller, project_id, changes, changes.label_values)
     with database.write() as session:
         access = open_project(session, caller, project_id)
         if choice:
@@ -44,6 +46,8 @@ def change(access: Access, changes: ProjectChanges) -> None:
         given.setdefault("method_settings", {})
     if "columns" in given:
         given["columns"] = [each.model_dump() for each in _changed_columns(access, changes.columns)]
+    if "label_values" in given:
+        _require_classes(access, changes.label_values)
     news = {name for name, value in given.items() if value != getattr(project, name)}
     model_before = _model_of(project)
     for name in news:
@@ -67,6 +71,20 @@ def remove(access: Access, confirmation: str) -> None:
     project.deleted = True
     jobs.request(access.session, project.id, Lane.PURGE)
     access.session.execute(delete(Membership).filter_by(project_id=project.id))
+
+
+def _require_classes(access: Access, values: dict[str, str | None]) -> None:
+    """An entry that stays as it is may have been outlived by a change of the classes."""
+    classes = Classes(access.session, access.project.id)
+    names = {class_key(each.name) for each in classes.active}
+    for value, label in values.items() - access.project.label_values.items():
+        if label and class_key(label) not in names:
+            known = listed(each.name for each in classes.active)
+            raise InvalidInput(
+                f"label_values: {listed([label])} is not among the classes, {known}."
+            )
+        if class_key(value) in names and class_key(value) != class_key(label or ""):
+            raise InvalidInput(f"label_values: {listed([value])} is a class, so it must stay one.")
 
 
 def _model_of(project: Project) -> object:

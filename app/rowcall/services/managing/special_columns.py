@@ -1,5 +1,6 @@
 """Choosing the label column and the id column of a project that exists."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from rowcall.services.intake import row_ids, uploads
 from rowcall.services.managing import imports
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import audits, cells, imported_labels, jobs, removals
-from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.classes import Classes, ClassIds
 from rowcall.services.stores.columns import all_columns, column_named, features
 
 
@@ -37,7 +38,11 @@ class CheckedChoice:
 
 
 def check(
-    database: Database, caller: Caller, project_id: int, wanted: SpecialColumns
+    database: Database,
+    caller: Caller,
+    project_id: int,
+    wanted: SpecialColumns,
+    label_values: Mapping[str, str | None],
 ) -> CheckedChoice | None:
     """None if nothing would change. It reads whole columns, so it comes before the transaction."""
     with database.read() as session:
@@ -55,7 +60,9 @@ def check(
     if project.row_count and ids is not None and ids != project.id_column:
         row_ids.require_unique(cells.read_whole_column(database, project, ids), ids)
     if project.row_count and labels is not None and labels != project.label_column:
-        _require_a_class(labels, cells.read_whole_column(database, project, labels), classes)
+        _require_a_class(
+            labels, cells.read_whole_column(database, project, labels), classes, label_values
+        )
     return CheckedChoice(project, labels, ids)
 
 
@@ -89,6 +96,9 @@ def take_back(access: Access, change: dict[str, Any]) -> None:
     _assign(access, change["old"], access.project.id_column)
     if change["is_left_out"]:
         _include(access.project, change["old"], included=True)
+    blanked = {(value, None) for value in change.get("blanked", [])}
+    values = access.project.label_values.items()
+    access.project.label_values = dict(each for each in values if each not in blanked)
 
 
 def _leave_out(access: Access, name: str) -> bool:
@@ -142,8 +152,11 @@ def _own_column(project: Project, name: str) -> str:
     return found
 
 
-def _require_a_class(name: str, column: pa.ChunkedArray, classes: Classes) -> None:
-    if imported_labels.class_ids(column, classes.ids).any():
+def _require_a_class(
+    name: str, column: pa.ChunkedArray, classes: Classes, label_values: Mapping[str, str | None]
+) -> None:
+    """`label_values` are those that come with the same request."""
+    if imported_labels.class_ids(column, ClassIds(classes.ids, label_values)).any():
         return
     if strays := imported_labels.strays(column, classes.ids):
         raise InvalidInput(
