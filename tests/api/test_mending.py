@@ -30,7 +30,8 @@ def test_the_mended_file_takes_the_place_of_the_first_with_every_entry(owner):
         **entries,
     )
     assert "no rows yet" in refusal(project.post("/rows", rows=[{"tag": "1"}]), 409)
-    assert 'no column "tag"' in refusal(send(project, "/rows", b"label,a\ncat,1\n"), 422)
+    ok(send(project, "/rows", b"label,a\ncat,1\n"))
+    assert 'no column "tag"' in project.settle()["detail"]
     ok(send(project, "/rows", LATE_KEY))
     assert "same id" in project.settle()["detail"]
 

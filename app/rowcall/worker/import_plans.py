@@ -13,8 +13,8 @@ from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, TooLarge, listed
 from rowcall.domain.limits import MAX_ROWS
 from rowcall.services.intake import fitting, row_ids
-from rowcall.services.intake.appends import LabelColumns, require_first_columns
-from rowcall.services.intake.new_projects import require_columns
+from rowcall.services.intake.appends import LabelColumns
+from rowcall.services.intake.new_projects import require_columns, require_features
 from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
@@ -57,7 +57,9 @@ def _own_column(name: str | None, table: pa.Table) -> ImportPlan:
 
 
 def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
-    require_first_columns(project, choices, table.column_names)
+    special = list(filter(None, [project.label_column, project.id_column]))
+    require_columns(special, table.column_names)
+    require_features(table.column_names, [*special, *choices.excluded_columns])
     if project.id_column is not None:
         row_ids.require_unique(table[project.id_column], project.id_column)
     columns = profile_columns(table, choices.column_kinds)

@@ -7,9 +7,9 @@ from typing import BinaryIO
 from pydantic import BaseModel
 
 from rowcall.db.database import Database
-from rowcall.db.models import Import, Project
+from rowcall.db.models import Import
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import Conflict, InvalidInput
+from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import State
 from rowcall.services.access import Access, Right, open_project
 from rowcall.services.intake import (
@@ -80,9 +80,10 @@ class Appender:
         head = previews.look(file, fitting.for_rows(read, project)).head
         if project.row_count:
             head = fitting.fit_to_project(self._database, project, head)
-        else:
-            require_first_columns(project, self._first, head.column_names)
-        if (name := project.label_column) and (project.row_count or not self._first.adds_classes):
+        # A first file that lacks a chosen column is kept, and fails in the worker. Its own columns
+        # can then be chosen.
+        name, is_checked = project.label_column, project.row_count or not self._first.adds_classes
+        if name and name in head.column_names and is_checked:
             label_column.new_classes(head[name], name, self._classes.ids, may_add=False)
         return self._stage(filename, file, read, Import(again=again), head.column_names)
 
@@ -133,15 +134,6 @@ class Appender:
             session.add(record)
             mending.start(access)
             return projects.status(access)
-
-
-def require_first_columns(project: Project, first: Import, names: list[str]) -> None:
-    special = list(filter(None, [project.label_column, project.id_column]))
-    require_columns(special, names)
-    if set(names) <= {*special, *first.excluded_columns}:
-        raise InvalidInput(
-            "The file has no column to learn from, besides the label, the id and those left out."
-        )
 
 
 def _require_turn(access: Access) -> None:

@@ -62,10 +62,7 @@ def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project,
     )
     if len(set(special)) < len(special):
         raise InvalidInput("`label_column` and `id_column` must be different columns.")
-    if seen.head.num_columns == len({*special, *settings.excluded_columns}):
-        raise InvalidInput(
-            "The file has no column to learn from, besides the label, the id and those left out."
-        )
+    require_features(seen.head.column_names, [*special, *settings.excluded_columns])
     if settings.id_column is not None:
         row_ids.require_unique(seen.head[settings.id_column], settings.id_column)
     project = Project(
@@ -113,6 +110,13 @@ def require_columns(wanted: Iterable[str], present: list[str]) -> None:
     if missing:
         raise InvalidInput(
             f"The file has no column {listed(missing)}. Its columns are {listed(present, 40)}."
+        )
+
+
+def require_features(present: list[str], unused: Iterable[str]) -> None:
+    if set(present) <= set(unused):
+        raise InvalidInput(
+            "The file has no column to learn from, besides the label, the id and those left out."
         )
 
 
