@@ -62,6 +62,7 @@ def test_a_record_that_is_posted_twice_is_added_twice(bank):
     for _ in range(2):
         ok(bank.post("/rows", rows=[{"day": "2024-03-01", "payee": "Bus", "amount": "2.00"}]))
     assert bank.settle()["rows"] == 30
+    assert bank.get()["last_import"]["counts"]["equal_rows"] == 0  # The table was not searched.
 
 
 def test_the_report_gives_the_remedy_for_ids_that_start_again(owner):

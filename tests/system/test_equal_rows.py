@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from rowcall.domain.columns import Column, ColumnKind
-from rowcall.worker.equal_rows import compare
+from rowcall.worker import equal_rows
 
 COLUMNS = [
     Column(name="word", kind=ColumnKind.CATEGORY),
@@ -25,14 +25,16 @@ def table(rows):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_rows_are_equal_exactly_when_their_values_are(seed):
+def test_rows_are_equal_exactly_when_their_values_are(monkeypatch, seed):
     rng = random.Random(seed)
+    monkeypatch.setattr(equal_rows, "_PART_BYTES", rng.choice([0, 2**20]))
     stored = [tuple(map(rng.choice, VALUES)) for _ in range(rng.randint(10, 40))]
     sent = rng.sample(stored[2:8], 6)
     for place in rng.sample(range(6), rng.choice([0, 1, 6])):
         sent[place] = tuple(map(rng.choice, VALUES))
 
-    equal = compare(table(sent), table(stored), COLUMNS)
+    blocks = (table(stored[at : at + 3]) for at in range(0, len(stored), 3))
+    equal = equal_rows.compare(table(sent), blocks, COLUMNS)
 
     assert equal.count == sum(row in stored for row in sent)
     assert equal.are_just(range(3, 9)) == (Counter(sent) == Counter(stored[2:8]))

@@ -1,5 +1,6 @@
 """Which rows of a file a project has already, where no id tells."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from rowcall.tables.frame import typed_frame
 
 _EXACT_DIGITS = 15
 """Longer numbers that differ may be the same float."""
+_PART_BYTES = 2**23
 _READ_AS_VALUES = (ColumnKind.NUMBER, ColumnKind.DATE)
 
 
@@ -54,7 +56,31 @@ def _places(rows: range) -> slice:
     return slice(rows.start - 1, rows.stop - 1)
 
 
-def compare(sent: pa.Table, stored: pa.Table, columns: list[Column]) -> EqualRows:
+def compare(sent: pa.Table, blocks: Iterable[pa.Table], columns: list[Column]) -> EqualRows:
+    """`blocks` hold the stored rows in order, and only a few are in memory at a time."""
+    groups, stored = np.zeros(len(sent), dtype=np.int64), []
+    for part in _parts(blocks, len(sent)):
+        found = _compare_part(sent, part, columns)
+        stored.append(found.stored)
+        if found.stored.max() >= 0:  # Only then has every column split the sent rows.
+            groups = found.sent
+    return EqualRows(groups, np.concatenate(stored))
+
+
+def _parts(blocks: Iterable[pa.Table], least_rows: int) -> Iterator[pa.Table]:
+    """Each part costs a pass over the sent rows, so it is no smaller than they are."""
+    held, rows, size = [], 0, 0
+    for block in blocks:
+        held.append(block)
+        rows, size = rows + len(block), size + block.nbytes
+        if rows >= least_rows and size >= _PART_BYTES:
+            yield pa.concat_tables(held)
+            held, rows, size = [], 0, 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+def _compare_part(sent: pa.Table, stored: pa.Table, columns: list[Column]) -> EqualRows:
     """Each column splits the groups further. Most stored rows drop out after one or two."""
     places = np.arange(len(stored))
     ours, theirs = np.zeros(len(sent), dtype=np.int64), np.zeros(len(stored), dtype=np.int64)

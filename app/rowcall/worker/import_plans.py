@@ -81,11 +81,11 @@ def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
 
 def _append(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
     table = fitting.fit_to_project(database, project, table)
-    stored = cells.read_all(database, project)
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
     if name := project.id_column:
         row_ids.require_unique(table[name], name)
+        stored = cells.read_all(database, project)
         rows = row_ids.positions_in(table[name], stored[name]) + 1
         is_new = rows == 0
         known = np.flatnonzero(~is_new)
@@ -93,12 +93,12 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
         rows[changed] = 0  # A label for other cells says nothing about the stored ones.
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
         counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
-    else:
+    elif not job.again:
         compared = [each for each in all_columns(project) if each.name != project.label_column]
-        equal = equal_rows.compare(table, stored, compared)
+        stored_blocks = cells.scan(database, project, 1, project.row_count)
+        equal = equal_rows.compare(table, stored_blocks, compared)
         counts.equal_rows = equal.count
-        may_repeat = counts.equal_rows == len(table) and not job.again
-        if may_repeat and (repeat := _repeat(database, project, table, stored, equal)):
+        if counts.equal_rows == len(table) and (repeat := _repeat(database, project, table, equal)):
             return repeat
     counts.added_rows = int(is_new.sum())
     if project.row_count + counts.added_rows > MAX_ROWS:
@@ -108,7 +108,7 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
 
 
 def _repeat(
-    database: Database, project: Project, table: pa.Table, stored: pa.Table, equal: EqualRows
+    database: Database, project: Project, table: pa.Table, equal: EqualRows
 ) -> ImportPlan | None:
     """If the file has just the rows of an import, or of the table. Its labels may still be news."""
     with database.read() as session:
@@ -121,7 +121,10 @@ def _repeat(
                 "To add them once more, send it again and choose to repeat it (`again`)."
             )
             name, counts = project.label_column, ImportCounts(known_rows=len(rows))
-            twins = equal.twins(rows, (table[name], stored[name]) if name else None)
+            labels = (
+                (table[name], cells.read_whole_column(database, project, name)) if name else None
+            )
+            twins = equal.twins(rows, labels)
             return ImportPlan(table, twins, name, counts, notes=[note])
     return None
 

@@ -56,7 +56,7 @@ class Import(Base):
     column_change: Mapped[dict[str, Any] | None]
     """The project's `old` and `new` label column, where its own cells stand in for a file."""
     again: Mapped[bool] = mapped_column(default=False)
-    """Its rows are added even if they repeat an earlier import's."""
+    """Its rows are added without a search for earlier ones that equal them."""
     state: Mapped[ImportState] = mapped_column(default=ImportState.PENDING)
     attempt: Mapped[int] = mapped_column(default=0)
     """A worker that was taken for dead finds this raised, and stops writing."""
