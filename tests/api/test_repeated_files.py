@@ -34,6 +34,7 @@ def test_a_file_is_known_under_another_name_and_saved_another_way(bank):
 
         assert (bank.get()["rows"], report["counts"]["known_rows"]) == (56, 28)
         assert f'repeats the file "{name}"' in report["detail"]
+        assert "`" not in report["detail"]
     imported(bank, "/rows", resaved, again=True)
     assert bank.get()["rows"] == 84
 

@@ -156,6 +156,7 @@ def test_enter_in_a_read_option_shows_the_file_read_that_way(page, api):
     page.locator("#class-names").fill("big\nsmall")
     expect(page.locator("#accents bdi")).to_have_text(["Šiauliai"])
     expect(page.locator("#set-aside li")).to_contain_text(["Report", "May"])
+    expect(page.locator("#reading .notice", has_text="Report")).to_have_count(0)
     page.locator("#header-line").fill("4")
     page.locator("#header-line").press("Enter")
 

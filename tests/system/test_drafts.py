@@ -21,7 +21,7 @@ def draft_of(columns, classes=(), **fields):
     cells = {name: (values * 60)[:60] for name, values in columns.items()}
     table = pa.table(cells | {"size": [str(n % 7 + 10) for n in range(60)]})
     form = DraftForm.sent({"classes": "\n".join(classes), **fields})
-    return Draft(Preview(True, ReadOptions(), [], "csv", [], {}, table), form.choices()), form
+    return Draft(Preview(True, ReadOptions(), [], "csv", [], {}, [], table), form.choices()), form
 
 
 @pytest.mark.parametrize(

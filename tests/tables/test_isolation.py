@@ -58,7 +58,7 @@ def test_loading_gives_what_the_reader_finds(monkeypatch, content, platform):
         table, findings = load(content)
     assert [table.column_names, *(list(row.values()) for row in table.to_pylist())] == rows
     told = (reader.options, reader.notes, reader.format, reader.sheets, reader.set_aside)
-    assert findings == loading.FileFacts(True, *told)
+    assert findings == loading.FileFacts(True, *told, reader.set_aside_notes)
 
 
 def test_a_fault_keeps_its_words():

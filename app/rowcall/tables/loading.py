@@ -34,6 +34,7 @@ class FileFacts:
     format: str
     sheets: list[str]
     set_aside: dict[int, str]
+    set_aside_notes: list[str]
 
 
 def warm_up() -> None:
@@ -109,5 +110,11 @@ def _convert(
                 yield (told := reader.progress())
     target.flush()
     yield FileFacts(
-        is_whole, reader.options, reader.notes, reader.format, reader.sheets, reader.set_aside
+        is_whole,
+        reader.options,
+        reader.notes,
+        reader.format,
+        reader.sheets,
+        reader.set_aside,
+        reader.set_aside_notes,
     )

@@ -118,7 +118,7 @@ def _repeat(
         if equal.are_just(rows):
             note = (
                 f"This repeats {what} (rows {rows.start:,} to {rows[-1]:,}), so no row was added. "
-                "To add them once more, send it again and choose to repeat it (`again`)."
+                "To add them once more, send it again and choose to repeat it."
             )
             name, counts = project.label_column, ImportCounts(known_rows=len(rows))
             labels = (

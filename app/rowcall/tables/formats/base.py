@@ -29,9 +29,12 @@ class TableReader(ABC):
     sheets: list[str]
     set_aside: dict[int, str]
     """By number, lines that hold something but are no part of the table."""
+    set_aside_notes: list[str]
+    """Those of `notes` that say no more than `set_aside` does."""
 
     def __init__(self) -> None:
         self.options, self.notes, self.sheets, self.set_aside = ReadOptions(), [], [], {}
+        self.set_aside_notes = []
 
     @abstractmethod
     def batches(self) -> Iterator[pa.RecordBatch]:

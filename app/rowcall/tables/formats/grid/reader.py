@@ -141,7 +141,9 @@ class GridReader(TableReader):
             which = (
                 f"line {first}" if first == last else f"{len(lines)} lines from {first} to {last}"
             )
-            self._note(f"Set aside {where}: {which} ({listed(texts.values(), 3)}).")
+            note = f"Set aside {where}: {which} ({listed(texts.values(), 3)})."
+            self._note(note)
+            self.set_aside_notes.append(note)
 
 
 class _Tally:
