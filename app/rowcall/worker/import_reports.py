@@ -27,6 +27,8 @@ def on_options(chosen: ReadOptions, used: ReadOptions) -> list[str]:
         else "no header",
         "every_line": "totals and footers as rows",
     }
+    if used.header_line is not None:  # Only then has the format any lines to set aside.
+        used = used.model_copy(update={"every_line": chosen.every_line})
     names = chosen.model_dump(exclude_defaults=True).keys() & used.model_dump(exclude_defaults=True)
     told = [text for name, text in words.items() if name in names]
     return [f"Read as chosen, with {', '.join(told)}."] if told else []
