@@ -125,7 +125,7 @@ def test_a_failed_appends_read_options_are_not_those_of_the_next_file(owner):
     ok(send(project, "/rows", lines, read='{"every_line": true}'))
     assert project.settle()["last_import"]["state"] == "failed"
 
-    report = imported(project, "/rows", animals(20, first_id=30)[0] + b"\r\nEnd of report\r\n")
+    report = imported(project, "/rows", animals(20, first_id=30)[0] + b"\r\nTotal,,,,\r\n")
 
     assert report["counts"]["added_rows"] == 20
     assert "as chosen" not in report["detail"]
@@ -133,7 +133,7 @@ def test_a_failed_appends_read_options_are_not_those_of_the_next_file(owner):
 
 @pytest.mark.parametrize(("read", "rows"), [({}, 2602), ({"every_line": False}, 2601)])
 def test_a_retry_keeps_an_option_and_names_it_unless_it_is_turned_off(owner, read, rows):
-    content = LATE_CLASS + b"\r\nEnd of report\r\n"
+    content = LATE_CLASS + b"\r\nTotal,,,,\r\n"
     settings = {"classes": CLASSES, "label_column": "label", "read": {"every_line": True}}
     project = failed(owner, content, **settings)
     ok(project.post("/classes", name="owl"))

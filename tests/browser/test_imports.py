@@ -144,7 +144,7 @@ def test_the_mend_form_keeps_the_read_options_or_drops_them(page, api, as_before
     ok(send(project, "/rows", LATE_CLASS, read='{"every_line": true}'))
     project.settle()
     page.goto(f"{project.path}/settings/data")
-    page.get_by_label("Mended file").set_input_files(csv_file(GOOD + b"\r\nEnd of report\r\n"))
+    page.get_by_label("Mended file").set_input_files(csv_file(GOOD + b"\r\nTotal,,,,\r\n"))
     page.get_by_label("Keep my earlier choices").set_checked(as_before)
 
     click(page, "Read the file")
