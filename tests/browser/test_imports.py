@@ -154,17 +154,18 @@ def test_the_mend_form_keeps_the_read_options_or_drops_them(page, api, as_before
 
 @pytest.mark.parametrize("read", [{}, {"header_line": 0}])
 def test_a_mended_file_that_has_gained_a_header_offers_its_columns(page, api, read):
-    rows = "".join(f"2024-01-02,shop {n},-{n}.50,{CLASSES[n % 3]}\n" for n in range(2500))
+    labels = [*CLASSES * 3, *[""] * 2491]
+    rows = "".join(f"2024-01-02,shop,-{n}.50,{label}\n" for n, label in enumerate(labels))
     broken = rows + "2024-01-02,x,y,-1.00,cat\n"
     project = Project.create(api, broken.encode(), label_column="column_4", read=read)
     page.goto(f"{project.path}/label")
     page.get_by_label("Mended file").set_input_files(csv_file(f"day,to,sum,label\n{rows}".encode()))
     click(page, "Read the file")
-    labels = page.get_by_label("Column with labels")
-    expect(labels.locator(":checked")).to_have_text("column_4 (not in this file)")
+    choice = page.get_by_label("Column with labels")
+    expect(choice.locator(":checked")).to_have_text("column_4 (not in this file)")
 
-    labels.select_option("label")
+    choice.select_option("label")
     click(page, "Read the file")
 
-    expect(page.get_by_role("form", name="Mend the import")).to_have_count(0)
-    assert (project.settle()["rows"], project.get()["classes"]) == (2500, CLASSES)
+    expect(page.locator("#classes button")).to_have_count(3)
+    assert (project.get()["rows"], project.get()["classes"]) == (2500, CLASSES)
