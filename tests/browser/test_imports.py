@@ -167,5 +167,5 @@ def test_a_mended_file_that_has_gained_a_header_offers_its_columns(page, api, re
     choice.select_option("label")
     click(page, "Read the file")
 
-    expect(page.locator("#classes button")).to_have_count(3)
+    shown_row(page)
     assert (project.get()["rows"], project.get()["classes"]) == (2500, CLASSES)
