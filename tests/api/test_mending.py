@@ -30,7 +30,8 @@ def test_the_mended_file_takes_the_place_of_the_first_with_every_entry(owner):
         **entries,
     )
     assert "no rows yet" in refusal(project.post("/rows", rows=[{"tag": "1"}]), 409)
-    assert 'no column "tag"' in refusal(send(project, "/rows", b"label,a\ncat,1\n"), 422)
+    ok(send(project, "/rows", b"label,a\ncat,1\n"))
+    assert 'no column "tag"' in project.settle()["detail"]
     ok(send(project, "/rows", LATE_KEY))
     assert "same id" in project.settle()["detail"]
 
@@ -116,3 +117,44 @@ def test_read_options_hold_only_where_they_still_apply(owner):
         assert project.get()["rows"] == 30
     ok(undo(project))
     imported(project, "/rows", titled, read=json.dumps(read))
+
+
+def test_a_failed_appends_read_options_are_not_those_of_the_next_file(owner):
+    project = Project.create(owner, animals(30)[0], classes=CLASSES, audit=False)
+    lines = animals(2600, first_id=30)[0] + b"Z,1,1,grey,,extra,cells\r\n"
+    ok(send(project, "/rows", lines, read='{"every_line": true}'))
+    assert project.settle()["last_import"]["state"] == "failed"
+
+    report = imported(project, "/rows", animals(20, first_id=30)[0] + b"\r\nTotal,,,,\r\n")
+
+    assert report["counts"]["added_rows"] == 20
+    assert "as chosen" not in report["detail"]
+
+
+@pytest.mark.parametrize(("read", "rows"), [({}, 2602), ({"every_line": False}, 2601)])
+def test_a_retry_keeps_an_option_and_names_it_unless_it_is_turned_off(owner, read, rows):
+    content = LATE_CLASS + b"\r\nTotal,,,,\r\n"
+    settings = {"classes": CLASSES, "label_column": "label", "read": {"every_line": True}}
+    project = failed(owner, content, **settings)
+    ok(project.post("/classes", name="owl"))
+
+    ok(project.post("/retry", read=read))
+
+    assert project.settle()["rows"] == rows
+    assert ("footers as rows" in project.get()["last_import"]["detail"]) == (not read)
+
+
+def test_the_report_names_the_classes_that_a_file_made(owner):
+    lines = [
+        "n,label",
+        *(f"{n % 7},class {n % 20}" for n in range(2600)),
+        "1,TBD",
+        "2,tbd",
+        "3,dgo",
+    ]
+    project = Project.create(owner, "\n".join(lines).encode(), label_column="label", audit=False)
+
+    detail = project.get()["last_import"]["detail"]
+
+    assert 'their rows: "dgo" (1), "TBD" (2), "class 0" (130)' in detail
+    assert "and 10 more." in detail

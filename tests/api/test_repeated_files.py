@@ -34,6 +34,7 @@ def test_a_file_is_known_under_another_name_and_saved_another_way(bank):
 
         assert (bank.get()["rows"], report["counts"]["known_rows"]) == (56, 28)
         assert f'repeats the file "{name}"' in report["detail"]
+        assert "`" not in report["detail"]
     imported(bank, "/rows", resaved, again=True)
     assert bank.get()["rows"] == 84
 
@@ -62,6 +63,7 @@ def test_a_record_that_is_posted_twice_is_added_twice(bank):
     for _ in range(2):
         ok(bank.post("/rows", rows=[{"day": "2024-03-01", "payee": "Bus", "amount": "2.00"}]))
     assert bank.settle()["rows"] == 30
+    assert bank.get()["last_import"]["counts"]["equal_rows"] == 0  # The table was not searched.
 
 
 def test_the_report_gives_the_remedy_for_ids_that_start_again(owner):

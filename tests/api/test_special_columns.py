@@ -120,3 +120,76 @@ def test_labels_are_not_matched_on_a_column_that_repeats(small):
 def test_any_other_column_holds_row_numbers(small):
     report = imported(small, "/labels", b"n,label\n1,cat\n", id_column="n")
     assert (file_labels(small), "row numbers" in report["detail"]) == ({1: "cat"}, True)
+
+
+def test_a_column_named_row_holds_row_numbers_beside_ids_too(small):
+    ok(change(small, id_column="id"))
+    imported(small, "/labels", b"row,label\n1,cat\n", id_column="row")
+    imported(small, "/labels", b"key,label\n2,dog\n", id_column="key")
+    assert file_labels(small) == {1: "cat", 4: "dog"}
+
+
+def test_the_projects_own_column_named_row_comes_first(owner):
+    project = Project.create(owner, b"row,size\n2,5\n1,6\n", classes=CLASSES)
+    imported(project, "/labels", b"row,label\n1,cat\n", id_column="row")
+    assert file_labels(project) == {2: "cat"}
+
+
+def test_an_annotator_is_not_told_the_values_of_the_label_column(server, owner):
+    values = {"ask Kim": None}
+    content = b"size,label\n1,cat\n2,dog\n3,ask Kim\n"
+    project = Project.create(owner, content, label_column="label", label_values=values)
+    with server.client("valued") as annotator:
+        ok(project.request("PUT", "/members/valued", json={"role": "annotator"}))
+        assert Project(annotator, project.id).get()["label_values"] == {}
+    assert project.get()["label_values"] == values
+
+
+def test_labels_that_an_append_gave_known_rows_go_with_their_column(owner):
+    def table(*labels):
+        return to_csv(["id", "size", "label"], [[n, n, each] for n, each in enumerate(labels, 1)])
+
+    settings = {"classes": CLASSES, "label_column": "label", "id_column": "id"}
+    project = Project.create(owner, table("cat", "", ""), **settings)
+    imported(project, "/labels", b"id,label\n3,dog\n")
+    imported(project, "/rows", table("dog", "fox", "cat"))
+    assert file_labels(project) == {1: "dog", 2: "fox", 3: "cat"}
+
+    ok(change(project, label_column=None))
+
+    assert file_labels(project) == {3: "dog"}
+
+
+def more(*labels):
+    rows = [[20 + n, 9, label, "", "x"] for n, label in enumerate(labels)]
+    return to_csv(["id", "size", "first", "second\nguess", "group"], rows)
+
+
+def test_what_a_chosen_column_left_out_is_no_label_in_later_files(small):
+    ok(change(small, label_column="first"))
+    small.settle()
+
+    report = imported(small, "/rows", more("TBD", "fox"))
+
+    assert file_labels(small) == {1: "cat", 2: "dog", 6: "fox"}
+    assert '"TBD" were read as blank: 1' in report["detail"]
+    assert '"owl"' in refusal(send(small, "/rows", more("owl")), 422)
+    for each in small.get("/imports")[:2]:
+        ok(undo(small, each["id"]))
+    assert small.get()["label_values"] == {}
+
+
+def test_label_values_are_changed_for_later_files(small):
+    ok(change(small, label_column="group", label_values={"y": "cat"}))
+    assert (file_labels(small), small.get()["label_values"]) == (
+        {4: "cat"},
+        {"y": "cat", "x": None},
+    )
+    assert "not among" in refusal(change(small, label_values={"x": "owl"}), 422)
+    assert "must stay" in refusal(change(small, label_values={"Cat": None}), 422)
+    assert "a blank" in refusal(change(small, label_values={" ": "cat"}), 422)
+
+    ok(change(small, label_values={"X": "dog"}))
+    imported(small, "/rows", more(""))
+
+    assert file_labels(small) == {4: "cat", 5: "dog"}

@@ -30,7 +30,7 @@ def test_a_fault_far_down_a_file_is_named_and_the_mended_file_taken(page, api, p
     assert find_faults(page) == []
     form.get_by_label("Mended file").set_input_files(csv_file(b"other\n1\n"))
     click(form, "Read the file")
-    expect(form.get_by_role("alert")).to_contain_text('no column "label"')
+    expect(form).to_contain_text('no column "label"')
 
     form.get_by_label("Mended file").set_input_files(csv_file(GOOD))
     click(form, "Read the file")
@@ -117,3 +117,55 @@ def test_a_correction_on_a_page_from_before_an_undo_is_refused(page, api):
     page.locator("#change-3").click()
     click(page.locator("#verdict-3"), "dog")
     expect(page.locator("#verdict-3")).to_contain_text("An owner has undone")
+
+
+def test_mending_an_append_leaves_the_label_column_alone(page, api):
+    project = Project.create(api, LATE_CLASS, classes=CLASSES, label_column="label")
+    page.goto(f"{project.path}/settings/classes")
+    page.get_by_label("Column with labels").select_option("")
+    imported(project, "/rows", animals(30, labeled=9)[0])
+    ok(send(project, "/rows", LATE_CLASS))
+    project.settle()
+
+    page.get_by_label("Mended file").set_input_files(csv_file(b"other\n1\n"))
+    click(page, "Read the file")
+
+    expect(page.get_by_role("alert").filter(has_text="no column")).to_be_visible()
+    assert (project.get()["label_column"], len(file_labels(project))) == ("label", 9)
+    page.goto(f"{project.path}/settings/data")
+    form = page.get_by_role("form", name="Mend the import")
+    expect(form.get_by_role("link", name="Columns")).to_be_visible()
+    expect(form.get_by_label("Column with labels")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("as_before", "added"), [(True, "2,601"), (False, "2,600")])
+def test_the_mend_form_keeps_the_read_options_or_drops_them(page, api, as_before, added):
+    project = Project.create(api, animals(30, labeled=9)[0], label_column="label")
+    ok(send(project, "/rows", LATE_CLASS, read='{"every_line": true}'))
+    project.settle()
+    page.goto(f"{project.path}/settings/data")
+    page.get_by_label("Mended file").set_input_files(csv_file(GOOD + b"\r\nTotal,,,,\r\n"))
+    page.get_by_label("Keep my earlier choices").set_checked(as_before)
+
+    click(page, "Read the file")
+
+    expect(page.locator("#imports li").first).to_contain_text(f"Rows added: {added}.")
+
+
+@pytest.mark.parametrize("read", [{}, {"header_line": 0}])
+def test_a_mended_file_that_has_gained_a_header_offers_its_columns(page, api, read):
+    labels = [*CLASSES * 3, *[""] * 2491]
+    rows = "".join(f"2024-01-02,shop,-{n}.50,{label}\n" for n, label in enumerate(labels))
+    broken = rows + "2024-01-02,x,y,-1.00,cat\n"
+    project = Project.create(api, broken.encode(), label_column="column_4", read=read)
+    page.goto(f"{project.path}/label")
+    page.get_by_label("Mended file").set_input_files(csv_file(f"day,to,sum,label\n{rows}".encode()))
+    click(page, "Read the file")
+    choice = page.get_by_label("Column with labels")
+    expect(choice.locator(":checked")).to_have_text("column_4 (not in this file)")
+
+    choice.select_option("label")
+    click(page, "Read the file")
+
+    shown_row(page)
+    assert (project.get()["rows"], project.get()["classes"]) == (2500, CLASSES)

@@ -13,8 +13,8 @@ from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, TooLarge, listed
 from rowcall.domain.limits import MAX_ROWS
 from rowcall.services.intake import fitting, row_ids
-from rowcall.services.intake.appends import LabelColumns, require_first_columns
-from rowcall.services.intake.new_projects import require_columns
+from rowcall.services.intake.appends import LabelColumns
+from rowcall.services.intake.new_projects import require_columns, require_features
 from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
@@ -57,7 +57,9 @@ def _own_column(name: str | None, table: pa.Table) -> ImportPlan:
 
 
 def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
-    require_first_columns(project, choices, table.column_names)
+    special = list(filter(None, [project.label_column, project.id_column]))
+    require_columns(special, table.column_names)
+    require_features(table.column_names, [*special, *choices.excluded_columns])
     if project.id_column is not None:
         row_ids.require_unique(table[project.id_column], project.id_column)
     columns = profile_columns(table, choices.column_kinds)
@@ -79,11 +81,11 @@ def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
 
 def _append(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
     table = fitting.fit_to_project(database, project, table)
-    stored = cells.read_all(database, project)
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
     if name := project.id_column:
         row_ids.require_unique(table[name], name)
+        stored = cells.read_all(database, project)
         rows = row_ids.positions_in(table[name], stored[name]) + 1
         is_new = rows == 0
         known = np.flatnonzero(~is_new)
@@ -91,12 +93,12 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
         rows[changed] = 0  # A label for other cells says nothing about the stored ones.
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
         counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
-    else:
+    elif not job.again:
         compared = [each for each in all_columns(project) if each.name != project.label_column]
-        equal = equal_rows.compare(table, stored, compared)
+        stored_blocks = cells.scan(database, project, 1, project.row_count)
+        equal = equal_rows.compare(table, stored_blocks, compared)
         counts.equal_rows = equal.count
-        may_repeat = counts.equal_rows == len(table) and not job.again
-        if may_repeat and (repeat := _repeat(database, project, table, stored, equal)):
+        if counts.equal_rows == len(table) and (repeat := _repeat(database, project, table, equal)):
             return repeat
     counts.added_rows = int(is_new.sum())
     if project.row_count + counts.added_rows > MAX_ROWS:
@@ -106,7 +108,7 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
 
 
 def _repeat(
-    database: Database, project: Project, table: pa.Table, stored: pa.Table, equal: EqualRows
+    database: Database, project: Project, table: pa.Table, equal: EqualRows
 ) -> ImportPlan | None:
     """If the file has just the rows of an import, or of the table. Its labels may still be news."""
     with database.read() as session:
@@ -116,10 +118,13 @@ def _repeat(
         if equal.are_just(rows):
             note = (
                 f"This repeats {what} (rows {rows.start:,} to {rows[-1]:,}), so no row was added. "
-                "To add them once more, send it again and choose to repeat it (`again`)."
+                "To add them once more, send it again and choose to repeat it."
             )
             name, counts = project.label_column, ImportCounts(known_rows=len(rows))
-            twins = equal.twins(rows, (table[name], stored[name]) if name else None)
+            labels = (
+                (table[name], cells.read_whole_column(database, project, name)) if name else None
+            )
+            twins = equal.twins(rows, labels)
             return ImportPlan(table, twins, name, counts, notes=[note])
     return None
 
@@ -139,9 +144,14 @@ def _labels(
         try:
             row_ids.require_unique(known, own)
         except InvalidInput as error:
+            takes_numbers = row_ids.matched_column(project, row_ids.ROW_NUMBERS) is None
             raise InvalidInput(
                 f"The project's own column {listed([own])} cannot tell its rows apart. {error} "
-                "Name another, or give row numbers in a column that the project does not have."
+                + (
+                    'Name another, or give row numbers in a column named "row".'
+                    if takes_numbers
+                    else "Name another."
+                )
             ) from error
     rows = row_ids.positions_in(matching.with_formulas(ids, known), known) + 1
     if len(unknown := np.flatnonzero(rows == 0)):

@@ -7,13 +7,14 @@ from typing import BinaryIO
 from pydantic import BaseModel
 
 from rowcall.db.database import Database
-from rowcall.db.models import Import, Project
+from rowcall.db.models import Import
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import Conflict, InvalidInput
+from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import State
 from rowcall.services.access import Access, Right, open_project
 from rowcall.services.intake import (
     fitting,
+    kept_options,
     label_column,
     label_files,
     mending,
@@ -61,17 +62,28 @@ class Appender:
         return self.add_file("rows sent as JSON", io.BytesIO(content), ReadOptions(), again=True)
 
     def add_file(
-        self, filename: str, file: BinaryIO, read: ReadOptions, *, again: bool = False
+        self,
+        filename: str,
+        file: BinaryIO,
+        read: ReadOptions,
+        *,
+        again: bool = False,
+        is_mended: bool = False,
     ) -> projects.ProjectStatus:
-        """To a project without rows, this is its first file."""
+        """To a project without rows, this is its first file.
+
+        That, or one that `is_mended`, is read as the file that it replaces was, where this fits.
+        """
         project = self._project
-        read = mending.options_for(file, read, self._kept, project)
+        if is_mended or not project.row_count:
+            read = kept_options.with_kept(file, read, self._kept, project.column_names)
         head = previews.look(file, fitting.for_rows(read, project)).head
         if project.row_count:
             head = fitting.fit_to_project(self._database, project, head)
-        else:
-            require_first_columns(project, self._first, head.column_names)
-        if (name := project.label_column) and (project.row_count or not self._first.adds_classes):
+        # A first file that lacks a chosen column is kept, and fails in the worker. Its own columns
+        # can then be chosen.
+        name, is_checked = project.label_column, project.row_count or not self._first.adds_classes
+        if name and name in head.column_names and is_checked:
             label_column.new_classes(head[name], name, self._classes.ids, may_add=False)
         return self._stage(filename, file, read, Import(again=again), head.column_names)
 
@@ -122,15 +134,6 @@ class Appender:
             session.add(record)
             mending.start(access)
             return projects.status(access)
-
-
-def require_first_columns(project: Project, first: Import, names: list[str]) -> None:
-    special = list(filter(None, [project.label_column, project.id_column]))
-    require_columns(special, names)
-    if set(names) <= {*special, *first.excluded_columns}:
-        raise InvalidInput(
-            "The file has no column to learn from, besides the label, the id and those left out."
-        )
 
 
 def _require_turn(access: Access) -> None:

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from rowcall.domain.classes import class_key
+from rowcall.domain.columns import ReadOptions
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Right
 from rowcall.services.intake import mending
@@ -58,25 +59,31 @@ def import_labels(
 
 @router.post("/mend")
 def mend(
-    visit: Visit, form: Filled, file: UploadFile | None = None, classes: Text = ""
+    visit: Visit,
+    form: Filled,
+    file: UploadFile | None = None,
+    classes: Text = "",
+    as_before: Ticked = False,
 ) -> Response:
     """Save what was changed, then read the mended file, or else the kept one."""
-    special = {
-        name: form.get(name) for name in ("label_column", "id_column") if name in form.values
-    }
-    save(visit, **special)
+    read = form.read_options()
+    if not as_before:  # With every option set, none is taken from the last file.
+        read = ReadOptions.model_validate(read.model_dump())
+    with visit.read() as access:
+        has_rows = access.project.row_count > 0
+    if not has_rows:  # Later it would withdraw labels, for a file that may yet be refused.
+        save(visit, **{n: form.get(n) for n in ("label_column", "id_column") if n in form.values})
     with visit.write() as access:
         access.require_to_change(Right.MANAGE)
         for line in filter(str.strip, classes.splitlines()):
             name = parse(ClassChanges, {"name": line}).name or ""
             if class_key(name) not in Classes(access.session, visit.project_id).ids:
                 class_changes.add(access, name, "")
-        has_rows = access.project.row_count > 0
     if file and file.filename:
-        visit.appender().add_file(file.filename, file.file, form.read_options())
+        visit.appender().add_file(file.filename, file.file, read, is_mended=True)
     else:
         with visit.write() as access:
-            mending.read_again(access, form.read_options())
+            mending.read_again(access, read)
     return leave_for(f"/projects/{visit.project_id}/{'settings/data' if has_rows else 'label'}")
 
 
