@@ -19,6 +19,16 @@ def failed(owner, content, **settings):
     return project
 
 
+def test_an_annotator_is_not_told_the_cell_that_failed_the_first_import(server, owner):
+    project = failed(owner, LATE_CLASS, label_column="label", classes=CLASSES)
+    annotator = project.join(server, "bystander")
+
+    assert "owl" in project.get()["detail"]
+    for reply in (annotator.request("GET"), annotator.post("/queue", count=1)):
+        assert "could not be imported" in reply.text
+        assert '"owl' not in reply.text
+
+
 def test_the_mended_file_takes_the_place_of_the_first_with_every_entry(owner):
     entries = {"guidelines": "Look.", "method": "sls2", "label_column": "label", "id_column": "tag"}
     project = failed(

@@ -19,6 +19,7 @@ from rowcall.domain.project_settings import MAX_LABEL_VALUES
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.intake import fitting, label_column, uploads
+from rowcall.services.managing.imports import NOT_IMPORTED
 from rowcall.services.results import search
 from rowcall.services.stores import cells, imported_labels, jobs, predictions
 from rowcall.services.stores.classes import Classes, append_classes
@@ -71,7 +72,7 @@ def _pending(project_id: int) -> Select[Import]:
 def _fail(project: Project, record: Import, cause: str) -> None:
     record.state, record.detail = ImportState.FAILED, cause
     if not project.row_count:
-        project.state, project.detail = State.FAILED, cause
+        project.state, project.detail = State.FAILED, NOT_IMPORTED
 
 
 def _remove_leftovers(database: Database, project_id: int, is_turn: ColumnElement[bool]) -> None:

@@ -13,6 +13,8 @@ from rowcall.domain.errors import Conflict, InvalidInput
 from rowcall.services.access import Access, Right
 
 PAGE = 100
+NOT_IMPORTED = "The file could not be imported."
+"""The cause may quote a cell, so it stays with the import, where annotators do not see it."""
 NEWEST_FIRST = select(Import).where(Import.project_id == PROJECT).order_by(Import.id.desc())
 WITH_ROWS = NEWEST_FIRST.filter_by(state=ImportState.DONE).where(Import.first_row.is_not(None))
 _LAST = NEWEST_FIRST.limit(1)

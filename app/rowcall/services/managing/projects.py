@@ -67,6 +67,8 @@ def status(access: Access) -> ProjectStatus:
     label_values = project.label_values
     if not access.may(Right.PULL):  # These quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids, label_values = "", [], {}
+    if detail == imports.NOT_IMPORTED:
+        detail = last_import.detail or detail
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
     derived = {
         "rows": project.row_count,

@@ -146,7 +146,9 @@ class ReferenceReader(base.TableReader):
     def _set_line_aside(self, number: int, line: str, count: int) -> None:
         base.check_rows(count)
         if count == 1:
-            self._note(f"Lines outside the records were skipped, the first on line {number}.")
+            note = f"Lines outside the records were skipped, the first on line {number}."
+            self._note(note)
+            self.set_aside_notes.append(note)
         if count <= _MOST_SET_ASIDE:
             self.set_aside[number] = line.strip()
 
