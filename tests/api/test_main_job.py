@@ -65,6 +65,7 @@ def test_a_project_finishes_when_no_row_is_left(owner):
 
     assert project.settle()["state"] == "finished"
     assert ok(project.post("/queue", count=1)).json() == {
+        "as_of": project.get()["as_of"],
         "rows": [],
         "reason": "No row is left to ask about.",
     }

@@ -163,9 +163,9 @@ def test_the_owner_meets_the_notes_on_rows_that_the_preview_did_not_reach(page):
     expect(page.locator("#report")).to_contain_text("Empty rows were skipped: 1")
     press(page, "1")
     wait_until_saved(page)
-    expect(page.locator("#report")).to_contain_text("looks like totals")
+    expect(page.locator("#report")).to_contain_text('below the rows: line 3003 ("Total | 12")')
     page.get_by_role("link", name="Overview", exact=True).click()
-    expect(page.locator("#last-import")).to_contain_text("looks like totals")
+    expect(page.locator("#last-import")).to_contain_text('below the rows: line 3003 ("Total | 12")')
     expect(page.locator("#last-import")).to_be_in_viewport(ratio=1)
 
 
