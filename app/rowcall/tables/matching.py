@@ -25,18 +25,16 @@ def expecting(read: ReadOptions, names: Iterable[str | None]) -> ReadOptions:
 
 def with_names(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
     """Under the names of the columns that its own stand for, as far as that can be told."""
-    names = [column.name for column in columns]
-    if table.column_names == unique_names([""] * table.num_columns)[0]:
+    sent, names = table.column_names, {column.name for column in columns}
+    if sent == unique_names([""] * len(sent))[0]:
         return _by_place(table, columns, label_column)
-    unmet = [name for name in names if name not in table.column_names]
+    unmet = {spelling: name for name in names.difference(sent) for spelling in _spellings(name)}
 
     def meant(name: str) -> str:
-        if name in names:
-            return name
-        alike = [each for each in unmet if _spellings(each) & _spellings(name)]
-        return alike[0] if len(alike) == 1 else name
+        alike = {unmet[spelling] for spelling in _spellings(name) if spelling in unmet}
+        return alike.pop() if len(alike) == 1 else name
 
-    renamed = list(map(meant, table.column_names))
+    renamed = [name if name in names else meant(name) for name in sent]
     return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
 
 
