@@ -202,3 +202,17 @@ def test_a_typed_header_line_goes_with_the_lines_above_it(page):
     expect(page.locator("#reading h2")).to_contain_text("mended.csv")
     expect(page.locator("#size")).to_have_text("40 rows, 4 columns")
     expect(page.locator("#header-line")).to_have_value("")
+
+
+def test_a_statement_without_a_header_shows_what_is_set_aside_and_can_keep_it(page, api):
+    rows = "".join(f"2024-05-{day:02},Café {day},-{day}.50\n" for day in range(1, 21))
+    begin(page, f"Statement for May\n\n{rows}Total,,-220.00\n".encode())
+    expect(page.locator("#size")).to_have_text("20 rows, 3 columns")
+    expect(page.locator("#set-aside li")).to_have_text(["Statement for May", "Total | -220.00"])
+    expect(page.get_by_label("The file has no header")).to_be_checked()
+
+    page.get_by_label("Keep totals, footers and extra headers as rows").check()
+    expect(page.locator("#size")).to_have_text("21 rows, 3 columns")
+    page.locator("[name=classes]").fill("fixed\nspare")
+
+    assert started(page, api).get()["rows"] == 21
