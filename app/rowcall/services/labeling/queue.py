@@ -16,6 +16,7 @@ from rowcall.domain.nouns import AskReason, Lane, Source, Standing, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts
+from rowcall.services.managing import imports
 from rowcall.services.stores import cells, jobs, predictions, standings
 from rowcall.services.stores.classes import Classes
 
@@ -243,7 +244,7 @@ def _why_empty(access: Access) -> str:
     work = jobs.of(access.session, project.id)
     state, detail = progress.standing(project, work)
     if state not in _ASKING:
-        return detail
+        return imports.with_cause(access, detail)
     if _is_learning(work):
         return "The model is choosing the next rows. They follow in a moment."
     if _count(access.session, Lease, project):

@@ -78,6 +78,12 @@ def last(access: Access) -> Import:
     return access.session.scalars(_LAST, {"project": access.project.id}).one()
 
 
+def with_cause(access: Access, detail: str) -> str:
+    """A project's `detail`, with why its file was not imported for those who may read cells."""
+    is_told = detail == NOT_IMPORTED and access.may(Right.PULL)
+    return last(access).detail if is_told else detail
+
+
 def last_file(access: Access) -> Import:
     query = _LAST.where(Import.column_change.is_(None))
     return access.session.scalars(query, {"project": access.project.id}).one()

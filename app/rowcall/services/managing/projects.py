@@ -67,14 +67,12 @@ def status(access: Access) -> ProjectStatus:
     label_values = project.label_values
     if not access.may(Right.PULL):  # These quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids, label_values = "", [], {}
-    if detail == imports.NOT_IMPORTED:
-        detail = last_import.detail or detail
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
     derived = {
         "rows": project.row_count,
         "classes": [each.name for each in Classes(session, project.id).active],
         "state": state,
-        "detail": detail,
+        "detail": imports.with_cause(access, detail),
         "human_labels": queue.count_human_labels(session, project),
         "up_to_date": progress.is_up_to_date(work),
         "certificate": certificate,
