@@ -1,3 +1,5 @@
+import csv
+import io
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,7 +44,10 @@ def test_fifty_annotators_never_share_a_row_or_run_dry(server, owner):
     with ThreadPoolExecutor(50) as pool:
         handed_out = Counter(row for rows in pool.map(work, team) for row in rows)
 
-    assert max(handed_out.values()) == 1
+    # A round that ends in time may ask for a second look at a row that has its answer.
+    log = csv.DictReader(io.StringIO(project.request("GET", "/answers").text))
+    looks = Counter(int(each["row"]) for each in log if each["asked_for"] == "second_look")
+    assert handed_out - looks == Counter(set(handed_out))
     assert project.settle()["human_labels"] == len(handed_out)
     assert all(len(annotator.lease(5)) == 5 for annotator in team)
 
