@@ -23,8 +23,6 @@ _WORKBOOKS: dict[str, type[WorkbookReader]] = {
     "xls": XlsReader,
     "ods": OdsReader,
 }
-WORKBOOK_FORMATS = tuple(_WORKBOOKS)
-"""Those that take the option `sheet`."""
 
 
 @contextmanager

@@ -54,6 +54,10 @@ class TableReader(ABC):
     def _note(self, *notes: str) -> None:
         self.notes += [note for note in notes if note not in self.notes]
 
+    def _note_set_aside(self, note: str) -> None:
+        self._note(note)
+        self.set_aside_notes.append(note)
+
 
 def batched(rows: Iterable[SizedRow], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     held: list[list[str]] = []
@@ -140,6 +144,12 @@ def out_of_memory() -> TooLarge:
     return TooLarge(
         "The file needs more memory to read than the server can give it. "
         "Shorten any very long list or text in it, or split it."
+    )
+
+
+def undecodable(line: int, encoding: str) -> InvalidInput:
+    return InvalidInput(
+        f"Line {line} is not {encoding} text. Choose another encoding, or save the file as UTF-8."
     )
 
 

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from rowcall.domain import limits
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import InvalidInput
 from rowcall.tables.formats import base, source
 
 # The same for every file, so that a later search from another provider fits the project.
@@ -147,8 +146,7 @@ class ReferenceReader(base.TableReader):
         base.check_rows(count)
         if count == 1:
             note = f"Lines outside the records were skipped, the first on line {number}."
-            self._note(note)
-            self.set_aside_notes.append(note)
+            self._note_set_aside(note)
         if count <= _MOST_SET_ASIDE:
             self.set_aside[number] = line.strip()
 
@@ -168,7 +166,4 @@ class ReferenceReader(base.TableReader):
                 else:
                     base.check_rows(blank := blank + 1)
         except UnicodeError as error:
-            raise InvalidInput(
-                f"Line {number + 1} is not {self._text.encoding} text. "
-                "Choose another encoding, or save the file as UTF-8."
-            ) from error
+            raise base.undecodable(number + 1, self._text.encoding) from error

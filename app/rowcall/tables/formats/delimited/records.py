@@ -10,6 +10,7 @@ from itertools import chain
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, TooLarge
+from rowcall.tables.formats.base import undecodable
 from rowcall.tables.formats.delimited.quoting import Quoting, unquoted, without_formulas
 from rowcall.tables.formats.grid.lines import Record
 
@@ -86,10 +87,7 @@ def read_records(
             except csv.Error as error:
                 parser = chain([mended(error)], usual(lines(), separator))
     except UnicodeError as error:
-        raise InvalidInput(
-            f"Line {start} is not {text.encoding} text. "
-            "Choose another encoding, or save the file as UTF-8."
-        ) from error
+        raise undecodable(start, text.encoding) from error
 
 
 def _check_cell_sizes(line: int, cells: list[str]) -> None:

@@ -142,9 +142,7 @@ class GridReader(TableReader):
             which = (
                 f"line {first}" if first == last else f"{len(lines)} lines from {first} to {last}"
             )
-            note = f"Set aside {where}: {which} ({listed(texts.values(), 3)})."
-            self._note(note)
-            self.set_aside_notes.append(note)
+            self._note_set_aside(f"Set aside {where}: {which} ({listed(texts.values(), 3)}).")
 
 
 class _Tally:
