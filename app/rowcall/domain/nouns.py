@@ -17,6 +17,15 @@ class Source(StrEnum):
     HUMAN = "human"
     SELF_LABELED = "self_labeled"
     PREDICTED = "predicted"
+    RULE = "rule"
+
+
+class GuessKind(StrEnum):
+    """Where guesses come from. Only a rule's become its rows' labels."""
+
+    SUGGESTIONS = "suggestions"
+    LLM = "llm"
+    RULE = "rule"
 
 
 class Role(StrEnum):

@@ -3,6 +3,7 @@
 from rowcall.db.models.accounts import Credential, CredentialKind, LoginAttempts, Membership, User
 from rowcall.db.models.audits import Audit, CertificateRecord, Withdrawal
 from rowcall.db.models.base import Base
+from rowcall.db.models.guesses import GuessChunk, GuessSource
 from rowcall.db.models.imports import Import, ImportState, Upload, UploadChunk
 from rowcall.db.models.jobs import Job, Worker
 from rowcall.db.models.labeling import (
@@ -37,6 +38,8 @@ __all__ = [
     "CredentialKind",
     "Doubt",
     "EmbeddingChunk",
+    "GuessChunk",
+    "GuessSource",
     "Handout",
     "Import",
     "ImportState",

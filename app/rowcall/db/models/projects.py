@@ -31,6 +31,8 @@ class Project(Base):
     columns: Mapped[list[dict[str, Any]]] = mapped_column(default=list, deferred=True)
     label_column: Mapped[str | None]
     id_column: Mapped[str | None]
+    suggestion_column: Mapped[str | None]
+    suggestion_confidence_column: Mapped[str | None]
     label_values: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     """The class that a value in a file's label column stands for, or None for no label."""
 

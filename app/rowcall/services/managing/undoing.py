@@ -34,7 +34,7 @@ from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.managing import imports, special_columns
 from rowcall.services.results import predicting
-from rowcall.services.stores import audits, jobs
+from rowcall.services.stores import audits, guesses, jobs
 from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.columns import all_columns
 
@@ -167,6 +167,7 @@ def _remove_rows(session: Session, project: Project, record: Import) -> None:
     first = record.rows.start
     audits.void(session, project, _CAUSE, record.rows)
     project.row_count, project.reviewed_labels = first - 1, 0
+    guesses.cut(session, project)
     for model in (QueueRow, Lease, Skip, Doubt):
         session.execute(delete(model).filter_by(project_id=project.id).where(model.row >= first))
     withdrawn = delete(Answer).filter_by(project_id=project.id).where(Answer.user_id > 0)

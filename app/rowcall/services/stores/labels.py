@@ -1,4 +1,4 @@
-"""Each row's label: people's answers laid over one round's predictions."""
+"""Each row's label: people's and files' labels laid over rules, over one round's predictions."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from rowcall.db.models import Answer, Import, Project, RowLabel
 from rowcall.domain.nouns import Source
-from rowcall.services.stores import predictions
+from rowcall.services.stores import guesses, predictions
 from rowcall.services.stores.answer_log import IN_FORCE
 
 SOURCES: list[Source | None] = [None, *Source]
@@ -80,14 +80,20 @@ def read(session: Session, project_id: int, set_id: int | None, first: int, last
     confidence[:] = model["confidence"]
     confidence.round(4, out=confidence)
     confidence[~labeled] = np.nan
+    ruled = guesses.ruled_classes(session, project_id, first, last)
+    places = np.flatnonzero(ruled)
+    _lay_over(labels, places, ruled[places], SOURCES.index(Source.RULE))
     rows, class_ids, is_human = given_labels(session, project_id, first, last).T
-    labels["class_id"][rows - first] = class_ids
-    confidence[rows - first] = 1
-    labels["changed"][rows - first] = 0  # Nobody sees the model's label of these.
-    labels["source"][rows - first] = np.where(
-        is_human, SOURCES.index(Source.HUMAN), SOURCES.index(Source.IMPORTED)
-    )
+    sources = np.where(is_human, SOURCES.index(Source.HUMAN), SOURCES.index(Source.IMPORTED))
+    _lay_over(labels, rows - first, class_ids, sources)
     return labels
+
+
+def _lay_over(labels: Labels, places: ArrayLike, class_ids: ArrayLike, sources: ArrayLike) -> None:
+    # Nobody sees the model's label of these, or when that changed.
+    values = {"class_id": class_ids, "source": sources, "confidence": 1, "changed": 0}
+    for name, value in values.items():
+        labels[name][np.asarray(places)] = value
 
 
 def read_extent(session: Session, project: Project, wanted: LabelFilter) -> Labels:
@@ -142,6 +148,13 @@ def given_labels(session: Session, project_id: int, first: int, last: int) -> ND
     )
     records = _array(found, 4)
     return records[np.argsort(records[:, 0]), 1:]
+
+
+def answered(session: Session, project: Project) -> NDArray[np.int64]:
+    """Row and class id of each label that a person gave, shape (n, 2)."""
+    query = select(RowLabel.row, RowLabel.class_id)
+    query = query.filter_by(project_id=project.id, source=Source.HUMAN)
+    return _array(session.connection().execute(query), 2)
 
 
 def _array(records: Iterable[Iterable[int]], width: int) -> NDArray[np.int64]:
