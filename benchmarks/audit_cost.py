@@ -24,10 +24,10 @@ from rowcall.learning.audit.outlook import RANGE_DUE
 from rowcall.learning.features.names import NamedClass
 from rowcall.learning.loop import Loop, LoopState
 from rowcall.learning.methods.registry import METHODS
-from rowcall.learning.task import Task
+from rowcall.learning.task import Guesses, Task
 from rowcall.simulation.annotators import Annotators, file_labels
 from rowcall.simulation.plan import Plan
-from rowcall.simulation.run import FIRST_BATCH, next_batch
+from rowcall.simulation.run import FIRST_BATCH, next_batch, suggested
 
 CHECKPOINTS = (20, 40, 60, 100, 150, 250, 400, 700, 1200)
 AUDIT_BATCH = 10
@@ -48,10 +48,10 @@ class Run:
     """The true one, when it was last measured."""
 
 
-def follow(task: Task, truth: Ints, plan: Plan, most: int) -> Run:
+def follow(task: Task, truth: Ints, plan: Plan, most: int, guesses: list[Guesses]) -> Run:
     loop, goal = Loop(task, METHODS[plan.method], plan.method_settings()), plan.goal
     people = Annotators(
-        task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate)
+        task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate), guesses
     )
     run, state, due = Run(), LoopState(), list(CHECKPOINTS)
     while True:
@@ -71,6 +71,12 @@ def follow(task: Task, truth: Ints, plan: Plan, most: int) -> Run:
             return run
         people.answer(outcome.ask[: AUDIT_BATCH if outcome.phase == State.AUDITING else batch])
         state = outcome.state
+
+
+def made_up(task: Task, truth: Ints, error_rate: float, share: float) -> Guesses:
+    """For the first rows of the table, which is shuffled."""
+    given = file_labels(task, truth, error_rate)[np.arange(round(share * len(truth)))]
+    return Guesses(given.rows, given.labels, np.full(len(given), np.nan))
 
 
 def figures(runs: list[Run]) -> list[str]:
@@ -112,6 +118,10 @@ def main() -> None:
     parser.add_argument("--most", type=int, default=3_000, help="answers at which a run is cut off")
     parser.add_argument("--error-rate", type=float, default=0)
     parser.add_argument("--file-error-rate", type=float)
+    parser.add_argument("--suggestion-column")
+    parser.add_argument("--suggestion-confidence-column")
+    parser.add_argument("--suggestion-error-rate", type=float, help="of made-up suggestions")
+    parser.add_argument("--suggested-share", type=float, default=1, help="of rows that get one")
     options = parser.parse_args()
     print(
         "| Table | Certified at | Lowest true accuracy | Accuracy in its range | Median width "
@@ -123,17 +133,23 @@ def main() -> None:
         target_accuracy=options.target,
         error_rate=options.error_rate,
         file_error_rate=options.file_error_rate,
+        suggestion_column=options.suggestion_column,
+        suggestion_confidence_column=options.suggestion_confidence_column,
     )
     every = []
     for path in options.files:
         runs = []
         for seed in options.seeds:
             with threadpool_limits(1):
-                frame, labels = sampled_table(path, seed)
+                frame, labels = sampled_table(path, seed, plan.suggestion_columns)
                 classes, truth = list(map(NamedClass, labels.categories)), labels.codes.astype(int)
+                guesses = suggested(frame, labels.categories, plan)
+                frame = frame.drop(columns=plan.suggestion_columns)
                 pool = METHODS[options.method].embedded_pool(frame, seed, classes)
                 task = Task(pool, len(classes), seed)
-                runs.append(follow(task, truth, plan, options.most))
+                if (wrong := options.suggestion_error_rate) is not None:
+                    guesses.append(made_up(task, truth, wrong, options.suggested_share))
+                runs.append(follow(task, truth, plan, options.most, guesses))
         costs = " / ".join(f"{run.certified_at:,}" if run.certified_at else "-" for run in runs)
         _print(
             [

@@ -11,6 +11,7 @@ import argparse
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -42,12 +43,14 @@ class Run:
     cpu_seconds: float
 
 
-def sampled_table(path: Path, seed: int) -> tuple[pd.DataFrame, pd.Categorical]:
+def sampled_table(
+    path: Path, seed: int, suggestion_columns: Sequence[str] = ()
+) -> tuple[pd.DataFrame, pd.Categorical]:
     whole = pd.read_csv(path)
     with tempfile.TemporaryDirectory() as folder:
         upload = Path(folder, "table.csv")
         whole.sample(min(ROWS, len(whole)), random_state=seed).to_csv(upload, index=False)
-        return read_labeled(upload, "label")
+        return read_labeled(upload, "label", suggestion_columns)
 
 
 def answers_needed(curve: list[tuple[int, float]], target: float) -> int:

@@ -18,7 +18,7 @@ def test_weight_moves_to_the_member_that_was_right():
     validation = recorded(np.stack([right, right[:, ::-1]], axis=1)).validation_set(
         known_labels(np.arange(400), labels)
     )
-    good, bad = validation.weights(Prior(np.array([0.5, 0.5])))
+    (good, bad), _ = validation.weights(Prior(np.array([0.5, 0.5])))
     assert (good > 1, bad, validation.accuracy(0), validation.accuracy(1)) == (True, 0, 1, 0)
 
 

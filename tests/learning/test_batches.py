@@ -97,7 +97,7 @@ def test_a_file_that_changes_one_batch_leaves_the_other_certified():
     assert project.advance().certificate
     project.from_file[row] = 1 - project.said[row]
     outcome = project.advance()
-    assert (list(outcome.certificates), "A file changed" in outcome.shortfalls[first]) == (
+    assert (list(outcome.certificates), "A file or a rule" in outcome.shortfalls[first]) == (
         [second],
         True,
     )

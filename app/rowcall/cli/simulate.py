@@ -27,6 +27,8 @@ _option = partial(click.option, cls=_Option)
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @_option("--label-column", required=True, help="The column with every row's true class.")
+@_option("--suggestion-column", help="A column with another model's guesses, for auto.")
+@_option("--suggestion-confidence-column", help="A column with their confidence, from 0 to 1.")
 @_option("--method", "methods", multiple=True, help="A method to run. Repeat it to compare.")
 @_option("--compare", is_flag=True, help="Run every method that a project can use.")
 @_option("--audit", is_flag=True, help="Go on to a certificate, as a live project does.")
@@ -54,7 +56,7 @@ def simulate(
     plans = _plans(**options)
     if plot:
         report.check_plot_path(plot)
-    frame, labels = read_labeled(file, label_column)
+    frame, labels = read_labeled(file, label_column, plans[0].suggestion_columns)
     comparison = Comparison.of([_run(frame, labels, plan) for plan in plans])
     shown = comparison if len(plans) > 1 else comparison.results[0]
     click.echo(shown.model_dump_json(exclude_none=True) if as_json else report.describe(comparison))

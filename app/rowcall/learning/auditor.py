@@ -25,7 +25,7 @@ from rowcall.learning.state import Round
 
 SURE = 0.25
 """A label that is less likely to be wrong gets a second look when an answer contradicts it."""
-_RELABELED = "A file changed some of its labels."
+_RELABELED = "A file or a rule changed some of its labels."
 
 
 @dataclass(frozen=True)

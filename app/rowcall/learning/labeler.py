@@ -75,7 +75,9 @@ class Labeler:
         own = np.full(len(self._task.pool), -1, dtype=np.int16)
         own[step.self_rows] = step.self_labels
         is_own = own[rows] >= 0
-        return np.where(is_own, own[rows], probabilities.argmax(axis=1)), probabilities, is_own
+        own[step.ruled.rows] = step.ruled.labels
+        labels = np.where(own[rows] >= 0, own[rows], probabilities.argmax(axis=1))
+        return labels, probabilities, is_own
 
     def _step(self, method: Method, request: StepRequest) -> Step:
         known, queue_size, candidates = request.known, request.queue_size, no_rows()
@@ -87,6 +89,7 @@ class Labeler:
         step = method.step(
             StepInput(seen, candidates, queue_size, request.state, request.distrusted)
         )
+        step = replace(step, ruled=known.by_rule)
         if is_open.any():
             return step
         if not request.may_ask[known.unverified.rows].any():

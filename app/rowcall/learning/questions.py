@@ -1,4 +1,4 @@
-"""The queue while no audit runs: second looks, doubted labels, and then the method's rows."""
+"""The queue while no audit runs: second looks, labels to check, and the method's rows."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rowcall.domain.nouns import AskReason, Standing
 from rowcall.learning.annotators.slips import likely_slips, looks_to_spare
+from rowcall.learning.annotators.spot_checks import spot_checks
 from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.audit import unverified
 from rowcall.learning.audit.calibration import count_errors
@@ -44,6 +45,7 @@ class Doubts:
         self._now, known, goal = now, now.known, now.goal
         self.may_look = goal.reask or (goal.second_look and not method.is_published)
         spare = len(known.answers) if goal.reask else looks_to_spare(known, now.seeks_certificate)
+        self._checks_rules = not method.is_published
         self._spare_looks = spare * self.may_look
         is_slipping = len(known.standing(Standing.OVERTURNED)) > 0
         judges = self._spare_looks > 0 and (is_slipping or goal.reask or now.seeks_certificate)
@@ -83,10 +85,11 @@ class Doubts:
             places = np.append(first, np.setdiff1d(self._rechecks(may_ask, 0), first, True))
         rechecks = now.known.unverified[places]
         now.remember(rechecks.rows, rechecks.labels, GRADES + self.grades[places])
+        checks = spot_checks(now.known, may_ask & self._checks_rules, now.task.seed)
         fresh = Questions.of(
             room,
-            (rechecks.rows[: len(first)], AskReason.RECHECK),
-            (step.ask, step.reason),
+            (np.append(checks, rechecks.rows[: len(first)]), AskReason.RECHECK),
+            (step.ask[~np.isin(step.ask, checks)], step.reason),
             (rechecks.rows[len(first) :], AskReason.RECHECK),
         )
         # On top, since a look may have to wait for a colleague.

@@ -1,16 +1,20 @@
 """What there is to learn from: the table, and the labels that some of its rows have."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from rowcall.domain.nouns import Source, Standing
-from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.features.pool import Pool
+
+SUREST = 0.99
+"""No guess counts as surer: models round to 1."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,35 @@ class LabeledRows:
         return cls(np.concatenate(rows), np.concatenate(labels))
 
 
+@dataclass(frozen=True, eq=False)
+class Guesses:
+    """One source's, for ascending rows. They are weighed, and are nobody's labels."""
+
+    rows: Ints
+    labels: Ints
+    confidence: Floats
+    """NaN where it gave none."""
+    is_rule: bool = False
+    """One that is in force. A suspended rule is as good as any other source."""
+
+    @cached_property
+    def classes(self) -> Ints:
+        return np.unique(self.labels)
+
+    @cached_property
+    def relative_confidence(self) -> Floats:
+        """In log odds above the source's mean."""
+        odds = logit(self.confidence.clip(1 - SUREST, SUREST))
+        return np.asarray(np.nan_to_num(odds - np.nansum(odds) / max(np.isfinite(odds).sum(), 1)))
+
+    def find(self, rows: Ints) -> tuple[Ints, Ints]:
+        """For the rows that it has a guess for: their places in `rows`, and here."""
+        theirs = np.searchsorted(self.rows, rows)
+        own = np.flatnonzero(theirs < len(self.rows))
+        own = own[self.rows[theirs[own]] == rows[own]]
+        return own, theirs[own]
+
+
 @dataclass(frozen=True)
 class KnownLabels:
     """No row has two labels. Between rounds any label may change or go."""
@@ -62,6 +95,10 @@ class KnownLabels:
     """Rows that people skipped for good. They may have an unverified label."""
     standings: Mapping[Standing, Ints] = field(default_factory=dict)
     """The answered rows by their standing. One that is left out is settled."""
+    guesses: Sequence[Guesses] = ()
+    """Always of the whole table."""
+    ruled: LabeledRows = field(default_factory=LabeledRows)
+    """The labels of rules. They take the model's place on the rows that have none of the above."""
 
     @property
     def rows(self) -> Ints:
@@ -81,6 +118,11 @@ class KnownLabels:
     def unverified(self) -> LabeledRows:
         """They label their rows and teach the model, but are open to the queue and the audit."""
         return LabeledRows.joined([*self.external.values(), self.answers[self._is_outdated]])
+
+    @cached_property
+    def by_rule(self) -> LabeledRows:
+        """The rows whose label is a rule's."""
+        return self.ruled[~np.isin(self.ruled.rows, self.rows, kind="table")]
 
     @property
     def external_count(self) -> int:
@@ -108,11 +150,13 @@ class KnownLabels:
     def _changed(
         self, group: Callable[[LabeledRows], LabeledRows], rows: Callable[[Ints], Ints]
     ) -> "KnownLabels":
-        return KnownLabels(
-            group(self.answers),
-            {source: group(each) for source, each in self.external.items()},
-            rows(self.skipped),
-            {standing: rows(each) for standing, each in self.standings.items()},
+        return replace(
+            self,
+            answers=group(self.answers),
+            external={source: group(each) for source, each in self.external.items()},
+            skipped=rows(self.skipped),
+            standings={standing: rows(each) for standing, each in self.standings.items()},
+            ruled=group(self.ruled),
         )
 
     @cached_property

@@ -1,11 +1,13 @@
 """People who know the true labels, and slip at a given rate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rowcall.domain.looks import agreed, standing_of
 from rowcall.domain.nouns import Source, Standing
 from rowcall.learning.arrays import Ints
-from rowcall.learning.task import KnownLabels, LabeledRows, Task
+from rowcall.learning.task import Guesses, KnownLabels, LabeledRows, Task
 
 MOST_LOOKS = 3
 
@@ -13,12 +15,19 @@ MOST_LOOKS = 3
 class Annotators:
     """A row that is asked again is answered afresh."""
 
-    def __init__(self, task: Task, truth: Ints, error_rate: float, from_file: LabeledRows) -> None:
+    def __init__(
+        self,
+        task: Task,
+        truth: Ints,
+        error_rate: float,
+        from_file: LabeledRows,
+        guesses: Sequence[Guesses] = (),
+    ) -> None:
         rng, shape = np.random.default_rng([task.seed, 1]), (MOST_LOOKS, len(truth))
         # Drawn in advance, so that a row gets the same slip whenever and however it is asked.
         slips = (rng.random(shape) < error_rate) * rng.integers(1, max(2, task.class_count), shape)
         self.opinions = (truth + slips) % task.class_count
-        self._truth, self._from_file = truth, from_file
+        self._truth, self._from_file, self._guesses = truth, from_file, guesses
         self._rows = np.empty(0, dtype=np.int64)
         self._looks, self._labels, self._standings = np.zeros((3, len(truth)), dtype=np.int64)
 
@@ -34,6 +43,7 @@ class Annotators:
             LabeledRows(rows, self._labels[rows]),
             {Source.IMPORTED: self._from_file.among(self._looks == 0)},
             standings={each: rows[self._standings[rows] == each] for each in Standing},
+            guesses=self._guesses,
         )
 
     def start_with(self, rows: Ints) -> None:

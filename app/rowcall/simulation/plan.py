@@ -1,8 +1,8 @@
 """What to simulate, and what came of it."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rowcall.domain.audit import Certificate, Goal
 from rowcall.domain.errors import InvalidInput
@@ -26,6 +26,18 @@ class Plan(BaseModel):
     file_error_rate: float | None = Field(None, ge=0, le=1)
     second_look: bool = True
     reask: bool = False
+    suggestion_column: str | None = None
+    suggestion_confidence_column: str | None = None
+
+    @model_validator(mode="after")
+    def _confidence_has_suggestions(self) -> Self:
+        if self.suggestion_confidence_column and not self.suggestion_column:
+            raise ValueError("a column of confidences needs a column of suggestions")
+        return self
+
+    @property
+    def suggestion_columns(self) -> list[str]:
+        return list(filter(None, [self.suggestion_column, self.suggestion_confidence_column]))
 
     @property
     def goal(self) -> Goal:

@@ -12,7 +12,7 @@ from sklearn.utils import resample
 from threadpoolctl import threadpool_limits
 
 from rowcall.domain.classes import MAX_CLASSES
-from rowcall.domain.errors import InvalidInput, Unavailable
+from rowcall.domain.errors import InvalidInput, Unavailable, listed
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.features.names import NamedClass
@@ -20,7 +20,7 @@ from rowcall.learning.features.pool import Pool
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT
 from rowcall.learning.methods.registry import METHODS
-from rowcall.learning.task import Task
+from rowcall.learning.task import Guesses, Task
 from rowcall.simulation.annotators import MOST_LOOKS, Annotators, file_labels
 from rowcall.simulation.plan import Plan, Result
 
@@ -40,8 +40,12 @@ def simulate(
     classes, truth = np.unique(np.asarray(labels), return_inverse=True)
     _check_table(len(frame), len(truth), len(classes))
     rows, held_out = _split(truth, plan)
+    frame, guesses = (
+        frame.drop(columns=plan.suggestion_columns),
+        suggested(frame.iloc[rows], classes, plan),
+    )
     pool, note = _pool(frame.iloc[rows].reset_index(drop=True), classes, plan)
-    replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan)
+    replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan, guesses)
     with threadpool_limits(1, "blas"):  # As in a worker. On small fits, more threads only spin.
         outcome, stopped = replay.run(progress or (lambda *_: None))
     balanced_accuracy = None
@@ -71,6 +75,20 @@ def next_batch(given: int) -> int:
     return max(10, given // 10)
 
 
+def suggested(frame: pd.DataFrame, classes: ArrayLike, plan: Plan) -> list[Guesses]:
+    """A value that is no class is no suggestion."""
+    if plan.suggestion_column is None:
+        return []
+    labels = pd.Index(classes).get_indexer(frame[plan.suggestion_column])
+    if not len(rows := np.flatnonzero(labels >= 0)):
+        raise InvalidInput(
+            f"No value of the column {listed([plan.suggestion_column])} is a class. "
+            f"The classes are {listed(map(str, np.asarray(classes)))}."
+        )
+    confidence = frame.get(plan.suggestion_confidence_column, np.full(len(frame), np.nan))
+    return [Guesses(rows, labels[rows], np.asarray(confidence, dtype=float)[rows])]
+
+
 def _pool(frame: pd.DataFrame, names: Iterable[object], plan: Plan) -> tuple[Pool, str | None]:
     method, classes = METHODS[plan.method], [NamedClass(str(name)) for name in names]
     try:
@@ -81,14 +99,14 @@ def _pool(frame: pd.DataFrame, names: Iterable[object], plan: Plan) -> tuple[Poo
 
 
 class _Replay:
-    def __init__(self, task: Task, truth: Ints, plan: Plan) -> None:
+    def __init__(self, task: Task, truth: Ints, plan: Plan, guesses: list[Guesses]) -> None:
         settings = plan.method_settings()
         self._method = METHODS[plan.method]
         self._loop = Loop(task, self._method, settings, estimates=False)
         self._truth, self._plan = truth, plan
         initial = _stratified(truth, plan.initial or 0, plan.seed)
         self._people = Annotators(
-            task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate)
+            task, truth, plan.error_rate, file_labels(task, truth, plan.file_error_rate), guesses
         )
         self._people.start_with(initial)
         self._starting, self._most = settings.starting_labels, MOST_LOOKS * len(truth)

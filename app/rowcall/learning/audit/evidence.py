@@ -14,7 +14,7 @@ from rowcall.learning.audit.forecast import Capital, Unasked
 from rowcall.learning.audit.frozen import Frozen
 from rowcall.learning.audit.ranges import ErrorRates
 from rowcall.learning.audit.scores import IS_OF_THE_MODEL, per_stratum
-from rowcall.learning.task import KnownLabels
+from rowcall.learning.task import KnownLabels, LabeledRows
 
 SKIPPED = -1
 
@@ -78,8 +78,8 @@ class Evidence:
 
     @property
     def is_relabeled(self) -> bool:
-        """Whether a file has given a row in the order another label than its frozen one."""
-        given = self.known.unverified
+        """Whether a file or a rule gives a row in the order another label than its frozen one."""
+        given = LabeledRows.joined([self.known.unverified, self.known.by_rule])
         is_other = given.labels != self.frozen.labels[given.rows]
         return bool((is_other & (self.frozen.places[given.rows] >= 0)).any())
 

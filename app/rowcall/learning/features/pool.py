@@ -71,7 +71,7 @@ class Pool:
         return self._size
 
     def features(self, rows: Ints) -> Features:
-        return self._table.read(rows)
+        return replace(self._table.read(rows), rows=rows)
 
     @property
     def is_embedded(self) -> bool:

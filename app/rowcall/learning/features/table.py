@@ -29,12 +29,15 @@ class Features:
     dense: Matrix
     """Finite, of shape (rows, columns), with at least one column. Texts are summarised."""
     read_text: Callable[[], TextVectors] | None = None
+    rows: Ints | None = None
+    """Their places in the project's table, unless they are from outside it."""
 
     def __len__(self) -> int:
         return len(self.dense)
 
     def __getitem__(self, index: np.ndarray | slice) -> "Features":
-        return Features(self.dense[index], self.read_text and (lambda: self.text[index]))
+        rows = None if self.rows is None else self.rows[index]
+        return Features(self.dense[index], self.read_text and (lambda: self.text[index]), rows)
 
     @cached_property
     def text(self) -> TextVectors:

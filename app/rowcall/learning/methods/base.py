@@ -7,7 +7,7 @@ from rowcall.domain.nouns import AskReason
 from rowcall.domain.rounds import RoundReport
 from rowcall.learning.arrays import Ints, SavedState, no_rows
 from rowcall.learning.models.model import Scorer
-from rowcall.learning.task import KnownLabels
+from rowcall.learning.task import KnownLabels, LabeledRows
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Step:
     self_labels: Ints = field(default_factory=no_rows)
     ended: str | None = None
     """Why the method will ask nothing more, in the user's words."""
+    ruled: LabeledRows = field(default_factory=LabeledRows)
+    """Rules' labels, which come before the method's. The loop adds them."""
 
 
 class Method(Protocol):

@@ -10,7 +10,6 @@ from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.lineup import TABPFN_MEMBER, TEXT_MEMBERS, Lineup, MemberSpec
 from rowcall.learning.methods.auto.training_set import Member, TrainingSet
-from rowcall.learning.methods.auto.weighting import ValidationSet
 from rowcall.learning.models.tabpfn_weights import TabPfnUnavailable
 
 BLOCK_ROWS = 8_192
@@ -28,7 +27,7 @@ SELF_TRAINING_LABELS = 2_000
 
 @dataclass(frozen=True)
 class Committee:
-    """A scorer: softmax(Σ weight × member's scores), over the members that took part."""
+    """A scorer: softmax(advice + Σ weight × member's scores), over the members that took part."""
 
     members: list[Member | None]
     weights: Floats
@@ -38,21 +37,28 @@ class Committee:
     """The places among them of those that have an example."""
     class_count: int
     label_count: int
+    advice: Member | None = None
+    """The guesses' scores for all classes, already weighed."""
     notes: list[str] = field(default_factory=list)
     """What the owner should know about a member, in their words."""
 
     @classmethod
     def fit(
-        cls, lineup: Lineup, training: TrainingSet, validation: ValidationSet | None = None
+        cls,
+        lineup: Lineup,
+        training: TrainingSet,
+        weights: Floats | None = None,
+        advice: Member | None = None,
     ) -> "Committee":
         specs, classes = lineup.specs, training.possible_classes
         committee = cls(
             members=[None] * len(specs),
-            weights=validation.weights(lineup.prior) if validation else lineup.prior.weights,
+            weights=lineup.prior.weights if weights is None else weights,
             classes=classes,
             seen=np.searchsorted(classes, training.classes),
             class_count=training.unlabeled.task.class_count,
             label_count=len(training),
+            advice=advice,
         )
         committee._fit_members(specs, training, self_trains=False)
         if len(training.classes) > 1 and any(spec.self_trains for spec in specs):
@@ -119,6 +125,8 @@ class Committee:
             if member and weight:
                 scores += weight * self._scores(member, features)
                 total += weight
+        if self.advice:
+            scores += self.advice(features)[:, self.classes]
         # Members learn from the same answers, so more of them must not make the pool surer.
         crowding = max(1, total / (1 + log(len(self.classes))))
         return np.asarray(softmax(scores / (TEMPERATURE * crowding), axis=1))

@@ -7,7 +7,6 @@ from rowcall.learning.arrays import Floats, Ints, distinct_rows
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.distances import distances, gaussian, spread, squared_distances
 from rowcall.learning.methods.auto.training_set import TrainingSet
-from rowcall.learning.models.training import margins
 
 SHORTLIST_ROWS = 1_000
 """The least sure rows, among which the queue is spread out. Time grows with their square."""
@@ -32,12 +31,12 @@ SEARCH_PACE = 20
 
 
 def next_rows(
-    training: TrainingSet, rows: Features, probabilities: Floats, answered: int, count: int
+    training: TrainingSet, rows: Features, doubt: Floats, answered: int, count: int
 ) -> Ints:
     """Places in `rows`, which are shuffled: unsure ones and, for a missing class, likely ones."""
     if len(training.classes) == 1:
         return _sought_and_random(training, rows, answered, count)
-    doubt = _with_copies(1 - margins(probabilities), rows)
+    doubt = _with_copies(doubt, rows)
     doubtful = _doubtful_first(training, rows, doubt, count)
     if not is_searching(training, answered):
         return doubtful

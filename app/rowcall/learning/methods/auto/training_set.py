@@ -1,6 +1,6 @@
 """The labels in the form that the members learn from, and what several members share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from rowcall.learning.methods.auto.metric_learning import learn_metric
 from rowcall.learning.methods.auto.text_ridge import LabeledTexts
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
 from rowcall.learning.models.training import training_rows
-from rowcall.learning.task import KnownLabels
+from rowcall.learning.task import LabeledRows
 
 MOST_COLUMNS = 200
 """Metric learning takes time in their cube, and with few labels the rest mostly add noise."""
@@ -32,7 +32,7 @@ The scores are roughly on the scale of log odds.
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """One row of each class, then the trusted answers, then the other labels, each shuffled."""
+    """One row of each class, then each group of labels, shuffled."""
 
     rows: Ints
     features: Features
@@ -43,15 +43,18 @@ class TrainingSet:
     columns: Columns
     """Those that the members use: on a wide table, the ones that differ most between classes."""
     unlabeled: UnlabeledSample
+    guessed: Ints
+    """The classes that a suggestion or a rule gives some row."""
 
     @classmethod
-    def of(cls, unlabeled: UnlabeledSample, known: KnownLabels) -> "TrainingSet":
-        groups = ((each.rows, each.labels) for each in (known.trusted, known.unverified))
-        rows, labels = training_rows(unlabeled.task, *groups)
+    def of(
+        cls, unlabeled: UnlabeledSample, groups: Sequence[LabeledRows], guessed: Ints
+    ) -> "TrainingSet":
+        rows, labels = training_rows(unlabeled.task, *((each.rows, each.labels) for each in groups))
         classes, places = np.unique(labels, return_inverse=True)
         features = unlabeled.task.pool.features(rows)
         columns = _selected_columns(features.dense, places)
-        return cls(rows, features, places, classes, columns, unlabeled)
+        return cls(rows, features, places, classes, columns, unlabeled, guessed)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -76,9 +79,11 @@ class TrainingSet:
 
     @property
     def possible_classes(self) -> Ints:
-        """Those that can be told from the others: by an example, or by their names."""
+        """Those that can be told from the others: by an example, a guess or their names."""
         task = self.unlabeled.task
-        return self.classes if task.pool.class_vectors is None else np.arange(task.class_count)
+        if task.pool.class_vectors is None:
+            return np.union1d(self.classes, self.guessed)
+        return np.arange(task.class_count)
 
     @cached_property
     def texts(self) -> LabeledTexts:
