@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
+from scipy.stats import rankdata
 
 from rowcall.domain.nouns import Source, Standing
 from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.features.pool import Pool
-
-SUREST = 0.99
-"""No guess counts as surer: models round to 1."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +68,10 @@ class Guesses:
 
     @cached_property
     def relative_confidence(self) -> Floats:
-        """In log odds above the source's mean."""
-        odds = logit(self.confidence.clip(1 - SUREST, SUREST))
-        return np.asarray(np.nan_to_num(odds - np.nansum(odds) / max(np.isfinite(odds).sum(), 1)))
+        """By rank, with a mean of 0 and a spread of 1: an LLM's figures only put rows in order."""
+        ranks = rankdata(self.confidence, nan_policy="omit")
+        shares = (ranks - 0.5) / max(np.isfinite(ranks).sum(), 1)
+        return np.asarray(np.nan_to_num(shares - 0.5) * np.sqrt(12))
 
     def find(self, rows: Ints) -> tuple[Ints, Ints]:
         """For the rows that it has a guess for: their places in `rows`, and here."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rowcall.learning.arrays import Floats, no_rows
+from rowcall.learning.arrays import Floats
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.committee import Committee
-from rowcall.learning.methods.auto.label_model import LabelModel
+from rowcall.learning.methods.auto.label_model import LEAST_TRUST, LabelModel
 from rowcall.learning.methods.auto.lineup import Lineup
 from rowcall.learning.methods.auto.training_set import TrainingSet
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
@@ -17,8 +17,6 @@ from rowcall.learning.task import Guesses, LabeledRows
 
 STUDENT_ROWS = 3_000
 """The kernels take no more."""
-LEAST_TRUST = 0.5
-"""In log odds. A source with less has nothing to teach."""
 STUDENT_WEIGHT, FULL_TRUST, STUDENT_SPREAD = 1.5, 3.0, 0.6
 """Its prior weight, the teacher's trust that earns all of it, and how far it may stray. Tuned."""
 
@@ -71,7 +69,7 @@ class Adviser:
     ) -> tuple[Floats, Advice | None]:
         """The members' weights and the guesses', fitted together."""
         task, prior = self._unlabeled.task, self._lineup.prior
-        unweighed = LabelModel.prior(guesses, task.class_count) if guesses else None
+        unweighed = LabelModel.prior(guesses, task.class_count)
         weights, model = validation.weights(prior, unweighed)
         if model is None:
             return weights, None
@@ -99,6 +97,6 @@ class Adviser:
                 labels[teacher.rows] = teacher.labels
             rows = np.flatnonzero(labels >= 0)
             lessons = LabeledRows(rows, labels[rows])
-            training = TrainingSet.of(self._unlabeled, [lessons], no_rows()).head(STUDENT_ROWS)
+            training = TrainingSet.of(self._unlabeled, [lessons]).head(STUDENT_ROWS)
             self._student = Student(Committee.fit(self._lineup, training), teachers)
         return self._student

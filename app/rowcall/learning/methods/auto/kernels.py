@@ -10,6 +10,7 @@ from rowcall.learning.arrays import Floats
 from rowcall.learning.features.table import Features
 from rowcall.learning.methods.auto.distances import laplace, matern, spread
 from rowcall.learning.methods.auto.graph import Graph
+from rowcall.learning.methods.auto.label_model import LEAST_TRUST
 from rowcall.learning.methods.auto.metric_learning import negative_log_evidence
 from rowcall.learning.methods.auto.training_set import Columns, Member, TrainingSet
 from rowcall.learning.methods.auto.unlabeled import GRAPH_NOISE
@@ -17,6 +18,8 @@ from rowcall.learning.methods.auto.unlabeled import GRAPH_NOISE
 MOST_ROWS = 2_000
 """A fit takes time in the cube of its labels."""
 RIDGE = 0.02
+CORRECTION_RIDGE, CONFIDENCE_TERM = 1.0, 0.25
+"""What a guess leaves unexplained is mostly noise. Tuned."""
 GRAPH_LABELS = 300
 """Those by which the graph is judged."""
 # Past so many labels or classes, the graph costs more time than it saves answers. Tuned.
@@ -68,13 +71,32 @@ class KernelMember:
 
 
 def direction_kernel(training: TrainingSet) -> Member:
-    """Kernel ridge regression on centred one-hot labels: (K + ridge I)⁻¹ Y, scaled to log odds."""
-    head, stretch = training.head(MOST_ROWS), training.metric / 2
+    return _ridge(training.head(MOST_ROWS), training.metric / 2, RIDGE)
+
+
+def guess_corrections(training: TrainingSet) -> Member | None:
+    """Where the guesses err: the kernel's part of a ridge that also has linear terms for them."""
+    if training.guesses is None or training.guesses.trust.max() < LEAST_TRUST:
+        return None
+    head = training.head(MOST_ROWS)
+    cues = training.guesses.cues(head.rows)
+    linear = cues.given @ cues.given.T + CONFIDENCE_TERM * cues.confidence @ cues.confidence.T
+    width = head.points.shape[1]
+    stretch = np.eye(width, dtype=np.float32) / spread(head.view(head.unlabeled.features))
+    return _ridge(head, stretch, CORRECTION_RIDGE, linear.toarray() + 1)
+
+
+def _ridge(head: TrainingSet, stretch: Floats, ridge: float, beside: Floats | float = 0) -> Member:
+    """On centred one-hot labels: (K + ridge I)⁻¹ Y, scaled to log odds.
+
+    `beside` is the kernel of terms that it is fitted with, and that its scores leave out.
+    """
     points = head.points @ stretch
     # In single precision, rounding can outweigh the ridge and make the fit fail.
     exact = points.astype(np.float64)
     gram = laplace(exact, exact)
-    gram[np.diag_indices_from(gram)] += RIDGE
+    gram += beside
+    gram[np.diag_indices_from(gram)] += ridge
     factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
     weights = cho_solve(factor, head.one_hot - 1 / len(head.classes), check_finite=False)
     weights *= 2 + 1.5 * np.log(len(head.classes))

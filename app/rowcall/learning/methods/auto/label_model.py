@@ -22,8 +22,10 @@ SUGGESTION_ODDS, RULE_ODDS = 3, 30
 """That a guess is right, before any answer."""
 TRUST_SPREAD = 2.0
 """The prior's standard deviation, in log odds. It spans a random source and a flawless one."""
+LEAST_TRUST = 0.5
+"""In log odds. A source with less has nothing to teach, and is not worth correcting."""
 SLOPE, SLOPE_SPREAD = 0.5, 0.5
-"""A calibrated confidence has a slope of 1, and one that means nothing 0."""
+"""The prior of the log odds that a standard deviation of confidence adds."""
 CONFUSION_SPREAD = 0.5
 """More finds a source's weak classes sooner, and lets a useless source add more noise. Tuned."""
 
@@ -47,7 +49,9 @@ class LabelModel:
     """Of all weights from their priors, in standard deviations: trusts, slopes and confusions."""
 
     @classmethod
-    def prior(cls, sources: Sequence[Guesses], class_count: int) -> "LabelModel":
+    def prior(cls, sources: Sequence[Guesses], class_count: int) -> "LabelModel | None":
+        if not sources:
+            return None
         classes = [each.classes for each in sources]
         source_of = np.repeat(np.arange(len(sources)), list(map(len, classes)))
         deviations = np.zeros(2 * len(sources) + len(source_of) * class_count)

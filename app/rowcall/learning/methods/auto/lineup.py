@@ -14,6 +14,7 @@ SELF_TEACHING_TEXTS = 1_500
 """Among fewer, each text is much of its own evidence, and self-training mostly confirms itself."""
 TEXT_SLACK, RIVAL_SLACK, OTHERS_SLACK = 0.4, 0.2, 0.45
 """How far weights may stray together: both for text, one against the other, and all others."""
+CORRECTIONS_SLACK = 0.4
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ TEXT_MEMBERS = [
     MemberSpec("Self-taught text model", text_members.self_taught_text, 1.0),
     MemberSpec("Text kernel", text_members.text_kernel, 1.0),
 ]
+CORRECTIONS = MemberSpec("Corrections to guesses", kernels.guess_corrections, 1.0)
 TABPFN_MEMBER = MemberSpec("TabPFN", members.tabpfn, 0.5)
 """Its weight is a guess: it has not been measured with real weights."""
 
@@ -51,12 +53,17 @@ class Lineup:
     def of(cls, pool: Pool, with_tabpfn: bool) -> "Lineup":
         others = MEMBERS if pool.text_share < 1 else []
         specs = (TEXT_MEMBERS if pool.texts else []) + others + [TABPFN_MEMBER] * with_tabpfn
+        prior = cls._prior(pool, specs).with_member(CORRECTIONS.prior_weight, CORRECTIONS_SLACK)
+        return cls([*specs, CORRECTIONS], prior)
+
+    @staticmethod
+    def _prior(pool: Pool, specs: list[MemberSpec]) -> Prior:
         usual = np.array([spec.prior_weight for spec in specs])
         if pool.texts is None:
-            return cls(specs, Prior(usual))
+            return Prior(usual)
         taught, plain = np.diag(usual)[: len(TEXT_MEMBERS)]
         share = min(1, len(pool.text_rows) / SELF_TEACHING_TEXTS)
         text, rest = share * taught + (1 - share) * plain, usual - taught - plain
         drifts = [TEXT_SLACK * text, RIVAL_SLACK * (plain - taught), OTHERS_SLACK * rest]
         say = pool.text_share
-        return cls(specs, Prior(say * text + (1 - say) * rest, drifts))
+        return Prior(say * text + (1 - say) * rest, drifts)

@@ -11,6 +11,7 @@ from rowcall.domain.rounds import ModelScore, RoundReport
 from rowcall.learning.arrays import Ints, SavedState, no_rows
 from rowcall.learning.methods.auto.advice import Adviser
 from rowcall.learning.methods.auto.committee import Committee
+from rowcall.learning.methods.auto.label_model import LabelModel
 from rowcall.learning.methods.auto.lineup import Lineup
 from rowcall.learning.methods.auto.querying import is_searching, next_rows
 from rowcall.learning.methods.auto.text_members import NameScorer
@@ -50,7 +51,7 @@ class Auto:
         validation = scores.validation_set(believed)
         judges = validation.with_unscored(believed.trusted) if known.guesses else validation
         weights, advice = self._adviser.weigh(known.guesses, judges)
-        training = self._training_set(believed)
+        training = self._training_set(believed, advice.model if advice else None)
         committee = Committee.fit(self._lineup, training, weights, advice)
         is_starting = len(known.rows) < self._settings.starting_labels
         ask = self._ask(inputs, training, committee, count)
@@ -84,14 +85,13 @@ class Auto:
         guess = self._unlabeled.texts.guess if self._task.pool.is_embedded else None
         return NameScorer(guess) if guess else None
 
-    def _training_set(self, known: KnownLabels) -> TrainingSet:
+    def _training_set(self, known: KnownLabels, guesses: LabelModel | None) -> TrainingSet:
         rng = np.random.default_rng(self._task.seed)
         is_example = np.zeros(len(self._task.pool), dtype=bool)
         for rule in (each for each in known.guesses if each.is_rule):
             is_example[rng.choice(rule.rows, RULE_EXAMPLES)] = True
         groups = known.trusted, known.unverified, known.by_rule.among(is_example)
-        guessed = np.concatenate([no_rows(), *(each.classes for each in known.guesses)])
-        return TrainingSet.of(self._unlabeled, groups, guessed)
+        return TrainingSet.of(self._unlabeled, groups, guesses)
 
     def _without(self, known: KnownLabels, rows: Ints) -> KnownLabels:
         """Unless that leaves nothing to learn from."""
@@ -108,7 +108,8 @@ class Auto:
         if len(known.rows) < HOLDOUT_LABELS or 2 * len(scores.past.checked(known)[0]) >= count:
             return scores
         rows = np.random.default_rng(task.seed).permutation(known.rows)[:count]
-        training = self._training_set(self._without(known, rows))
+        guesses = LabelModel.prior(known.guesses, task.class_count)
+        training = self._training_set(self._without(known, rows), guesses)
         committee = Committee.fit(self._lineup, training)
         return scores.updated(rows, committee.member_scores(task.pool.features(rows)), known)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from rowcall.learning.arrays import Floats, Ints, Matrix
 from rowcall.learning.features.table import Features
+from rowcall.learning.methods.auto.label_model import LabelModel
 from rowcall.learning.methods.auto.metric_learning import learn_metric
 from rowcall.learning.methods.auto.text_ridge import LabeledTexts
 from rowcall.learning.methods.auto.unlabeled import UnlabeledSample
@@ -43,18 +44,17 @@ class TrainingSet:
     columns: Columns
     """Those that the members use: on a wide table, the ones that differ most between classes."""
     unlabeled: UnlabeledSample
-    guessed: Ints
-    """The classes that a suggestion or a rule gives some row."""
+    guesses: LabelModel | None = None
 
     @classmethod
     def of(
-        cls, unlabeled: UnlabeledSample, groups: Sequence[LabeledRows], guessed: Ints
+        cls, unlabeled: UnlabeledSample, groups: Sequence[LabeledRows], guesses: LabelModel | None = None
     ) -> "TrainingSet":
         rows, labels = training_rows(unlabeled.task, *((each.rows, each.labels) for each in groups))
         classes, places = np.unique(labels, return_inverse=True)
         features = unlabeled.task.pool.features(rows)
         columns = _selected_columns(features.dense, places)
-        return cls(rows, features, places, classes, columns, unlabeled, guessed)
+        return cls(rows, features, places, classes, columns, unlabeled, guesses)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -82,7 +82,7 @@ class TrainingSet:
         """Those that can be told from the others: by an example, a guess or their names."""
         task = self.unlabeled.task
         if task.pool.class_vectors is None:
-            return np.union1d(self.classes, self.guessed)
+            return np.union1d(self.classes, self.guesses.class_of) if self.guesses else self.classes
         return np.arange(task.class_count)
 
     @cached_property
