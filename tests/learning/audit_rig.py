@@ -13,8 +13,8 @@ from rowcall.domain.rounds import RoundReport
 from rowcall.learning.loop import Loop, LoopState
 from rowcall.learning.methods.base import Step
 from rowcall.learning.methods.registry import MethodSpec
-from rowcall.learning.task import Task
-from tests.support.labels import known_labels
+from rowcall.learning.task import LabeledRows, Task
+from tests.support.labels import guesses_of, known_labels
 
 
 class RowNumbers:
@@ -31,7 +31,7 @@ class RowNumbers:
 
 
 class Project:
-    """The model says `said` with `doubt`, whatever it is taught. It ends at `budget` answers."""
+    """The model says `said` with `doubt`, or a row's guess. It ends at `budget` answers."""
 
     def __init__(
         self,
@@ -55,6 +55,7 @@ class Project:
         ) % classes
         self.answers, self.looks, self.from_file, self.outdated = {}, {}, {}, set()
         self.skipped, self.state, self.outcome = set(), LoopState(), None
+        self.rules, self.suggestions = [], {}
         if requested:
             self.ask_for_audit()
         self.steps = self.rows_scored = 0
@@ -85,7 +86,10 @@ class Project:
         ended = "The budget is spent." if len(inputs.known.answers) >= self.budget else None
         ask = inputs.candidates[np.argsort(-self.doubt[inputs.candidates], kind="stable")]
         ask = ask[: 0 if ended else inputs.queue_size]
-        scorer = self.scorer(self.said.copy()) if len(inputs.known.rows) else None
+        said = self.said.copy()
+        for source in inputs.known.guesses:
+            said[source.rows] = source.labels
+        scorer = self.scorer(said) if len(inputs.known.rows) else None
         return Step(ask, scorer, {}, RoundReport(summary="Learning."), ended=ended)
 
     def known(self):
@@ -98,7 +102,17 @@ class Project:
             standing = standing_of(looks, len(looks) > 1)
             standings[Standing.UNVERIFIED if row in self.outdated else standing].append(row)
         known = known_labels(list(given), list(given.values()), len(from_file), skipped)
-        return replace(known, standings={each: np.array(rows) for each, rows in standings.items()})
+        rules = [guesses_of(rows, label, is_rule=True) for rows, label in self.rules]
+        ruled = self.ruled()
+        return replace(
+            known,
+            standings={each: np.array(rows) for each, rows in standings.items()},
+            guesses=[*rules, *self.suggestions.values()],
+            ruled=LabeledRows(*(np.array(list(each), int) for each in (ruled, ruled.values()))),
+        )
+
+    def ruled(self):
+        return {int(row): label for rows, label in self.rules for row in rows}
 
     def advance(self, **goal):
         self.goal = replace(self.goal, **goal)
@@ -143,7 +157,8 @@ class Project:
         return np.concatenate([scores.labels for scores in self.loop.score(self.outcome)])
 
     def labels(self):
-        labels, given = self.said[: self.size].copy(), self.from_file | self.answers
+        labels = self.model_labels() if self.suggestions else self.said[: self.size].copy()
+        given = self.ruled() | self.from_file | self.answers
         labels[list(given)] = list(given.values())
         return labels
 

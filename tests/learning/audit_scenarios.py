@@ -6,6 +6,7 @@ import numpy as np
 
 from rowcall.domain.looks import agreed
 from tests.learning.audit_rig import project_with
+from tests.support.labels import guesses_of
 
 
 def in_order(project, rng):
@@ -120,6 +121,50 @@ def a_perfect_first_batch(project, rng):
     return range(first, whole)
 
 
+def suggesting_when_behind(project, rng):
+    """Right guesses come in mid-audit. They must mend neither the frozen labels nor the draws."""
+    if len(_split(project)[1]) > 0.15 * project.queue:
+        project.suggestions["late"] = guesses_of(np.arange(project.size), project.truth)
+    in_order(project, rng)
+
+
+def an_llm_ahead_of_the_queue(project, rng):
+    """It is right on the rows that are about to be asked, and wrong on others."""
+    others = rng.choice(project.size, 400)
+    others = np.setdiff1d(others, project.outcome.ask)
+    rows = np.union1d(project.outcome.ask, others)
+    labels = project.truth[rows] ^ np.isin(rows, others)
+    project.suggestions["llm"] = guesses_of(rows, labels)
+    in_order(project, rng)
+
+
+def wrong_rules(project, rng):
+    """They label rows that the model is surest of, and it would have those right."""
+    rows = np.flatnonzero((project.said == 1) & (project.doubt < np.quantile(project.doubt, 0.3)))
+    project.said[rows] = project.truth[rows]
+    project.rules += [(each, 1) for each in np.array_split(rows, 6)]
+    some_answers(project, rng)
+
+
+def ruling_when_ahead(project, rng):
+    """An audit that goes well must not cover for a wrong rule that comes during it."""
+    is_ahead = len(_split(project)[1]) < 0.2 * project.queue
+    in_order(project, rng)
+    if is_ahead and not project.rules:
+        project.rules.append((np.flatnonzero(project.truth == 0)[:500], 1))
+        project.ask_for_audit()
+
+
+def deleting_a_rule_when_behind(project, rng):
+    """As a suspension does."""
+    is_behind = len(_split(project)[1]) > 0.2 * project.queue
+    in_order(project, rng)
+    if is_behind and project.rules:
+        project.rules.pop()
+        project.void_audit()
+        project.ask_for_audit()
+
+
 HIDDEN = {"hidden": True}
 SCENARIOS = {
     "errors follow the doubt": (some_answers, in_order, {}),
@@ -151,6 +196,11 @@ SCENARIOS = {
     ),
     "a bad batch after a perfect one": (a_perfect_first_batch, in_order, HIDDEN),
     "restarts with appends": (room_to_append, appending_when_behind, HIDDEN),
+    "suggestions that change in mid-audit": (some_answers, suggesting_when_behind, HIDDEN),
+    "an LLM that runs ahead of the audit": (some_answers, an_llm_ahead_of_the_queue, HIDDEN),
+    "wrong rules": (wrong_rules, in_order, HIDDEN),
+    "a wrong rule that comes in mid-audit": (some_answers, ruling_when_ahead, HIDDEN),
+    "wrong rules that go in mid-audit": (wrong_rules, deleting_a_rule_when_behind, HIDDEN),
 }
 JOINT_SCENARIOS = {
     "the whole of four equal batches": (400, 800, 1_200, 1_600),

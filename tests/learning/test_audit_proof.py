@@ -11,6 +11,7 @@ from rowcall.learning.audit import evidence, joint
 from rowcall.learning.audit.betting import RISK, SHARES, Draws, threshold
 from rowcall.learning.audit.frozen import draw_order
 from rowcall.learning.audit.target import Target, target_for
+from rowcall.learning.loop import Loop
 from rowcall.learning.task import KnownLabels, LabeledRows
 from tests.learning.audit_scenarios import NAMES, is_fooled
 
@@ -92,6 +93,21 @@ def test_taking_a_files_labels_as_true_would_be_caught(monkeypatch):
     everything = property(lambda known: LabeledRows(known.rows, known.labels))
     monkeypatch.setattr(KnownLabels, "trusted", everything)
     assert all(is_fooled("file labels whose errors the model shares", seed) for seed in range(5))
+
+
+def test_overlooking_a_rule_that_comes_in_mid_audit_would_be_caught(monkeypatch):
+    monkeypatch.setattr(evidence.Evidence, "is_relabeled", False)
+    assert sum(is_fooled("a wrong rule that comes in mid-audit", seed) for seed in range(10)) > 4
+
+
+def test_suggestions_that_moved_frozen_labels_would_be_caught(monkeypatch):
+    def unfrozen(loop, fit):
+        now = fit.round
+        step = loop._labeler.repeat(now.step_request(range(len(loop.task.pool))))
+        return loop._labeler.score(step, range(len(loop.task.pool)), now.known, now.held_out)
+
+    monkeypatch.setattr(Loop, "score", unfrozen)
+    assert sum(is_fooled("an LLM that runs ahead of the audit", seed) for seed in range(20)) > 4
 
 
 def test_a_joint_test_that_asks_too_little_would_be_caught(monkeypatch):

@@ -9,6 +9,7 @@ from rowcall.domain.audit import AuditProgress, AuditRequest, Certificate, Outlo
 from rowcall.domain.nouns import AskReason, Standing
 from rowcall.domain.rounds import RoundReport
 from rowcall.learning import estimator
+from rowcall.learning.annotators.slips import sure_below
 from rowcall.learning.audit.batches import next_attempt, open_batches
 from rowcall.learning.audit.betting import SHARES
 from rowcall.learning.audit.certificate import certificate_for
@@ -23,8 +24,6 @@ from rowcall.learning.audit.target import Target, target_for
 from rowcall.learning.questions import Questions
 from rowcall.learning.state import Round
 
-SURE = 0.25
-"""A label that is less likely to be wrong gets a second look when an answer contradicts it."""
 _RELABELED = "A file or a rule changed some of its labels."
 
 
@@ -122,7 +121,7 @@ def begin(
         return None
     number, attempt = max(now.audits, default=0) + 1, next_attempt(now.audits.values(), batch)
     counts = per_stratum(snapshot.grades[rows])
-    weights = Unasked(counts, rates, allowance).weights()
+    weights = Unasked(counts, rates, allowance).weights(attempt)
     order = draw_order(rows, weights[snapshot.grades[rows]], now.task.seed, number)
     frozen = Frozen(
         **vars(snapshot),
@@ -131,7 +130,7 @@ def begin(
         grade_counts=counts,
         grade_weights=weights,
         stake_shares=SHARES,
-        is_sure=(rates.likely < SURE) & now.goal.second_look,
+        is_sure=(rates.likely < sure_below(now.known)) & now.goal.second_look,
         label_counts=label_counts,
         minority=minority,
     )

@@ -23,6 +23,7 @@ from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import features
 from rowcall.tables.frame import typed_frame
 from rowcall.worker import saved_state, stored_embeddings
+from rowcall.worker.loaded_guesses import LoadedGuesses
 from rowcall.worker.numbering import NO_CLASS, ClassIndex, row_positions
 from rowcall.worker.saved_state import Recipe
 
@@ -67,6 +68,7 @@ class Learner:
     lock: threading.RLock = field(default_factory=threading.RLock)
     latest: FittedRound | None = None
     cells: int = 0
+    _guesses: LoadedGuesses = field(default_factory=LoadedGuesses)
     _built_from: object = None
     _loop: Loop | None = None
 
@@ -75,7 +77,8 @@ class Learner:
             with database.read() as session:
                 project = session.get_one(Project, self.project_id)
                 work = jobs.of(session, project.id)
-                classes = ClassIndex(Classes(session, project.id))
+                stored_classes = Classes(session, project.id)
+                classes = ClassIndex(stored_classes)
                 recipe = Recipe(
                     features(project),
                     classes.ids,
@@ -84,6 +87,7 @@ class Learner:
                     removals.latest(session, project.id),
                 )
                 known = _known_labels(session, project, classes)
+                known = self._guesses.added_to(known, session, project, stored_classes)
                 if self.latest and self.latest.number == project.round:
                     arrays = self.latest.state.arrays
                 else:

@@ -1,4 +1,4 @@
-"""Which answers get a second look before an audit. Those of an audit follow its own rule."""
+"""Which answers get a second look."""
 
 from math import isqrt
 
@@ -14,6 +14,14 @@ FIRST_LOOK = 100
 """The answers after which one look may be wasted. Four times as many earn a second, and so on."""
 WASTED_FOR_A_SLIP = 2
 """Each slip that is caught earns so many more, so looks go on while a third of them catch one."""
+SURE, SUREST = 0.25, 0.05
+"""In an audit, an answer gets a look if it contradicts a label that is less likely to be wrong."""
+
+
+def sure_below(known: KnownLabels) -> float:
+    """Each look that has confirmed a doubted answer lowers it, until one catches a slip."""
+    caught, wasted = (len(known.standing(s)) for s in (Standing.OVERTURNED, Standing.CONFIRMED))
+    return SURE if caught else max(SURE / max(wasted, 1), SUREST)
 
 
 def looks_to_spare(known: KnownLabels, precedes_audit: bool) -> int:

@@ -23,6 +23,8 @@ MOST_WRONG = 0.6
 """While more of its questions find an error, a model is also wrong where it is sure. Tuned."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
+LONG_AUDIT_MARGIN = 1.25
+"""A long audit mends errors nearly as fast as training, whose forecast gain is less sure. Tuned."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]
@@ -63,7 +65,8 @@ class Estimate:
         if is_erring or (self.record + self.rechecks).checked.sum() < FEWEST_CHECKED:
             return False
         now, later = self._costs(self.unasked)
-        return now < later and now <= LONGEST_AUDIT * self.labels
+        margin = LONG_AUDIT_MARGIN if self.unasked.is_long(now) else 1
+        return now < margin * later and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:
         is_known = says_enough(self.rows, self.unasked, self.answers, self.record + self.rechecks)

@@ -48,7 +48,10 @@ class TrainingSet:
 
     @classmethod
     def of(
-        cls, unlabeled: UnlabeledSample, groups: Sequence[LabeledRows], guesses: LabelModel | None = None
+        cls,
+        unlabeled: UnlabeledSample,
+        groups: Sequence[LabeledRows],
+        guesses: LabelModel | None = None,
     ) -> "TrainingSet":
         rows, labels = training_rows(unlabeled.task, *((each.rows, each.labels) for each in groups))
         classes, places = np.unique(labels, return_inverse=True)
