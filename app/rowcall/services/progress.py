@@ -11,7 +11,7 @@ from rowcall.services.stores.jobs import MAX_FAILURES, JobStatus
 
 Jobs = Mapping[Lane, JobStatus]
 
-_ON_DEMAND = (Lane.PREDICT, Lane.MAP)
+_BESIDE_LABELING = (Lane.PREDICT, Lane.MAP, Lane.LLM)
 
 
 def mark_changed(session: Session, project: Project) -> None:
@@ -54,13 +54,13 @@ def recount(
 
 
 def is_up_to_date(work: Jobs) -> bool:
-    return not any(job.is_open for job in work.values() if job.lane not in _ON_DEMAND)
+    return not any(job.is_open for job in work.values() if job.lane not in _BESIDE_LABELING)
 
 
 def failure(work: Jobs) -> str | None:
-    """The map, predictions and embeddings each tell in their own place why they were abandoned."""
+    """The map, predictions, embeddings and the LLM tell in their own place why they stopped."""
     shown = (job for job in work.values() if job.is_open or job.lane == Lane.REVIEW)
-    return next((job.failure for job in shown if job.failure), None)
+    return next((job.failure for job in shown if job.failure and job.lane != Lane.LLM), None)
 
 
 def standing(project: Project, work: Jobs) -> tuple[State, str]:

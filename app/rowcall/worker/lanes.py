@@ -20,6 +20,7 @@ from rowcall.worker import (
     rounds,
     scoring,
 )
+from rowcall.worker.llm import asking
 
 
 @dataclass(frozen=True)
@@ -56,5 +57,6 @@ LANES = {
     Lane.MAP: LaneSpec(
         "drawing the map", mapping.draw, at_once=1, give_up=jobs.abandon, retries_errors=False
     ),
+    Lane.LLM: LaneSpec("asking the LLM", asking.ask_batch, give_up=jobs.abandon),
     Lane.PURGE: LaneSpec("deleting the project", purging.purge, at_once=1, needs_rows=False),
 }

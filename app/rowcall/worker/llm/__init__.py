@@ -1,0 +1,1 @@
+"""Asks an LLM about rows, and turns its replies into guesses."""
