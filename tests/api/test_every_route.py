@@ -52,6 +52,9 @@ RULES = [
     (OWNERS, "GET api@/review, POST api@/review, POST api@/imports/*/undo"),
     (OWNERS, "POST @/settings/columns/special, POST @/settings/data/labels/columns"),
     (OWNERS, "POST @/settings/data/mend, POST @/settings/data/*/undo"),
+    (OWNERS, "GET api@/llm, PUT api@/llm, DELETE api@/llm, POST api@/llm/example"),
+    (OWNERS, "GET @/settings/llm, POST @/settings/llm, POST @/settings/llm/off"),
+    (OWNERS, "POST @/settings/llm/example"),
 ]
 ALLOWED = {route: callers for callers, routes in RULES for route in routes.split(", ")}
 
@@ -66,6 +69,9 @@ VALUES = {
     "label": "cat",
     "role": "reader",
     "percent": 99,
+    "address": "http://127.0.0.1/v1",
+    "model": "none",
+    "max_rows": 1,
     "import_id": 2**30,
 }
 

@@ -46,6 +46,7 @@ class Lane(StrEnum):
     PREDICT = "predict"
     MAP = "map"
     PURGE = "purge"
+    LLM = "llm"
 
 
 class AskReason(StrEnum):

@@ -9,6 +9,7 @@ from rowcall.db.models import (
     EmbeddingChunk,
     Handout,
     Import,
+    LlmReply,
     PredictionChunk,
     PredictionSet,
     Project,
@@ -38,6 +39,7 @@ def purge(database: Database, job: JobStatus) -> None:
         (RowLabel, 2000),
         (Handout, 2000),
         (SpentKey, 2000),
+        (LlmReply, 2000),
     ):
         delete_gently(database, model, model.project_id == project_id, at_a_time=at_a_time)
     sets = select(PredictionSet.id).filter_by(project_id=project_id)

@@ -17,6 +17,7 @@ from rowcall.services.stores import audits, derived, jobs
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker import reviewing, saved_state
 from rowcall.worker.learners import FittedRound, Inputs, learner_for
+from rowcall.worker.llm import asking
 from rowcall.worker.numbering import row_numbers
 
 _RECENT_ROUNDS = 50
@@ -57,6 +58,7 @@ def run_round(database: Database, job: JobStatus) -> None:
             _store_outcome(session, project, given, outcome)
             _add_to_history(session, project, given, outcome, time.perf_counter() - began)
             reviewing.request_if_due(session, project, given)
+            asking.request_if_due(session, project)
             _finish(session, job)
         learner.latest = FittedRound(project.round, given, outcome, outcome.state)
 

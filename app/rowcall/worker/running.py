@@ -31,6 +31,7 @@ _OPEN = (
     jobs.STATUSES.add_columns(Project.row_count <= SMALL_TABLE_ROWS)
     .join(Project)
     .where(Job.done < Job.wanted, Project.deleted == (Job.lane == Lane.PURGE))
+    .where((Job.lane != Lane.LLM) | ~(Project.paused | Project.archived))
 )
 
 

@@ -26,6 +26,7 @@ from rowcall.db.models.learning import (
     Round,
     TableMap,
 )
+from rowcall.db.models.llm import LlmReply, LlmUse
 from rowcall.db.models.projects import LabelClass, Project, RowChunk, SearchChunk
 
 __all__ = [
@@ -46,6 +47,8 @@ __all__ = [
     "Job",
     "LabelClass",
     "Lease",
+    "LlmReply",
+    "LlmUse",
     "LoginAttempts",
     "Membership",
     "MethodState",

@@ -77,6 +77,11 @@ def abandon(session: Session, job: JobStatus, cause: str) -> None:
     _update(session, job, failure=cause, failure_count=job.failure_count + 1)
 
 
+def postpone(session: Session, job: JobStatus, seconds: float) -> None:
+    """It waits for something outside, which uses up none of its tries."""
+    _update(session, job, **_NO_FAILURE | {"retry_at": time.time() + seconds})
+
+
 def forget_failure(session: Session, job: JobStatus) -> None:
     _update(session, job, **_NO_FAILURE)
 

@@ -10,6 +10,7 @@ from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
+from rowcall.services.llm import use
 from rowcall.services.managing import audits, imports, overview, project_changes, projects, undoing
 from rowcall.services.stores import removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
@@ -110,6 +111,7 @@ def _overview(
             "version": _version(access, project),
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
+            "llm": use.progress(access) if access.may(Right.MANAGE) else None,
             "summary": summary,
             "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
@@ -136,4 +138,5 @@ def _telling(rounds: list[overview.RoundSummary]) -> list[overview.RoundSummary]
 def _version(access: Access, project: projects.ProjectStatus) -> str:
     has_worker = bool(workers.alive(access.session))
     revision = progress.revision(access.session, access.project)
-    return f"{revision}-{has_worker:d}-{crc32(project.model_dump_json().encode())}"
+    llm = use.progress(access).model_dump_json() if access.may(Right.MANAGE) else ""
+    return f"{revision}-{has_worker:d}-{crc32((project.model_dump_json() + llm).encode())}"
