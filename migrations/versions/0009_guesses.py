@@ -10,6 +10,8 @@ down_revision = "0008"
 def upgrade() -> None:
     op.add_column("projects", sa.Column("suggestion_column", sa.Text))
     op.add_column("projects", sa.Column("suggestion_confidence_column", sa.Text))
+    op.add_column("audits", sa.Column("round", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("audits", sa.Column("dropped", sa.Text))
     kind = sa.Enum("suggestions", "llm", "rule", native_enum=False, length=20)
     op.create_table(
         "guess_sources",
@@ -24,6 +26,8 @@ def upgrade() -> None:
         sa.Column("class_id", sa.Integer),
         sa.Column("is_suspended", sa.Boolean, nullable=False),
         sa.Column("excused", sa.Integer, nullable=False),
+        sa.Column("round", sa.Integer, nullable=False),
+        sa.Column("read_as", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_guess_sources"),
         sa.UniqueConstraint(
             "project_id", "kind", "name", name="uq_guess_sources_project_id_kind_name"

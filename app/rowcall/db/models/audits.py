@@ -23,6 +23,10 @@ class Audit(Base):
     is_spent: Mapped[bool]
     report: Mapped[dict[str, Any]]
     fewest_draws: Mapped[int]
+    round: Mapped[int] = mapped_column(server_default="0")
+    """The one that froze its labels."""
+    dropped: Mapped[str | None]
+    """The change that ended it, if one did."""
 
 
 class CertificateRecord(Base):

@@ -34,6 +34,10 @@ class GuessSource(Base):
     """It labels no row."""
     excused: Mapped[int] = mapped_column(default=0)
     """The answers against it at the time when an owner resumed it."""
+    round: Mapped[int] = mapped_column(default=0)
+    """The last one before it came into force."""
+    read_as: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    """How its columns were read when its rows were found."""
 
 
 class GuessChunk(Base):

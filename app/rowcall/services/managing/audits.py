@@ -63,6 +63,10 @@ def certificate(access: Access, work: progress.Jobs) -> tuple[IssuedCertificate 
     return found, None
 
 
+def why_dropped(access: Access) -> str | None:
+    return audits.last_drop(access.session, access.project)
+
+
 def certificates(access: Access) -> list[ListedCertificate]:
     """Each batch's, oldest first."""
     return [

@@ -31,6 +31,7 @@ class ProjectStatus(BaseModel):
     up_to_date: bool = Field(description="The queue and all labels reflect every stored answer")
     certificate: IssuedCertificate | None
     withdrawn: str | None = Field(description="Why the last certificate no longer holds")
+    audit_dropped: str | None = Field(description="The change that ended an unfinished audit")
     outlook: Outlook
     text_reading: str | None = Field(description="How the last round read the table's text")
     embedding_progress: float | None = Field(description="The share done, while texts are embedded")
@@ -77,6 +78,7 @@ def status(access: Access) -> ProjectStatus:
         "up_to_date": progress.is_up_to_date(work),
         "certificate": certificate,
         "withdrawn": withdrawn,
+        "audit_dropped": audits.why_dropped(access),
         "failure": progress.failure(work),
         "text_reading": last_round.report.get("text_reading") if last_round else None,
         "embedding_progress": (embedding.progress or 0) if embedding.is_open else None,

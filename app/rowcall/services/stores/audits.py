@@ -35,6 +35,20 @@ _LAST_WITHDRAWAL = (
     .order_by(Withdrawal.created_at.desc())
     .limit(1)
 )
+_LAST_DROP = (
+    select(Audit.dropped)
+    .where(Audit.project_id == PROJECT, Audit.dropped.is_not(None))
+    .where(
+        Audit.first_row <= bindparam("rows"),
+        ~exists().where(
+            _later.project_id == PROJECT,
+            _later.audit >= Audit.number,
+            Audit.first_row.between(_later.first_row, _later.last_row),
+        ),
+    )
+    .order_by(Audit.number.desc())
+    .limit(1)
+)
 
 
 def table_certificate(session: Session, project: Project) -> CertificateRecord | None:
@@ -45,6 +59,11 @@ def table_certificate(session: Session, project: Project) -> CertificateRecord |
 def last_withdrawal(session: Session, project: Project) -> str | None:
     """Why rows that had a certificate have none now."""
     return session.scalar(_LAST_WITHDRAWAL, {"project": project.id})
+
+
+def last_drop(session: Session, project: Project) -> str | None:
+    """Why an unfinished audit was ended, until its rows get a certificate."""
+    return session.scalar(_LAST_DROP, {"project": project.id, "rows": project.row_count})
 
 
 def batch_certificates(
@@ -91,7 +110,7 @@ def save(
     stored = {each.number: each for each in before}
     for audit in after:
         if audit != stored.get(audit.number):
-            session.merge(
+            record = session.merge(
                 Audit(
                     project_id=project.id,
                     number=audit.number,
@@ -104,6 +123,8 @@ def save(
                     fewest_draws=audit.fewest_draws,
                 )
             )
+            if audit.number not in stored:
+                record.round = project.round
 
 
 def unissued(
@@ -161,25 +182,32 @@ def void(
 ) -> None:
     """After a change to these rows, or all, that their frozen labels do not survive."""
     withdraw(session, project, reason, rows)
-    for each in _running(session, project):
-        each.is_running = not _covers(each, rows)
+    for each in running(session, project):
+        if _covers(each, rows):
+            each.is_running, each.dropped = False, reason
     project.generation += 1  # Nor does a round that is under way.
 
 
 def drop_unfinished(session: Session, project: Project) -> None:
     """After a change of the model. A certificate is true of its labels, whatever made them."""
-    certified = {each.audit for each in _standing(session, project)}
-    for each in _running(session, project):
-        each.is_running = each.number in certified
+    kept = certified(session, project)
+    for each in running(session, project):
+        each.is_running = each.number in kept
     project.generation += 1
+
+
+def running(session: Session, project: Project) -> Sequence[Audit]:
+    """Those whose labels are frozen. One that has earned a certificate goes on."""
+    return session.scalars(select(Audit).filter_by(project_id=project.id, is_running=True)).all()
+
+
+def certified(session: Session, project: Project) -> set[int | None]:
+    """The numbers of the audits whose certificates stand."""
+    return {each.audit for each in _standing(session, project)}
 
 
 def _standing(session: Session, project: Project) -> Sequence[CertificateRecord]:
     return session.scalars(_STANDING, {"project": project.id}).all()
-
-
-def _running(session: Session, project: Project) -> Sequence[Audit]:
-    return session.scalars(select(Audit).filter_by(project_id=project.id, is_running=True)).all()
 
 
 def _covers(batch: Audit | CertificateRecord, rows: Sequence[int] | None) -> bool:
