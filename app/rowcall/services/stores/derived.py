@@ -27,8 +27,9 @@ def catch_up(database: Database, project_id: int) -> Project:
                 for each in guesses.sources(session, project_id)
                 if each.derived_rows is not None and each.derived_rows < before.row_count
             ]
-        if not behind:
-            return before
+            if not behind:
+                return before
+            session.refresh(before, ["columns"])  # It is deferred, and needed after the session.
         found = derive(database, before, classes, behind)
         with database.write() as session:
             if lock_project(session, project_id).generation != before.generation:
