@@ -13,7 +13,8 @@ from rowcall.learning.loop import Outcome
 from rowcall.services import progress
 from rowcall.services.access import lock_project
 from rowcall.services.labeling import queue, second_opinions
-from rowcall.services.stores import audits, derived, jobs
+from rowcall.services.rules import upkeep
+from rowcall.services.stores import audits, jobs
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.worker import reviewing, saved_state
 from rowcall.worker.learners import FittedRound, Inputs, learner_for
@@ -33,7 +34,7 @@ def run_round(database: Database, job: JobStatus) -> None:
     learner = learner_for(job.project_id)
     with learner.lock:
         began = time.perf_counter()
-        derived_as_of = derived.catch_up(database, job.project_id).generation
+        derived_as_of = upkeep.run(database, job.project_id).generation
         given = learner.inputs(database)
         if given.jobs[Lane.RECOUNT].is_open or given.project.generation != derived_as_of:
             return

@@ -1,0 +1,1 @@
+"""Rules: labels that follow from conditions on the cells, until a person says otherwise."""
