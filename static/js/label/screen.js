@@ -5,9 +5,10 @@ import { reloadForTable, reloadFrom, takeClassNews } from "./class-news.js";
 import { Deck, placeOf } from "./deck.js";
 import { Outbox } from "./outbox.js";
 import { Picker } from "./picker.js";
+import { RuleOffer } from "./rule-offer.js";
 import { Server } from "./server.js";
 import { Sync } from "./sync.js";
-import { byId, drawNews, drawRecent, drawRow, drawSaving } from "./view.js";
+import { byId, drawNews, drawRecent, drawRow, drawRule, drawSaving } from "./view.js";
 
 const UNDO_DEPTH = 100;
 
@@ -18,15 +19,20 @@ const server = new Server(page.user, page.project);
 const outbox = new Outbox(page.user, page.project);
 const deck = new Deck();
 const sync = new Sync({ server, outbox, deck, onChange: draw });
-const picker = new Picker(classes, (choice) => settle({ kind: "answer", ...choice }));
+const offer = new RuleOffer(server);
+const picker = new Picker(classes, (choice) => (offer.card ? offer.isReady && makeRule(choice) : settle({ kind: "answer", ...choice })));
 
-/** Answers and skips that can be undone, oldest first. A changed answer has `was`, its old class. */
+/**
+ * Answers and skips that can be undone, oldest first. A changed answer has `was`, its old class,
+ * and one that made a rule has that `rule`.
+ */
 let history = JSON.parse(page.recent).reverse();
 /** The earlier answer that is on the screen in place of the deck. */
 let changing = null;
-let isFetchingCard = false;
+/** Keys wait while a card is fetched or a rule is deleted. */
+let isWaiting = false;
 
-const shownCard = () => (isFetchingCard ? undefined : (changing?.card ?? deck.top));
+const shownCard = () => (isWaiting || offer.isSaving ? undefined : (changing?.card ?? deck.top));
 
 function draw() {
   if (sync.news && outbox.durable) {
@@ -35,7 +41,9 @@ function draw() {
   }
   const refused = new Set(outbox.refused.map(({ key }) => key));
   history = history.filter(({ key }) => !refused.has(key));
+  if (changing || offer.card !== deck.top) offer.close();
   drawRow(changing?.card ?? deck.top, changing);
+  drawRule(!changing && !offer.card && history.at(-1)?.rule);
   drawNews(sync.news, sync.trouble);
   drawSaving(outbox, sync.trouble);
   drawRecent(history, outbox, change);
@@ -61,10 +69,35 @@ function settle(action) {
   return true;
 }
 
+function offerRule() {
+  if (offer.card) return keep();
+  if (changing || !shownCard()) return;
+  offer.open(shownCard());
+  draw();
+}
+
+async function makeRule(choice) {
+  const { card } = offer;
+  const rule = await offer.save(choice.label);
+  if (!rule) return;
+  deck.cards = []; // The server knows which of them are still worth asking.
+  submit({ kind: "answer", ...choice, ...placeOf(card) }, { card, gist: card.dataset.gist, rule });
+  sync.resume();
+}
+
+async function deleteRule(rule) {
+  isWaiting = true;
+  const failure = await server.deleteRule(rule).then(() => null, (error) => error.status !== 404 && error);
+  isWaiting = false;
+  if (failure) byId("unshown").textContent = `Rule ${rule.id} was not undone. ${failure.message}`;
+  return !failure;
+}
+
 async function undo() {
-  if (changing) return keep();
+  if (changing || offer.card) return keep();
   const entry = history.at(-1);
-  if (!entry || !(entry.card || (await fetchCard(entry)))) return;
+  if (!entry || isWaiting || !(entry.card || (await fetchCard(entry)))) return;
+  if (entry.rule?.isNew && !(await deleteRule(entry.rule))) return;
   history.pop();
   if (entry.was) return submit({ kind: "answer", ...placeOf(entry.card), ...entry.was });
   deck.putBack(entry.card);
@@ -72,7 +105,7 @@ async function undo() {
 }
 
 async function change(entry) {
-  if (!(entry.card || (await fetchCard(entry)))) return;
+  if (offer.isSaving || !(entry.card || (await fetchCard(entry)))) return;
   if (entry.label) {
     changing = entry;
   } else {
@@ -83,21 +116,23 @@ async function change(entry) {
 }
 
 function keep() {
+  if (offer.isSaving) return;
   changing = null;
+  offer.close();
   draw();
 }
 
-/** An answer from before the page was loaded has no card yet. Keys wait until it is here. */
+/** An answer from before the page was loaded has no card yet. */
 async function fetchCard(entry) {
-  if (isFetchingCard) return false;
-  isFetchingCard = true;
+  if (isWaiting) return false;
+  isWaiting = true;
   try {
     entry.card = await server.answeredCard(entry.row);
     entry.card.dataset.asOf = entry.as_of ?? page.asOf;
   } catch (error) {
     byId("unshown").textContent = `Row ${entry.row} cannot be shown. ${error.message}`;
   }
-  isFetchingCard = false;
+  isWaiting = false;
   return Boolean(entry.card);
 }
 
@@ -122,9 +157,10 @@ const commands = {
   skip: () => settle({ kind: "skip", note: "", flag: false }),
   flag: () => shownCard() && !changing && byId("flag").showModal(),
   help: () => byId("help").showModal(),
+  rule: byId("offer") ? offerRule : undefined,
 };
-const SIGN_KEYS = { ArrowLeft: "undo", ArrowRight: "skip", "!": "flag", "?": "help", Escape: "keep" };
-const LETTER_KEYS = { u: "undo", s: "skip", f: "flag" };
+const SIGN_KEYS = { ArrowLeft: "undo", ArrowRight: "skip", "!": "flag", "?": "help", "=": "rule", Escape: "keep" };
+const LETTER_KEYS = { u: "undo", s: "skip", f: "flag", r: "rule" };
 
 function actionFor(event) {
   const letter = event.key.toLowerCase();
@@ -132,7 +168,7 @@ function actionFor(event) {
     return letter === "z" && !event.shiftKey && !event.altKey && !picker.isTyping ? undo : undefined;
   }
   const command = SIGN_KEYS[event.key] ?? (picker.filter ? undefined : LETTER_KEYS[letter]);
-  return command && !picker.isTyping ? commands[command] : picker.actionFor(event);
+  return (!picker.isTyping && (offer.actionFor(event) || commands[command])) || picker.actionFor(event);
 }
 
 addEventListener("keydown", (event) => {
@@ -148,7 +184,7 @@ addEventListener("keydown", (event) => {
 ignoreSecondClicks("button:not([data-do=undo])");
 addEventListener("click", ({ target, detail: byPointer }) => {
   // Or a later Space would press the clicked button again.
-  if (byPointer) target.closest("#answer button")?.blur();
+  if (byPointer) target.closest("#answer button, #offer button")?.blur();
   commands[target.closest("[data-do]")?.dataset.do]?.();
 });
 

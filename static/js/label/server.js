@@ -37,6 +37,19 @@ export class Server {
     return parse(await call(this.user, "GET", `${this.page}/answered/${row}`));
   }
 
+  async offers({ row, as_of }) {
+    return parse(await call(this.user, "GET", `${this.page}/offers/${row}?as_of=${as_of}`));
+  }
+
+  async addRule(condition, label) {
+    const { text, status } = await exchange(this.user, "POST", `${this.api}/rules`, { conditions: [condition], label });
+    return { ...JSON.parse(text), isNew: status === 201 };
+  }
+
+  deleteRule({ id }) {
+    return call(this.user, "DELETE", `${this.api}/rules/${id}`);
+  }
+
   send(actions) {
     const [{ kind, row, as_of, note, flag, key }] = actions;
     const query = new URLSearchParams(as_of === undefined ? { key } : { key, as_of });
@@ -52,7 +65,9 @@ export class Server {
   }
 }
 
-async function call(user, method, url, json) {
+const call = async (...request) => (await exchange(...request)).text;
+
+async function exchange(user, method, url, json) {
   let reply, text;
   try {
     reply = await fetch(url, {
@@ -70,7 +85,7 @@ async function call(user, method, url, json) {
   if (reply.status === 401 || reply.type === "opaqueredirect") {
     throw new Failure(401, "Your login has expired.");
   }
-  if (reply.ok) return text;
+  if (reply.ok) return { text, status: reply.status };
   throw new Failure(reply.status, problemIn(reply.status, reply.headers.get("Content-Type"), text));
 }
 

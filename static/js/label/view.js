@@ -25,6 +25,18 @@ export function drawRow(card, changing) {
   write("changing-label", changing?.label ?? "");
 }
 
+/** The rule that came with the last answer, if any. */
+export function drawRule(rule) {
+  if (!byId("ruled")) return;
+  byId("ruled").hidden = !rule;
+  write("ruled-text", rule ? describeRule(rule) : "");
+}
+
+function describeRule({ id, rows, conditions: [{ column }], label, isNew, suspended }) {
+  if (!isNew) return `This was rule ${id} already${suspended ? ", and it is suspended" : ""}. Only the answer is new.`;
+  return `Rule ${id} is saved: the ${rows.toLocaleString("en")} rows with this ${column} are ${label}, unless a person or a file says otherwise.`;
+}
+
 export function drawNews(news, trouble) {
   if (!news) return;
   const isDone = ["finished", "certified"].includes(news.state);
@@ -87,6 +99,7 @@ function recentItem(entry, onChoose) {
   const [gist, label] = item.firstElementChild.children;
   gist.textContent = entry.gist || `Row ${entry.row}`;
   label.textContent = entry.label ?? (entry.flag ? "(flagged)" : "(skipped)");
+  if (entry.rule) label.append(" (rule)");
   item.addEventListener("click", () => onChoose(entry));
   return item;
 }

@@ -9,7 +9,9 @@ from rowcall.domain.nouns import State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers, handouts, queue
+from rowcall.services.labeling.handouts import AsOf
 from rowcall.services.managing import projects
+from rowcall.services.rules import offers
 from rowcall.services.stores import cells, jobs, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Settings, Visit
@@ -68,6 +70,16 @@ def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
             raise NotFound(f"Row {row} is not among the rows that you were given.")
         context = {"card": _cards(access, [row])[0], "as_of": access.project.generation}
         return render(request, "label/card.html", context)
+
+
+@router.get("/offers/{row}")
+def rule_offers(request: Request, visit: Visit, row: PathId, as_of: AsOf = None) -> Response:
+    found = offers.for_row(visit.database, visit.caller, visit.project_id, row, as_of)
+    with visit.read() as access:
+        cards = cards_of(access, {each.row: each.cells for o in found for each in o.examples})
+    gists = {card.row: card.gist for card in cards}
+    context = {"offers": found, "gists": gists, "project_id": visit.project_id}
+    return render(request, "label/offers.html", context)
 
 
 def _cards(access: Access, rows: list[int]) -> list[RowCard]:
