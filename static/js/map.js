@@ -8,6 +8,7 @@ const LOOKS = {
   asked: { style: "triangle", radius: 6, words: "answered by a person" },
   queued: { style: "crossRot", radius: 6, words: "in the queue" },
   self_labeled: { style: "rectRot", radius: 4.5, words: "self-labeled" },
+  rule: { style: "cross", radius: 4, words: "labeled by a rule" },
   predicted: { style: "circle", radius: 2.5, words: "predicted" },
 };
 const MOST_IN_LEGEND = 24;
@@ -36,8 +37,8 @@ const chart = new Chart(byId("points"), {
       backgroundColor: tint(index, 1),
       pointBackgroundColor: ({ raw }) =>
         isFaded(label) ? FADED : tint(index, raw && partOf(raw) === "predicted" && !picked.value ? 0.45 : 1),
-      pointBorderColor: () => (isFaded(label) ? FADED : ink),
-      pointBorderWidth: ({ raw }) => ({ starting: 1, asked: 1, queued: 1.5 })[partOf(raw)] ?? 0,
+      pointBorderColor: ({ raw }) => (isFaded(label) ? FADED : partOf(raw) === "rule" ? tint(index, 1) : ink),
+      pointBorderWidth: ({ raw }) => ({ starting: 1, asked: 1, queued: 1.5, rule: 1.5 })[partOf(raw)] ?? 0,
       pointStyle: ({ raw }) => LOOKS[partOf(raw)].style,
       pointRadius: ({ raw }) => LOOKS[partOf(raw)].radius,
       pointHoverRadius: 8,

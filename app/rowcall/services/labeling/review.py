@@ -11,7 +11,7 @@ from rowcall.domain.nouns import Lane
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import case_lists
 from rowcall.services.labeling.case_lists import ListName
-from rowcall.services.stores import cells, jobs
+from rowcall.services.stores import cells, guesses, jobs
 from rowcall.services.stores.answer_log import Log
 
 PAGE = 50
@@ -34,6 +34,7 @@ class Case(BaseModel):
     cells: dict[str, str]
     label: str | None = Field(description="The label that people's answers or the file give it")
     file_label: str | None
+    rule_label: str | None = Field(description="That of the newest rule in force that covers it")
     answers: list[Opinion] = Field(description="Those that count, oldest first")
     notes: list[Note]
     suggested: str | None = Field(description="What the model says in its place")
@@ -112,12 +113,13 @@ def _described(access: Access, rows: Sequence[int]) -> list[Case]:
 
     def case(row: int) -> Case:
         history, doubt = log.of[row], doubts.get(row)
-        label = history.label()
+        label, (ruled,) = history.label(), guesses.ruled_classes(session, project.id, row, row)
         return Case(
             row=row,
             cells=texts[row],
             label=names[label.class_id] if label else None,
             file_label=names[history.imported] if history.imported else None,
+            rule_label=names.get(ruled),
             answers=[
                 Opinion(
                     user=users[vote.user_id], label=names[vote.class_id], second_look=vote.is_look

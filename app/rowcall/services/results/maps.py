@@ -21,6 +21,7 @@ class Part(StrEnum):
     QUEUED = "queued"
     SELF_LABELED = "self_labeled"
     PREDICTED = "predicted"
+    RULE = "rule"
 
 
 class Point(BaseModel):
@@ -83,6 +84,8 @@ def _points(access: Access, stored: TableMap) -> list[Point]:
             return (Part.STARTING if is_start else Part.ASKED), round
         if row in queued:
             return Part.QUEUED, project.round
+        if source == Source.RULE:
+            return Part.RULE, 0
         return (
             (Part.SELF_LABELED, changed) if source == Source.SELF_LABELED else (Part.PREDICTED, 0)
         )
