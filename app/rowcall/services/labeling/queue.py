@@ -17,7 +17,7 @@ from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import handouts
 from rowcall.services.managing import imports
-from rowcall.services.stores import cells, jobs, predictions, standings
+from rowcall.services.stores import cells, guesses, jobs, predictions, standings
 from rowcall.services.stores.classes import Classes
 
 MIN_QUEUE = 20
@@ -86,13 +86,13 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     found = cells.read_rows(access.session, project, rows)
     if project.label_column is not None:  # A recheck of an imported label must be blind.
         found = {row: each | {project.label_column: ""} for row, each in found.items()}
-    guesses = _guesses(access, rows) if project.show_guess else {}
+    shown = _guesses(access, rows) if project.show_guess else {}
     queued = [
         QueuedRow(
             row=row,
             id=found[row].get(project.id_column or ""),
             cells=found[row],
-            guess=guesses.get(row),
+            guess=shown.get(row),
         )
         for row in rows
     ]
@@ -207,9 +207,10 @@ def _guesses(access: Access, rows: list[int]) -> dict[int, str]:
     if project.state != State.LABELING:
         return {}
     sighted = select(Lease.row).filter_by(project_id=project.id, reason=AskReason.DOUBT)
-    names = Classes(session, project.id).names
+    names, set_id = Classes(session, project.id).names, project.prediction_set_id
     class_ids = {
-        row: int(predictions.read(session, project.prediction_set_id, row, row)["class_id"][0])
+        row: int(guesses.ruled_classes(session, project.id, row, row)[0])
+        or int(predictions.read(session, set_id, row, row)["class_id"][0])
         for row in session.scalars(sighted.where(Lease.row.in_(rows))).all()
     }
     return {row: names[each] for row, each in class_ids.items() if each}
