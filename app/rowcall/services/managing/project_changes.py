@@ -15,6 +15,7 @@ from rowcall.services.access import Access, Right, open_project
 from rowcall.services.managing import imports, special_columns
 from rowcall.services.managing.special_columns import SpecialColumns
 from rowcall.services.people.credentials import Caller
+from rowcall.services.rules import upkeep
 from rowcall.services.stores import audits, cells, jobs
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns, features
@@ -58,7 +59,7 @@ def change(access: Access, changes: ProjectChanges) -> None:
     is_new_model = _model_of(project) != model_before
     if is_new_model:
         audits.drop_unfinished(access.session, project)
-    if is_new_model or news & _SEEN_BY_THE_WORKER:
+    if is_new_model or news & _SEEN_BY_THE_WORKER or upkeep.outdated(access.session, project):
         progress.mark_changed(access.session, project)
 
 
