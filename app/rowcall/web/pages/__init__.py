@@ -13,6 +13,7 @@ from rowcall.web.pages import (
     projects,
     review,
     rows,
+    rules,
     settings,
     settings_classes,
     settings_data,
@@ -20,6 +21,6 @@ from rowcall.web.pages import (
 )
 
 # `/projects/new` comes before `/projects/{project_id}`.
-_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, maps, review)
+_PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, maps, review, rules)
 _SETTINGS = (settings, settings_classes, settings_data, settings_team)
 routers: list[APIRouter] = [page.router for page in (*_PAGES, *_SETTINGS)]

@@ -11,6 +11,7 @@ from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
 from rowcall.services.managing import audits, imports, overview, project_changes, projects, undoing
+from rowcall.services.rules import rules
 from rowcall.services.stores import removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
@@ -111,6 +112,7 @@ def _overview(
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "summary": summary,
+            "suspended_rules": rules.suspended(access),
             "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
             "round_count": count,
