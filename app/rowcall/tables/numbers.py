@@ -70,15 +70,19 @@ _DIGIT, _CODE_LIKE = re.compile("[0-9]"), re.compile(CODE_LIKE)
 
 def parse_number(text: str, decimal_comma: bool) -> float | None:
     """Read one cell. Units are dropped, so 12% is 12."""
+    value = float(plain_number(text, decimal_comma) or "nan")
+    return value if math.isfinite(value) else None
+
+
+def plain_number(text: str, decimal_comma: bool) -> str | None:
+    """As Python writes a number, with all of its digits."""
     text = text.strip()
     parts = _COMPILED[decimal_comma].match(text) and re.match(_PARTS, text)
     if not parts:
         return None
     digits = re.sub(_GROUPING[decimal_comma], "", parts["digits"]).replace(",", ".")
-    value = float(digits + parts["exponent"])
-    if not math.isfinite(value):
-        return None
-    return -value if re.search(_NEGATIVE, f"{parts['before']} {parts['after']}") else value
+    sign = "-" if re.search(_NEGATIVE, f"{parts['before']} {parts['after']}") else ""
+    return f"{sign}{digits}{parts['exponent']}"
 
 
 def is_number(text: str) -> bool:
