@@ -33,7 +33,7 @@ RULES = [
     (LABELERS, "DELETE api@/queue, POST api@/answers, DELETE api@/answers/*, POST api@/skips"),
     (PULLERS, "GET @/rows, GET @/rows/*, GET @/map, POST @/export, GET api@/labels"),
     (PULLERS, "GET api@/export, POST api@/predict, GET api@/rows, GET api@/rows/*"),
-    (PULLERS, "GET api@/map, POST api@/map, GET api@/imports"),
+    (PULLERS, "GET api@/map, POST api@/map, GET api@/imports, GET api@/groups"),
     (OWNERS, "POST @/retry, POST @/pause, POST @/audit, POST @/target, POST @/export/answers"),
     (OWNERS, "GET @/rows/*/ruling, POST @/rows/*/ruling, GET @/review, GET @/review/check"),
     (OWNERS, "POST @/review/check, POST @/review/set-aside, GET @/settings, POST @/settings"),
@@ -87,6 +87,7 @@ def send(client, method, route, values):
         body["data"] = required(each for each in fields if each.name != "file")
         body["files"] = {each.name: ("t.csv", b"a\n1\n") for each in fields if each.name == "file"}
     query = required(each for each in route.dependant.query_params if each.name != "query")
+    query |= {"column": "coat"} if route.path.endswith("/groups") else {}
     return client.request(method, route.path.format(**values), params=query, **body)
 
 
