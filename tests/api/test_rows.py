@@ -37,14 +37,16 @@ def test_search_filter_and_sort_agree_with_a_plain_scan(owner):
 
         assert [item["row"] for item in found["items"]] == expected[offset : offset + 50]
         assert found["next_offset"] == (offset + 50 if len(expected) > offset + 50 else None)
-        assert found["total"] in (len(expected), None if text else 0)
+        assert found["total"] == len(expected)
 
 
 @pytest.mark.parametrize("distinct", [255, 256, 257, 65_535, 65_536, 65_537])
 def test_a_chunk_is_searched_right_whatever_its_count_of_distinct_cells(distinct):
     index = search.index_of(pa.record_batch({"only": [f"<{n}>" for n in range(distinct)]}))
 
-    found = search.rows_holding(f"<{distinct - 1}>", **index, rows=distinct)
+    found = search.rows_holding(
+        b"<%d>" % (distinct - 1), index["words"].encode(), index["lines"], distinct
+    )
 
     assert found.nonzero()[0].tolist() == [distinct - 1]
 

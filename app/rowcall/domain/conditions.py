@@ -1,10 +1,21 @@
 """What a rule, or a filter on Rows, asks of a row's cells."""
 
+import json
 import sys
+from collections.abc import Iterable
 from typing import Annotated, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Json,
+    TypeAdapter,
+    model_validator,
+)
 
+from rowcall.domain.parsing import parse
 from rowcall.domain.texts import Storable
 
 TESTS = ("equals", "contains", "at_least", "at_most")
@@ -61,3 +72,17 @@ class Condition(BaseModel):
 
 Conditions = Annotated[list[Condition], Field(max_length=MAX_CONDITIONS)]
 """All must hold."""
+
+
+class _Where(BaseModel):
+    where: Json[Conditions]
+
+
+def from_where(text: str) -> list[Condition]:
+    """Of the JSON list in an address, where no text means no condition."""
+    return parse(_Where, {"where": text or "[]"}).where
+
+
+def to_where(conditions: Iterable[Condition]) -> str:
+    given = [each.model_dump(exclude_none=True) for each in conditions]
+    return json.dumps(given, ensure_ascii=False, separators=(",", ":")) if given else ""

@@ -1,13 +1,17 @@
 """Looking through a project's rows."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from rowcall.db.models import RowLabel
+from rowcall.domain.conditions import from_where
 from rowcall.domain.nouns import Source
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID, Storable
@@ -16,8 +20,11 @@ from rowcall.services.results import file_labels, search
 from rowcall.services.results.filters import ABOUT_IMPORT, ABOUT_WRONG, Filters
 from rowcall.services.stores import cells, labels
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import all_columns
 from rowcall.services.stores.labels import Labels
+from rowcall.tables import conditions
 
+Places = NDArray[np.intp]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -27,7 +34,8 @@ class Order(StrEnum):
     SUREST = "-confidence"
 
 
-class RowQuery(BaseModel):
+class RowFilter(BaseModel):
+    where: str = Field("", description="A JSON list of conditions, as a rule has them")
     search: Storable = Field("", max_length=1000, description="Text in any cell, in any case")
     label: ClassName | None = None
     source: Source | None = None
@@ -35,9 +43,16 @@ class RowQuery(BaseModel):
     max_confidence: Share | None = None
     import_id: int | None = Field(None, alias="import", ge=1, le=MAX_ID, description=ABOUT_IMPORT)
     wrong_file_labels: bool = Field(False, description=ABOUT_WRONG)
-    sort: Order = Order.ROW
     offset: int = Field(0, ge=0, le=MAX_ID)
     limit: int = Field(50, ge=1, le=1000)
+
+    def next_offset(self, total: int) -> int | None:
+        end = self.offset + self.limit
+        return end if end < total else None
+
+
+class RowQuery(RowFilter):
+    sort: Order = Order.ROW
 
 
 class LabeledRow(BaseModel):
@@ -52,26 +67,44 @@ class LabeledRow(BaseModel):
 
 class FoundRows(BaseModel):
     items: list[LabeledRow]
-    total: int | None = Field(description="Null while a search has not reached its last match")
+    total: int
     next_offset: int | None
 
 
 def find(access: Access, query: RowQuery) -> FoundRows:
+    every, places = matching(access, query)
+    page = _in_order(every, places, query.sort)[query.offset :][: query.limit]
+    return FoundRows(
+        items=_with_cells(access, every[page]),
+        total=len(places),
+        next_offset=query.next_offset(len(places)),
+    )
+
+
+def matching(access: Access, query: RowFilter) -> tuple[Labels, Places]:
+    """The labels of a range of rows, and the ascending places of those that pass the filter."""
     access.require(Right.PULL)
     session, project = access.session, access.project
+    where, columns = from_where(query.where), all_columns(project)
+    conditions.check(where, columns)
     wanted = _filters(query).look_up(access)
     every = labels.read_extent(session, project, wanted)
-    rows = _in_order(every, wanted.matches(every), query.sort)
-    end, total = query.offset + query.limit, len(rows)
+    places = np.flatnonzero(wanted.matches(every))
     if text := query.search.strip():
-        found = search.first_matches(session, project, text, rows, end + 1)
-        rows, total = np.array(found, dtype=np.int32), len(found)
-    has_more = total > end
-    return FoundRows(
-        items=_with_cells(access, every[rows[query.offset : end] - wanted.extent(project).start]),
-        total=None if text and has_more else total,
-        next_offset=end if has_more else None,
-    )
+        places = places[search.holding(session, project, text, every["row"][places])]
+    if where and len(places):
+        blocks = cells_of(access, every["row"][places], [each.column for each in where])
+        places = places[np.concatenate([conditions.meets(each, where, columns) for each in blocks])]
+    return every, places
+
+
+def cells_of(access: Access, rows: NDArray[np.int32], names: list[str]) -> Iterator[pa.Table]:
+    """These columns of the ascending rows, block by block. A block with none is not read."""
+    step = max(100, cells.BLOCK_CELLS // len(access.project.column_names))
+    for some in np.split(rows, np.flatnonzero(np.diff(rows // step)) + 1) if len(rows) else ():
+        block = cells.read_range(access.session, access.project, int(some[0]), int(some[-1]))
+        block = block.select(sorted(set(names)))
+        yield block if len(some) == len(block) else block.take(some - some[0])
 
 
 def get_row(access: Access, row: int) -> LabeledRow:
@@ -89,7 +122,7 @@ def ruled_rows(access: Access, rows: list[int]) -> set[int]:
     return set(access.session.scalars(query.where(RowLabel.row.in_(rows))))
 
 
-def _filters(query: RowQuery) -> Filters:
+def _filters(query: RowFilter) -> Filters:
     return Filters(
         sources=[query.source] if query.source else [],
         min_confidence=query.min_confidence,
@@ -100,13 +133,12 @@ def _filters(query: RowQuery) -> Filters:
     )
 
 
-def _in_order(every: Labels, kept: Labels, order: Order) -> Labels:
-    rows = every["row"][kept]
+def _in_order(every: Labels, places: Places, order: Order) -> Places:
     if order == Order.ROW:
-        return rows
+        return places
     # Confidences have four decimals, and NumPy sorts 16-bit keys in linear time.
-    keys = np.rint(np.nan_to_num(every["confidence"][kept]) * 10_000).astype(np.int16)
-    return rows[np.argsort(keys if order == Order.LEAST_SURE else -keys, kind="stable")]
+    keys = np.rint(np.nan_to_num(every["confidence"][places]) * 10_000).astype(np.int16)
+    return places[np.argsort(keys if order == Order.LEAST_SURE else -keys, kind="stable")]
 
 
 def _with_cells(access: Access, found: Labels) -> list[LabeledRow]:

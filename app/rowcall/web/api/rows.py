@@ -15,7 +15,7 @@ from rowcall.domain.texts import MAX_ID, Storable
 from rowcall.services.labeling import answers
 from rowcall.services.labeling.handouts import AsOf
 from rowcall.services.managing import imports, projects, undoing
-from rowcall.services.results import browsing
+from rowcall.services.results import browsing, groups
 from rowcall.services.stores.cells import Record
 from rowcall.web.api.body import Body
 from rowcall.web.dependencies import PathId, Visit
@@ -115,6 +115,13 @@ def undo_import(visit: Visit, import_id: PathId) -> projects.ProjectStatus:
 def find_rows(visit: Visit, query: Annotated[browsing.RowQuery, Query()]) -> browsing.FoundRows:
     with visit.read() as access:
         return browsing.find(access, query)
+
+
+@router.get("/groups")
+def find_groups(visit: Visit, query: Annotated[groups.GroupQuery, Query()]) -> groups.FoundGroups:
+    """The values of a column among the rows that pass the filters, the commonest first."""
+    with visit.read() as access:
+        return groups.find(access, query)
 
 
 @router.get("/rows/{row}")

@@ -1,7 +1,6 @@
 """The Rows screen, a single row, and the control that corrects a label wherever one is shown."""
 
 from typing import Annotated, Any
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request, Response
 
@@ -11,31 +10,35 @@ from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers
 from rowcall.services.labeling.handouts import AsOf
 from rowcall.services.managing import imports, projects
-from rowcall.services.results import browsing, file_labels
+from rowcall.services.results import browsing, file_labels, groups
 from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import PathId, Visit
 from rowcall.web.pages.forms import Text, show
 from rowcall.web.pages.row_cards import cards_of
+from rowcall.web.pages.rows_view import RowsView
 from rowcall.web.rendering import render
 
 router = APIRouter(prefix="/projects/{project_id}/rows")
 
-_FIELDS = {each.alias or name for name, each in browsing.RowQuery.model_fields.items()} - {"limit"}
 _MOST_COLUMNS = 60
 
 
 @router.get("")
 def rows_page(request: Request, visit: Visit) -> Response:
-    given = {name: text for name, text in request.query_params.items() if text and name in _FIELDS}
     with visit.read() as access:
         access.require(Right.PULL)
-        context = {"project": projects.status(access), "given": given, "found": None, "error": None}
+        view = RowsView(access, request.query_params)
+        context: dict[str, Any] = {"view": view, "found": None, "error": None}
         context |= {
+            "project": projects.status(access),
             "imports": imports.with_rows(access),
             "has_file_labels": file_labels.exist(access),
         }
         try:
-            context |= _grid(access, given) if access.project.row_count else {}
+            if address := view.read_conditions():
+                return show(address)
+            if access.project.row_count:
+                context |= _groups(access, view) if "group" in view.given else _grid(access, view)
         except (InvalidInput, Conflict) as error:  # Such as a bookmark that names a renamed class.
             context["error"] = str(error)
     return render(request, "rows/page.html", context, 422 if context["error"] else 200)
@@ -72,23 +75,21 @@ def rule(
     return show(f"/projects/{visit.project_id}/rows/{row}/ruling")
 
 
-def _grid(access: Access, given: dict[str, str]) -> dict[str, Any]:
-    query = parse(browsing.RowQuery, given)
+def _grid(access: Access, view: RowsView) -> dict[str, Any]:
+    query = parse(browsing.RowQuery, view.given)
     found = browsing.find(access, query)
     texts = {item.row: item.cells for item in found.items}
-    previous = max(0, query.offset - query.limit) if query.offset else None
     return {
+        "query": query,
         "found": found,
-        "offset": query.offset,
         "cards": cards_of(access, texts, _MOST_COLUMNS),
         "ruled": browsing.ruled_rows(access, list(texts)),
-        "previous": _link(given, previous),
-        "next": _link(given, found.next_offset),
     }
 
 
-def _link(given: dict[str, str], offset: int | None) -> str | None:
-    return None if offset is None else f"?{urlencode(given | {'offset': str(offset)})}"
+def _groups(access: Access, view: RowsView) -> dict[str, Any]:
+    query = parse(groups.GroupQuery, view.given | {"column": view.given["group"]})
+    return {"query": query, "found": groups.find(access, query)}
 
 
 def _verdict(access: Access, row: int) -> dict[str, Any]:
