@@ -88,6 +88,9 @@ def test_many_classes_by_typing_and_by_tap(page, api):
     click(page, "channel")
     click(page, "Food")
     expect(page.locator("#ruled")).to_contain_text("this channel are Food")
+    press(page, "=")
+    expect(claim(page)).to_contain_text("channel")
+    click(page.locator("#offer"), "Cancel Esc")
     click(page, "Undo it")
 
     expect(page.locator("#ruled")).to_contain_text("are Rent 4")

@@ -2,6 +2,7 @@ import { placeOf } from "./deck.js";
 import { byId } from "./view.js";
 
 const STEPS = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 };
+const conditionOf = (offer) => JSON.parse(offer.dataset.condition);
 
 /** An owner's offer to turn the row on the screen into a rule. Unlike an answer, it needs the server. */
 export class RuleOffer {
@@ -11,6 +12,8 @@ export class RuleOffer {
   #offers = [];
   #chosen = 0;
   #opened = 0;
+  /** That of the last rule, which the next offer starts from. */
+  #column;
 
   constructor(server) {
     this.server = server;
@@ -52,8 +55,10 @@ export class RuleOffer {
   async save(label) {
     this.isSaving = true;
     byId("offer").ariaBusy = "true";
+    const condition = conditionOf(this.#offers[this.#chosen]);
+    this.#column = condition.column;
     try {
-      return await this.server.addRule(JSON.parse(this.#offers[this.#chosen].dataset.condition), label);
+      return await this.server.addRule(condition, label);
     } catch (error) {
       const outcome = error.status ? "The rule was not saved." : "The rule may not have been saved.";
       byId("offer-problem").textContent = `${outcome} ${error.message}`;
@@ -69,7 +74,7 @@ export class RuleOffer {
     byId("offer-problem").textContent = problem;
     byId("offer").hidden = false;
     this.#offers = [...byId("offers").querySelectorAll("[data-condition]")];
-    this.#choose(0);
+    this.#choose(Math.max(0, this.#offers.findIndex((offer) => conditionOf(offer).column === this.#column)));
     byId("offer").scrollIntoView({ block: "nearest" });
   }
 

@@ -32,9 +32,10 @@ export function drawRule(rule) {
   write("ruled-text", rule ? describeRule(rule) : "");
 }
 
-function describeRule({ id, rows, conditions: [{ column }], label, isNew, suspended }) {
+function describeRule({ id, rows, conditions: [{ column }], label, isNew, suspended, agreed, contradicted }) {
   if (!isNew) return `This was rule ${id} already${suspended ? ", and it is suspended" : ""}. Only the answer is new.`;
-  return `Rule ${id} is saved: the ${rows.toLocaleString("en")} rows with this ${column} are ${label}, unless a person or a file says otherwise.`;
+  const doubt = contradicted > agreed ? ` Earlier answers gave ${contradicted} of them another class.` : "";
+  return `Rule ${id} is saved: the ${rows.toLocaleString("en")} rows with this ${column} are ${label}, unless a person or a file says otherwise.${doubt}`;
 }
 
 export function drawNews(news, trouble) {

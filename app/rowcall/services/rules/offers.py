@@ -1,5 +1,7 @@
 """The rules that one row suggests. It may be an audit's draw, so nothing here reads a label."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +24,7 @@ _EXAMPLES = 3
 _LONGEST_VALUE = 500
 _SAMPLE_RUNS = 8
 _RUN_ROWS = 500
+_PARTY = re.compile("payee|merchant|vendor|supplier|counterparty|beneficiary|sender", re.IGNORECASE)
 
 
 class Offer(BaseModel):
@@ -76,14 +79,15 @@ def _likely_conditions(access: Access, row: int) -> list[Condition]:
     return [Condition(column=c.name, equals=own[c.name]) for c in usable[:_MOST_COLUMNS]]
 
 
-def _promise(column: Column, sample: pa.ChunkedArray) -> tuple[bool, bool, bool, int]:
-    """A column of names has words, and many values that each come again. Its title may be any."""
+def _promise(column: Column, sample: pa.ChunkedArray) -> tuple[int, ...]:
+    """A column of names has words, and many values that each come again. Few titles say so."""
     counts = pc.value_counts(sample)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     with_letters = pc.sum(pc.match_substring_regex(repeated, r"\pL")).as_py() or 0
     is_worded = column.kind in (ColumnKind.CATEGORY, ColumnKind.TEXT)
     is_named = is_worded and 2 * with_letters >= len(repeated)
-    return len(counts) > 1, is_named, is_worded, len(repeated)
+    is_party = is_named and bool(_PARTY.search(column.name))
+    return len(counts) > 1, is_party, is_named, is_worded, len(repeated)
 
 
 def _sample(access: Access) -> pa.Table:

@@ -1,8 +1,8 @@
 """The list of rules, and a new one's preview."""
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Json
 
+from rowcall.domain.conditions import from_where
 from rowcall.domain.parsing import parse
 from rowcall.domain.rules import FEWEST_CONTRADICTIONS, NewRule, RuleDraft
 from rowcall.services.managing import projects
@@ -16,10 +16,6 @@ from rowcall.web.rendering import render
 router = APIRouter(prefix="/projects/{project_id}/rules")
 
 _MOST_COLUMNS = 30
-
-
-class _Address(BaseModel):
-    where: Json[object]
 
 
 @router.get("")
@@ -71,4 +67,4 @@ def resume_rule(visit: Visit, rule_id: PathId) -> Response:
 
 
 def _fields(where: str, label: str) -> dict[str, object]:
-    return {"conditions": parse(_Address, {"where": where}).where, "label": label or None}
+    return {"conditions": from_where(where), "label": label or None}
