@@ -132,7 +132,7 @@ def test_an_annotator_has_no_rules(visitor, api, new_user):
 
 def test_a_rule_from_its_preview_to_suspension_and_deletion(page, api):
     payee = '<b>A & "B"</b> +50% #1'
-    content = to_csv(["payee", "n"], [[payee if n % 2 else "Other", n] for n in range(40)])
+    content = to_csv(["payee", "n"], [[payee if n % 2 else "Other", n + 0.5] for n in range(40)])
     project = Project.create(api, content, classes=CLASSES, audit=False)
     where = [{"column": "payee", "equals": payee}, {"column": "n", "at_least": 20}]
     page.goto(f"{project.path}/rules/new?where={quote(json.dumps(where))}")
