@@ -14,12 +14,15 @@ from rowcall.web.api import (
     projects,
     review,
     rows,
+    rules,
 )
 from rowcall.web.dependencies import SignedIn
 from rowcall.web.errors import PROBLEM_JSON, Problem
 
 PREFIX = "/api/v1"
 
+# Routes are tried in order, so the ones that annotators wait for go first.
+_OFTEN = (labeling, projects, labels, rows)
 _PROBLEM = {"content": {PROBLEM_JSON: {"schema": Problem.model_json_schema()}}}
 _UNREADABLE = {
     "description": "The request could not be read. Broken HTTP or an address of over 64 kB is "
@@ -30,8 +33,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {400: _UNREADABLE, "4XX": _PROBLEM, "
 
 
 def install(app: FastAPI) -> None:
-    # Routes are tried in order, so the ones that annotators wait for go first.
-    for module in (labeling, projects, labels, rows, classes, members, review, llm, accounts):
+    for module in (*_OFTEN, classes, members, review, rules, llm, accounts):
         app.include_router(module.router, prefix=PREFIX, responses=_ERRORS)
     app.add_api_route(f"{PREFIX}/openapi.json", describe, include_in_schema=False)
 
