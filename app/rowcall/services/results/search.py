@@ -27,10 +27,10 @@ def index_of(batch: pa.RecordBatch) -> dict[str, Any]:
 
 def holding(session: Session, project: Project, text: str, rows: NDArray[np.int32]) -> Mask:
     """Which of these ascending rows have `text` in a cell."""
-    needle = _folded(pa.array([text]))[0].as_py()
+    needle = _folded(pa.array([text]))[0].as_py().encode()
     matches = np.zeros(project.row_count + 1, dtype=bool)
-    for first, last, words, lines in _chunks(session, project, needle, rows):
-        matches[first : last + 1] = rows_holding(needle.encode(), words, lines, last - first + 1)
+    for first, last, words, lines in _chunks(session, project, rows):
+        matches[first : last + 1] = rows_holding(needle, words, lines, last - first + 1)
     return matches[rows]
 
 
@@ -43,23 +43,19 @@ def _line_type(line_count: int) -> np.dtype[Any]:
     return np.min_scalar_type(line_count).newbyteorder("<")
 
 
-def _chunks(
-    session: Session, project: Project, needle: str, rows: NDArray[np.int32]
-) -> Iterator[Any]:
-    """Those that have any of the rows and may hold the text, with their words as UTF-8."""
+def _chunks(session: Session, project: Project, rows: NDArray[np.int32]) -> Iterator[Any]:
+    """Those that have any of the rows, with their words as UTF-8."""
     mine = SearchChunk.project_id == project.id
     places = select(SearchChunk.first_row).where(mine, SearchChunk.first_row <= project.row_count)
     firsts = np.sort(session.scalars(places).all())
     wanted = firsts[np.diff(np.searchsorted(rows, firsts), append=len(rows)) > 0].tolist()
-    query = select(SearchChunk.first_row, SearchChunk.last_row).where(mine)
-    if session.get_bind().dialect.name == "sqlite":  # Its own search is slower than Python's.
-        query = query.add_columns(cast(SearchChunk.words, LargeBinary), SearchChunk.lines)
-    else:
-        query = query.add_columns(func.convert_to(SearchChunk.words, "UTF8"), SearchChunk.lines)
-        query = query.where(func.strpos(SearchChunk.words, needle) > 0)
+    is_sqlite, text = session.get_bind().dialect.name == "sqlite", SearchChunk.words
+    words = cast(text, LargeBinary) if is_sqlite else func.convert_to(text, "UTF8")
+    # No test of the words here: PostgreSQL may run it on every chunk of the project, each time.
+    query = select(SearchChunk.first_row, SearchChunk.last_row, words, SearchChunk.lines)
     for start in range(0, len(wanted), _CHUNKS_A_READ):
         some = SearchChunk.first_row.in_(wanted[start : start + _CHUNKS_A_READ])
-        yield from session.connection().execute(query.where(some))
+        yield from session.connection().execute(query.where(mine, some))
 
 
 def rows_holding(needle: bytes, words: bytes, lines: bytes, rows: int) -> Mask:
