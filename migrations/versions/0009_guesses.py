@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("derived_rows", sa.Integer),
+        sa.Column("derived_keys", sa.JSON),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("conditions", sa.JSON, nullable=False),
         sa.Column("class_id", sa.Integer),

@@ -25,6 +25,8 @@ class GuessSource(Base):
     """Rises with each change of its guesses."""
     derived_rows: Mapped[int | None]
     """If its guesses follow from the cells: the rows that have been read so far."""
+    derived_keys: Mapped[list[str] | None]
+    """Of the suggestion column: the values that were classes when those rows were read."""
     created_at: Mapped[float] = mapped_column(default=time.time)
 
     # Of a rule.
