@@ -5,10 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
-from starlette.datastructures import UploadFile as ReceivedFile
 
 from rowcall.domain.columns import ReadOptions
-from rowcall.domain.errors import InvalidInput
 from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID, Storable
@@ -18,11 +16,10 @@ from rowcall.services.managing import imports, projects, undoing
 from rowcall.services.results import browsing
 from rowcall.services.stores.cells import Record
 from rowcall.web.api.body import Body
+from rowcall.web.api.json_or_file import READ_OPTIONS, described, file_in, is_file
 from rowcall.web.dependencies import PathId, Visit
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["Rows"])
-
-_READ_OPTIONS = "How to read the file, as a JSON object"
 
 
 class NewRows(Body):
@@ -35,39 +32,18 @@ class Ruling(Body):
 
 
 class _Repeat(BaseModel):
-    again: bool = False
+    again: bool = Field(False, description="Add the rows even if this file came before")
 
 
-# FastAPI describes one kind of body for a route, and this one takes two.
-_FILE_FORM = {
-    "type": "object",
-    "required": ["file"],
-    "properties": {
-        "file": {"type": "string", "format": "binary"},
-        "read": {"type": "string", "description": _READ_OPTIONS},
-        "again": {"type": "boolean", "description": "Add the rows even if this file came before"},
-    },
-}
-_ROWS_OR_FILE = {
-    "required": True,
-    "content": {
-        "application/json": {"schema": NewRows.model_json_schema()},
-        "multipart/form-data": {"schema": _FILE_FORM},
-    },
-}
-
-
-@router.post("/rows", status_code=202, openapi_extra={"requestBody": _ROWS_OR_FILE})
+@router.post("/rows", status_code=202, openapi_extra=described(NewRows, _Repeat))
 async def append_rows(request: Request, visit: Visit) -> projects.ProjectStatus:
     """Append in the background, or give a project without rows its file. See `last_import`."""
     appender = await run_in_threadpool(visit.appender)
-    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
+    if not is_file(request):
         body = await run_in_threadpool(parse, NewRows, await request.body())
         return await run_in_threadpool(appender.add_records, body.rows)
     async with request.form() as form:
-        file, read = form.get("file"), parse(ReadOptions, str(form.get("read", "{}")))
-        if not isinstance(file, ReceivedFile):
-            raise InvalidInput("Send the rows as a file in the field `file`, or as JSON.")
+        file, read = file_in(form, "rows")
         name, again = file.filename or "", parse(_Repeat, dict(form)).again
         return await run_in_threadpool(appender.add_file, name, file.file, read, again=again)
 
@@ -80,7 +56,7 @@ def import_labels(
     id_column: Annotated[
         Storable | None, Form(description="Default: the project's, or else `row`")
     ] = None,
-    read: Annotated[str, Form(description=_READ_OPTIONS)] = "{}",
+    read: Annotated[str, Form(description=READ_OPTIONS)] = "{}",
     again: Annotated[
         bool, Form(description="Replace labels even if this file came before")
     ] = False,
