@@ -50,7 +50,7 @@ function show(html) {
       // The last two can hold many thousands of options.
       beforeNodeMorphed: (node, fresh) =>
         !node.matches?.("[data-own]") && !(node.matches?.("#first-rows, li") && node.isEqualNode(fresh)),
-      beforeAttributeUpdated: (name, node) => !(node.id === "header-line" && name === "value"),
+      beforeAttributeUpdated: (name, node) => !["header-line.value", "suggesting.open"].includes(`${node.id}.${name}`),
     },
   });
 }

@@ -55,6 +55,8 @@ class ProjectSettings(BaseModel):
     label_column: Storable | None = None
     label_values: LabelValues = {}
     id_column: Storable | None = None
+    suggestion_column: Storable | None = Field(None, description="Holds another model's guesses")
+    suggestion_confidence_column: Storable | None = Field(None, description="From 0 to 1")
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = {}
     target_accuracy: Target | None = None

@@ -1,7 +1,7 @@
 """Puts a later file in the terms of a project's first one, which an older reader may have read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 import pyarrow as pa
@@ -17,17 +17,22 @@ from rowcall.tables.kinds import filled_cells
 _FORMULA = r'^="(.*)"$'
 _CHECKED_CELLS = 200
 
+Groups = Iterable[Collection[str | None]]
+
 
 def expecting(read: ReadOptions, names: Iterable[str | None]) -> ReadOptions:
     """Those of the names that a header spells out."""
     return read.expecting(name for name in names if name and not are_unnamed([name]))
 
 
-def with_names(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
-    """Under the names of the columns that its own stand for, as far as that can be told."""
+def with_names(table: pa.Table, columns: list[Column], may_lack: Groups) -> pa.Table:
+    """Under the names of the columns that its own stand for, as far as that can be told.
+
+    A file with no header lacks the first group of `may_lack` that explains its width.
+    """
     sent, names = table.column_names, {column.name for column in columns}
     if sent == unique_names([""] * len(sent))[0]:
-        return _by_place(table, columns, label_column)
+        return _by_place(table, columns, may_lack)
     unmet = {spelling: name for name in names.difference(sent) for spelling in _spellings(name)}
 
     def meant(name: str) -> str:
@@ -58,11 +63,11 @@ def _spellings(name: str) -> set[bytes]:
     return found
 
 
-def _by_place(table: pa.Table, columns: list[Column], label_column: str | None) -> pa.Table:
+def _by_place(table: pa.Table, columns: list[Column], may_lack: Groups) -> pa.Table:
     while table.num_columns > len(columns) and not len(filled_cells(table.columns[-1])):
         table = table.remove_column(table.num_columns - 1)  # Of a stray separator.
-    if table.num_columns == len(columns) - 1:
-        columns = [column for column in columns if column.name != label_column]
+    fewer = ([column for column in columns if column.name not in group] for group in may_lack)
+    columns = next((each for each in fewer if len(each) == table.num_columns), columns)
     if table.num_columns != len(columns):
         raise InvalidInput(
             f"Columns without a header are matched by their place, but the file has "

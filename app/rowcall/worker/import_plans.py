@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from rowcall.db.database import Database
 from rowcall.db.models import Import, Project
 from rowcall.domain.columns import Column
-from rowcall.domain.errors import InvalidInput, TooLarge, listed
+from rowcall.domain.errors import TooLarge, listed
 from rowcall.domain.limits import MAX_ROWS
-from rowcall.services.intake import fitting, row_ids
-from rowcall.services.intake.appends import LabelColumns
+from rowcall.services.intake import fitting, label_files, row_ids
+from rowcall.services.intake.label_files import LabelColumns
 from rowcall.services.intake.new_projects import require_columns, require_features
 from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import all_columns
-from rowcall.tables import matching
+from rowcall.services.stores.columns import Special, all_columns
+from rowcall.tables import confidences
 from rowcall.tables.kinds import profile_columns
 from rowcall.worker import equal_rows
 from rowcall.worker.equal_rows import EqualRows
@@ -57,11 +57,12 @@ def _own_column(name: str | None, table: pa.Table) -> ImportPlan:
 
 
 def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
-    special = list(filter(None, [project.label_column, project.id_column]))
+    special = Special.of(project).names
     require_columns(special, table.column_names)
     require_features(table.column_names, [*special, *choices.excluded_columns])
     if project.id_column is not None:
         row_ids.require_unique(table[project.id_column], project.id_column)
+    _check_confidences(project, table)
     columns = profile_columns(table, choices.column_kinds)
     for column in columns:
         column.included = column.name not in choices.excluded_columns
@@ -81,6 +82,7 @@ def _first(project: Project, choices: Import, table: pa.Table) -> ImportPlan:
 
 def _append(database: Database, project: Project, job: Import, table: pa.Table) -> ImportPlan:
     table = fitting.fit_to_project(database, project, table)
+    _check_confidences(project, table)
     rows, counts = np.zeros(len(table), dtype=np.int64), ImportCounts()
     is_new = np.ones(len(table), dtype=bool)
     if name := project.id_column:
@@ -94,7 +96,8 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
         counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
     elif not job.again:
-        compared = [each for each in all_columns(project) if each.name != project.label_column]
+        optional = Special.of(project).optional
+        compared = [each for each in all_columns(project) if each.name not in optional]
         stored_blocks = cells.scan(database, project, 1, project.row_count)
         equal = equal_rows.compare(table, stored_blocks, compared)
         counts.equal_rows = equal.count
@@ -105,6 +108,11 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
         raise TooLarge(f"A project holds at most {MAX_ROWS:,} rows. Start another for these.")
     rows[is_new] = project.row_count + 1 + np.arange(counts.added_rows)
     return ImportPlan(table, rows, project.label_column, counts)
+
+
+def _check_confidences(project: Project, table: pa.Table) -> None:
+    if name := project.suggestion_confidence_column:
+        confidences.require_most(table[name], name)
 
 
 def _repeat(
@@ -132,34 +140,7 @@ def _repeat(
 def _labels(
     database: Database, project: Project, names: LabelColumns, table: pa.Table
 ) -> ImportPlan:
-    require_columns([names.id_column, names.label_column], table.column_names)
-    ids = table[names.id_column]
-    row_ids.require_unique(ids, names.id_column)
-    own = None if names.by_row_number else row_ids.matched_column(project, names.id_column)
-    if own is None:
-        known = pa.array(np.arange(1, project.row_count + 1)).cast(pa.string())
-    else:
-        known = cells.read_whole_column(database, project, own)
-    if own is not None and own != project.id_column:
-        try:
-            row_ids.require_unique(known, own)
-        except InvalidInput as error:
-            takes_numbers = row_ids.matched_column(project, row_ids.ROW_NUMBERS) is None
-            raise InvalidInput(
-                f"The project's own column {listed([own])} cannot tell its rows apart. {error} "
-                + (
-                    'Name another, or give row numbers in a column named "row".'
-                    if takes_numbers
-                    else "Name another."
-                )
-            ) from error
-    rows = row_ids.positions_in(matching.with_formulas(ids, known), known) + 1
-    if len(unknown := np.flatnonzero(rows == 0)):
-        what = "id" if own else "row number"
-        raise InvalidInput(
-            f"The project has no row with the {what} {listed(ids.take(unknown).to_pylist(), 5)}, "
-            f"first used in data row {unknown[0] + 1}. No label was imported."
-        )
+    rows, own = label_files.match_rows(database, project, names, table)
     meaning = f"matched with the project's column {listed([own])}" if own else "read as row numbers"
     note = f"The file's column {listed([names.id_column])} was {meaning}."
     return ImportPlan(table, rows, names.label_column, ImportCounts(), notes=[note])
@@ -167,6 +148,6 @@ def _labels(
 
 def _differs(sent: pa.Table, stored: pa.Table, project: Project) -> NDArray[np.bool_]:
     differs = np.zeros(len(sent), dtype=bool)
-    for name in set(sent.column_names) - {project.label_column, project.id_column}:
+    for name in set(sent.column_names) - set(Special.of(project)):
         differs |= np.asarray(pc.not_equal(sent[name], stored[name]), dtype=bool)
     return differs

@@ -18,11 +18,21 @@ from rowcall.domain.nouns import Lane, State
 from rowcall.domain.project_settings import MAX_LABEL_VALUES
 from rowcall.services import progress
 from rowcall.services.access import lock_project
-from rowcall.services.intake import fitting, label_column, uploads
+from rowcall.services.intake import fitting, label_column, suggestion_column, uploads
 from rowcall.services.managing.imports import NOT_IMPORTED
 from rowcall.services.results import search
-from rowcall.services.stores import cells, imported_labels, jobs, predictions
+from rowcall.services.stores import (
+    cells,
+    derived,
+    guesses,
+    imported_labels,
+    jobs,
+    predictions,
+    suggestion_sources,
+)
 from rowcall.services.stores.classes import Classes, append_classes
+from rowcall.services.stores.columns import Special
+from rowcall.services.stores.guesses import Guesses
 from rowcall.services.stores.imported_labels import Pairs
 from rowcall.services.stores.jobs import JobStatus
 from rowcall.tables.loading import load_table
@@ -122,7 +132,7 @@ class _Importer:
             self._store_cells(plan)
         if labels:
             self._stage_labels(labels.news)
-        self._commit(plan, labels, self._stage_withdrawals(plan))
+        self._commit(plan, labels, self._stage_withdrawals(plan), self._suggestions(plan))
 
     def _read(self) -> pa.Table:
         def tell(share: float) -> None:
@@ -146,14 +156,18 @@ class _Importer:
         if self.record.column_change:
             return
         name, may_add, new = plan.label_column, plan.adds_classes, []
+        if may_add and not name:
+            name = self.project.suggestion_column
         unmet: set[int] = set()
         with self.database.read() as session:
             known = Classes(session, self.project.id).ids
             if name and may_add:
                 unmet = first_classes.unmet(session, self.record, plan.table[name], known)
         known = known.without(unmet)
-        if name:
+        if name and plan.label_column:
             new = label_column.new_classes(plan.table[name], name, known, may_add=may_add)
+        elif name:
+            new = suggestion_column.new_classes(plan.table[name], name, known)
         label_column.require_two_classes(len(set(known.values())) + len(new))
         if new or unmet:
             with self._write() as (session, _, _):
@@ -181,6 +195,23 @@ class _Importer:
         counts.replaced_rows = changes.replaced_rows[:NAMED_ROWS].tolist()
         counts.outdated_labels = changes.outdated
         return changes
+
+    def _suggestions(self, plan: ImportPlan) -> Guesses | None:
+        """For rows that were there already. Those of new rows are read from their stored cells."""
+        if self.record.labels_only or not (name := self.project.suggestion_column):
+            return None
+        with self.database.read() as session:
+            classes = Classes(session, self.project.id)
+        self.notes += suggestion_column.notes(plan.table[name], classes.ids)
+        is_known = (plan.rows > 0) & (plan.rows < self.first_row)
+        if not is_known.any():
+            return None
+        table = plan.table.select(Special.of(self.project).suggesting).filter(is_known)
+        found = derived.suggested(self.project, classes, table, plan.rows[is_known])
+        if not len(found := found[found["class_id"] > 0]):
+            return None
+        self.notes.append(f"Suggestions taken for rows that were there already: {len(found):,}.")
+        return found
 
     def _stage_withdrawals(self, plan: ImportPlan) -> list[int]:
         """Of a former label column's labels. Returns their rows."""
@@ -221,7 +252,13 @@ class _Importer:
                 if new:
                     imported_labels.publish(session, record, new[0], new[-1])
 
-    def _commit(self, plan: ImportPlan, labels: LabelChanges | None, withdrawn: list[int]) -> None:
+    def _commit(
+        self,
+        plan: ImportPlan,
+        labels: LabelChanges | None,
+        withdrawn: list[int],
+        suggested: Guesses | None,
+    ) -> None:
         counts = plan.counts
         with self._write() as (session, project, record):
             imported_labels.publish(session, record, 1, project.row_count)
@@ -245,6 +282,9 @@ class _Importer:
                 progress.void_audit(session, project, cause, labels.relabeled_rows)
             if withdrawn:
                 progress.recount(session, project, "The label column was changed.", withdrawn)
+            if suggested is not None and (source := suggestion_sources.of_column(session, project)):
+                guesses.write(session, source, suggested)
+                progress.mark_changed(session, project)
             if counts.added_rows:
                 progress.mark_appended(session, project)
             self._finish(session)

@@ -4,8 +4,6 @@ import io
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from pydantic import BaseModel
-
 from rowcall.db.database import Database
 from rowcall.db.models import Import
 from rowcall.domain.columns import ReadOptions
@@ -19,25 +17,14 @@ from rowcall.services.intake import (
     label_files,
     mending,
     previews,
-    row_ids,
     uploads,
 )
-from rowcall.services.intake.new_projects import require_columns
+from rowcall.services.intake.label_files import LabelColumns
 from rowcall.services.managing import imports, projects
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import cells
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import column_named
 from rowcall.tables.writer import ExportFormat, write_table
-
-
-class LabelColumns(BaseModel):
-    label_column: str
-    id_column: str
-    again: bool = False
-    """Even if the same labels were imported before."""
-    by_row_number: bool = False
-    """No column was named and the project has no ids, so none of its own columns is meant."""
 
 
 class Appender:
@@ -99,15 +86,9 @@ class Appender:
     ) -> projects.ProjectStatus:
         """`row_ids.matched_column` says what the file's ids stand for."""
         cells.check_rows(self._project, [])
-        head, default = previews.look(file, read).head, self._project.id_column
-        names = LabelColumns(
-            label_column=column_named(labels, head.column_names),
-            id_column=column_named(ids or default or row_ids.ROW_NUMBERS, head.column_names),
-            again=again,
-            by_row_number=not (ids or default),
-        )
-        labels = names.label_column
-        require_columns([names.id_column, labels], head.column_names)
+        head = previews.look(file, read).head
+        names = LabelColumns.among(head.column_names, labels, ids or self._project.id_column)
+        names.again, labels = again, names.label_column
         label_column.new_classes(head[labels], labels, self._classes.ids, may_add=False)
         record = Import(labels_only=names.model_dump())
         return self._stage(filename, file, read, record, head.column_names)

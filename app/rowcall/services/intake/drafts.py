@@ -1,12 +1,13 @@
 """A project before its start: what the owner chose, and what the file suggests for the rest."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from rowcall.domain.classes import MAX_CLASSES, class_key
 from rowcall.domain.errors import InvalidInput, listed
-from rowcall.services.intake import label_column
+from rowcall.services.intake import label_column, suggestion_column
 from rowcall.services.intake.previews import Preview
 from rowcall.services.stores.classes import ClassIds
 from rowcall.tables import roles
@@ -28,6 +29,8 @@ class Choices:
     id_column: str | None
     label_values: Mapping[str, str | None]
     excluded_columns: Collection[str]
+    suggestion_column: str = ""
+    confidence_column: str = ""
 
 
 class Draft:
@@ -42,6 +45,10 @@ class Draft:
         choosable = ("", *seen.head.column_names)
         self.label_column = chosen.label_column if chosen.label_column in choosable else None
         self.id_column = chosen.id_column if chosen.id_column in choosable else None
+        self.suggestion_column, self.confidence_column = (
+            name if name in choosable else ""
+            for name in (chosen.suggestion_column, chosen.confidence_column)
+        )
         self.is_label_guessed = self.label_column is None
         self.is_id_guessed = self.id_column is None
         self.id_note: str | None = None
@@ -93,15 +100,31 @@ class Draft:
         if fault := self.label_fault() or self.id_fault():
             raise InvalidInput(fault)
         may_grow = self.label_column and not (self.typed or self.seen.is_whole_file)
-        if len(self.classes) < 2 and not may_grow:
+        if len(self.classes) < 2 and not (may_grow or self._are_classes_suggested):
             raise InvalidInput(
                 "Type at least two classes, one on each line, or choose a column that holds them."
             )
 
+    def suggested_classes(self) -> list[str]:
+        """Those that the suggestions will bring. Start tells what is wrong with the column."""
+        name = self.suggestion_column
+        if self._are_classes_suggested and self.seen.values(name) is not None:
+            with suppress(InvalidInput):
+                return suggestion_column.new_classes(self.seen.head[name], name, ClassIds({}, {}))
+        return []
+
+    @property
+    def _are_classes_suggested(self) -> bool:
+        return bool(self.suggestion_column) and not (self.typed or self.label_column)
+
+    @property
+    def _taken(self) -> set[str | None]:
+        return {self.label_column, self.id_column, self.suggestion_column, self.confidence_column}
+
     def rivals(self) -> list[str]:
         """Columns that may hold the labels, and that the model would learn from."""
         least = Likeness.OTHER_LABELS if self.label_column else Likeness.NAME_ONLY
-        unused = {self.label_column, self.id_column, *self._chosen.excluded_columns}
+        unused = {*self._taken, *self._chosen.excluded_columns}
         return [
             name for name, like in self._likeness.items() if like >= least and name not in unused
         ]
@@ -143,7 +166,7 @@ class Draft:
 
     def _can_spare(self, name: str) -> bool:
         """It has no other role, and leaves a column to learn from."""
-        taken = {self.label_column, self.id_column}
+        taken = self._taken
         left = set(self.seen.head.column_names) - {name, *taken, *self._chosen.excluded_columns}
         return name not in taken and bool(left)
 

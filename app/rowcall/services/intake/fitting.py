@@ -8,7 +8,7 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.services.intake.new_projects import require_columns
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import all_columns, features
+from rowcall.services.stores.columns import Special, all_columns, features
 from rowcall.tables import matching
 from rowcall.tables.formats.base import are_unnamed
 from rowcall.tables.hints import spelling_conflict
@@ -17,21 +17,24 @@ _SAMPLE_ROWS = 200
 
 
 def needed_columns(project: Project) -> list[str]:
-    return [name for name in project.column_names if name != project.label_column]
+    optional = Special.of(project).optional
+    return [name for name in project.column_names if name not in optional]
 
 
 def for_rows(read: ReadOptions, project: Project) -> ReadOptions:
     """The project's names settle a doubt about the file's header, or that it has none."""
     if not project.row_count:
-        return matching.expecting(read, [project.label_column, project.id_column])
+        return matching.expecting(read, Special.of(project))
     if are_unnamed(project.column_names):
         return read.expecting(project.column_names)
     return matching.expecting(read, needed_columns(project))
 
 
 def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.Table:
-    """The project's columns in its order. The file may lack only the label column."""
-    table = matching.with_names(table, all_columns(project), project.label_column)
+    """The project's columns in its order. The file may lack only labels and suggestions."""
+    special = Special.of(project)
+    may_lack = ([special.label_column], special.suggesting, special.optional)
+    table = matching.with_names(table, all_columns(project), may_lack)
     if not set(table.column_names) & set(project.column_names):
         raise InvalidInput(
             f"The file has no column {listed(needed_columns(project))}. Its columns are "
@@ -47,8 +50,8 @@ def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.
         stored = cells.read_range(session, project, 1, min(project.row_count, _SAMPLE_ROWS))
     names = table.column_names
     table = pa.table([matching.with_formulas(table[name], stored[name]) for name in names], names)
-    if project.label_column not in (None, *table.column_names):
-        table = table.append_column(project.label_column, pa.repeat("", len(table)))
+    for name in set(special.optional).difference(names):
+        table = table.append_column(name, pa.repeat("", len(table)))
     if conflict := spelling_conflict(table, features(project)):
         raise InvalidInput(conflict)
     return table.select(project.column_names)

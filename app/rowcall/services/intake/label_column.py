@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rowcall.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
 from rowcall.domain.errors import InvalidInput, listed
+from rowcall.services.stores import imported_labels
 from rowcall.services.stores.classes import ClassIds
 from rowcall.tables.roles import Value, count_values
 
@@ -79,6 +80,20 @@ def notes_on_blanks(column: pa.ChunkedArray, known: Collection[str]) -> list[str
         "If that is a class, add it and import the labels again."
     )
     return [note] if blanks else []
+
+
+def require_a_class(
+    column: pa.ChunkedArray, name: str, classes: list[str], known: ClassIds
+) -> None:
+    """Unless the column is blank."""
+    if not imported_labels.class_ids(column, known).any() and (
+        strays := imported_labels.strays(column, known)
+    ):
+        raise InvalidInput(
+            f"The column {listed([name])} holds {listed(strays)}, and none of that is a class. "
+            f"The classes are {listed(classes)}. "
+            "Add or rename classes first, or choose another column."
+        )
 
 
 def require_two_classes(count: int) -> None:

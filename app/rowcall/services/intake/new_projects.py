@@ -13,12 +13,13 @@ from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane, Role
 from rowcall.domain.project_settings import ProjectSettings
 from rowcall.services.access import require_admin
-from rowcall.services.intake import label_column, previews, row_ids, uploads
+from rowcall.services.intake import label_column, previews, row_ids, suggestion_column, uploads
 from rowcall.services.intake.previews import Preview
 from rowcall.services.people.credentials import Caller
-from rowcall.services.stores import jobs
+from rowcall.services.stores import jobs, suggestion_sources
 from rowcall.services.stores.classes import ClassIds, append_classes
-from rowcall.tables import matching
+from rowcall.services.stores.columns import Special
+from rowcall.tables import confidences, matching
 
 
 def create_from_file(
@@ -53,16 +54,16 @@ def create_from_upload(
 
 def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project, dict[str, str]]:
     """Check the settings against the file. The classes come with their descriptions."""
-    read = matching.expecting(settings.read, [settings.label_column, settings.id_column])
+    special = Special.of(settings)
+    read = matching.expecting(settings.read, special)
     settings, seen = settings.model_copy(update={"read": read}), previews.look(file, read)
     parse_method_settings(settings.method, settings.method_settings)
-    special = [each for each in (settings.label_column, settings.id_column) if each is not None]
-    require_columns(
-        [*special, *settings.column_kinds, *settings.excluded_columns], seen.head.column_names
-    )
-    if len(set(special)) < len(special):
-        raise InvalidInput("`label_column` and `id_column` must be different columns.")
-    require_features(seen.head.column_names, [*special, *settings.excluded_columns])
+    present = seen.head.column_names
+    require_columns([*special.names, *settings.column_kinds, *settings.excluded_columns], present)
+    special.require_distinct()
+    require_features(present, [*special.names, *settings.excluded_columns])
+    if sureness := special.suggestion_confidence_column:
+        confidences.require_most(seen.head[sureness], sureness)
     if settings.id_column is not None:
         row_ids.require_unique(seen.head[settings.id_column], settings.id_column)
     project = Project(
@@ -88,6 +89,7 @@ def store(
         session.flush()
         for added in append_classes(session, project.id, classes):
             added.description = classes[added.name]
+        suggestion_sources.follow_column(session, project)
         if upload.user_id is not None:
             session.add(Membership(project_id=project.id, user_id=upload.user_id, role=Role.OWNER))
         session.add(
@@ -116,7 +118,8 @@ def require_columns(wanted: Iterable[str], present: list[str]) -> None:
 def require_features(present: list[str], unused: Iterable[str]) -> None:
     if set(present) <= set(unused):
         raise InvalidInput(
-            "The file has no column to learn from, besides the label, the id and those left out."
+            "The file has no column to learn from, besides the label, the id, suggestions "
+            "and those left out."
         )
 
 
@@ -139,15 +142,18 @@ def _described_classes(settings: ProjectSettings, seen: Preview, file: BinaryIO)
 def _starting_classes(settings: ProjectSettings, seen: Preview) -> list[str]:
     named = {class_key(name): name for name in settings.label_values.values() if name}
     classes = list(settings.classes or named.values())
-    if settings.label_column is not None:
-        found = label_column.new_classes(
-            seen.head[settings.label_column],
-            settings.label_column,
-            ClassIds.planned(classes, settings.label_values),
-            may_add=settings.classes is None,
-        )
-        # Whether a dash is a class depends on the others, so then it is left to the import.
-        classes += found if seen.is_whole_file else filterfalse(label_column.is_filler, found)
-    if settings.label_column is None or seen.is_whole_file:
+    known, found = ClassIds.planned(classes, settings.label_values), []
+    labels, guessed = settings.label_column, settings.suggestion_column
+    if labels is not None:
+        may_add = settings.classes is None
+        found = label_column.new_classes(seen.head[labels], labels, known, may_add=may_add)
+    elif guessed is not None and settings.classes is None:
+        found = suggestion_column.new_classes(seen.head[guessed], guessed, known)
+    # Whether a dash is a class depends on the others, so then it is left to the import.
+    classes += found if seen.is_whole_file else filterfalse(label_column.is_filler, found)
+    if seen.is_whole_file or (labels is None and guessed is None):
         label_column.require_two_classes(len(classes))
+    if guessed is not None and seen.is_whole_file:
+        known = ClassIds.planned(classes, settings.label_values)
+        label_column.require_a_class(seen.head[guessed], guessed, classes, known)
     return classes if settings.classes else label_column.in_natural_order(classes)

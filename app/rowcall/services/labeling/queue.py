@@ -19,6 +19,7 @@ from rowcall.services.labeling import handouts
 from rowcall.services.managing import imports
 from rowcall.services.stores import cells, jobs, predictions, standings
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import Special
 
 MIN_QUEUE = 20
 ROWS_PER_ANNOTATOR = 10
@@ -83,9 +84,7 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     rows = _claim(access, count, seconds)
     if len(rows) < count:
         _ask_for_more(access, starved=not rows)
-    found = cells.read_rows(access.session, project, rows)
-    if project.label_column is not None:  # A recheck of an imported label must be blind.
-        found = {row: each | {project.label_column: ""} for row, each in found.items()}
+    found = blind_cells(access, rows)
     guesses = _guesses(access, rows) if project.show_guess else {}
     queued = [
         QueuedRow(
@@ -98,6 +97,20 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
     ]
     reason = None if rows else _why_empty(access)
     return Leased(rows=queued, reason=reason, as_of=project.generation)
+
+
+def blind_cells(access: Access, rows: list[int]) -> dict[int, dict[str, str]]:
+    """For someone who labels them: with a blank for the file's label, and without suggestions."""
+    project = access.project
+    hidden = Special.of(project).suggesting
+    return {
+        row: {
+            name: "" if name == project.label_column else text
+            for name, text in own.items()
+            if name not in hidden
+        }
+        for row, own in cells.read_rows(access.session, project, rows).items()
+    }
 
 
 def renew(access: Access, seconds: float) -> None:

@@ -20,7 +20,7 @@ from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns, features
 from rowcall.tables.kinds import profile_columns
 
-_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "second_look", "reask"}
+_SEEN_BY_THE_WORKER = {"target_accuracy", "audit", "second_look", "reask", "label_values"}
 _PROFILED_CELLS = 200_000
 
 

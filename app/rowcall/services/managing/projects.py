@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from rowcall.db.models import Round
 from rowcall.domain.audit import Outlook
-from rowcall.domain.columns import ReadOptions
+from rowcall.domain.columns import Column, ReadOptions
 from rowcall.domain.nouns import Lane, Role, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
@@ -18,6 +18,7 @@ from rowcall.services.managing.audits import IssuedCertificate
 from rowcall.services.managing.imports import ImportStatus
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import Special, all_columns
 
 
 class ProjectStatus(BaseModel):
@@ -44,6 +45,8 @@ class ProjectStatus(BaseModel):
     label_column: str | None
     label_values: dict[str, str | None]
     id_column: str | None
+    suggestion_column: str | None = Field(description="Null for an annotator")
+    suggestion_confidence_column: str | None
     method: str
     method_settings: dict[str, Any]
     target_accuracy: float | None
@@ -67,6 +70,7 @@ def status(access: Access) -> ProjectStatus:
     label_values = project.label_values
     if not access.may(Right.PULL):  # These quote cells, and an annotator sees only the rows given.
         last_import.detail, last_import.counts.changed_ids, label_values = "", [], {}
+    hidden = _hidden_columns(access)
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
     derived = {
         "rows": project.row_count,
@@ -85,13 +89,24 @@ def status(access: Access) -> ProjectStatus:
         "last_import": last_import,
         "as_of": project.generation,
         "role": access.membership.role,
-        "columns": project.column_names,
+        "columns": [name for name in project.column_names if name not in hidden],
         "label_values": label_values,
     }
+    if hidden:
+        derived |= {"suggestion_column": None, "suggestion_confidence_column": None}
     stored = {
         name: getattr(project, name) for name in ProjectStatus.model_fields if name not in derived
     }
     return ProjectStatus.model_validate(stored | derived)
+
+
+def columns(access: Access) -> list[Column]:
+    hidden = _hidden_columns(access)
+    return [each for each in all_columns(access.project) if each.name not in hidden]
+
+
+def _hidden_columns(access: Access) -> list[str]:
+    return [] if access.may(Right.PULL) else Special.of(access.project).suggesting
 
 
 def retry(access: Access, read: ReadOptions | None = None) -> None:

@@ -1,10 +1,9 @@
-"""Choosing the label column and the id column of a project that exists."""
+"""Choosing the label, id and suggestion columns of a project that exists."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from rowcall.db.database import Database
@@ -14,12 +13,13 @@ from rowcall.domain.nouns import Lane
 from rowcall.domain.texts import Storable
 from rowcall.services import progress
 from rowcall.services.access import Access, Right, open_project
-from rowcall.services.intake import row_ids, uploads
+from rowcall.services.intake import label_column, row_ids, uploads
 from rowcall.services.managing import imports
 from rowcall.services.people.credentials import Caller
-from rowcall.services.stores import audits, cells, imported_labels, jobs, removals
+from rowcall.services.stores import audits, cells, jobs, removals, suggestion_sources
 from rowcall.services.stores.classes import Classes, ClassIds
-from rowcall.services.stores.columns import all_columns, column_named, features
+from rowcall.services.stores.columns import Special, all_columns, column_named, features
+from rowcall.tables import confidences
 
 
 class SpecialColumns(BaseModel):
@@ -27,14 +27,17 @@ class SpecialColumns(BaseModel):
 
     label_column: Storable | None = Field(None, description="Its cells become file labels")
     id_column: Storable | None = Field(None, description="It must be filled and unique")
+    suggestion_column: Storable | None = Field(
+        None, description="If it is the label column, the file's labels become suggestions"
+    )
+    suggestion_confidence_column: Storable | None = Field(None, description="From 0 to 1")
 
 
 @dataclass(frozen=True)
 class CheckedChoice:
     project: Project
     """As it was when its cells were checked."""
-    label_column: str | None
-    id_column: str | None
+    columns: Special
 
 
 def check(
@@ -44,26 +47,29 @@ def check(
     wanted: SpecialColumns,
     label_values: Mapping[str, str | None],
 ) -> CheckedChoice | None:
-    """None if nothing would change. It reads whole columns, so it comes before the transaction."""
+    """None if nothing would change. It reads whole columns, so it comes before the transaction.
+
+    `label_values` are those that come with the same request.
+    """
     with database.read() as session:
         access = open_project(session, caller, project_id)
         access.require(Right.MANAGE)
         project, classes = access.project, Classes(session, project_id)
-        names = {"label_column": project.label_column, "id_column": project.id_column}
-        for role, name in wanted.model_dump(include=set(names), exclude_unset=True).items():
-            is_cleared = not name or name == names[role]
-            names[role] = (name or None) if is_cleared else _own_column(project, name)
-        labels, ids = names.values()
-        if (labels, ids) == (project.label_column, project.id_column):
+        old, new = Special.of(project), _resolved(project, wanted)
+        if new == old:
             return None
-        require_apart(project, labels, ids)
-    if project.row_count and ids is not None and ids != project.id_column:
-        row_ids.require_unique(cells.read_whole_column(database, project, ids), ids)
-    if project.row_count and labels is not None and labels != project.label_column:
-        _require_a_class(
-            labels, cells.read_whole_column(database, project, labels), classes, label_values
-        )
-    return CheckedChoice(project, labels, ids)
+        require_apart(project, new)
+    names, known = [each.name for each in classes.active], ClassIds(classes.ids, label_values)
+    for role, name in new._asdict().items():
+        if project.row_count and name is not None and name != getattr(old, role):
+            column = cells.read_whole_column(database, project, name)
+            if role == "id_column":
+                row_ids.require_unique(column, name)
+            elif role == "suggestion_confidence_column":
+                confidences.require_most(column, name)
+            else:
+                label_column.require_a_class(column, name, names, known)
+    return CheckedChoice(project, new)
 
 
 def choose(access: Access, choice: CheckedChoice) -> None:
@@ -74,26 +80,41 @@ def choose(access: Access, choice: CheckedChoice) -> None:
     is_reading = any(each.column_change is None for each in imports.pending(access))
     if is_reading or _table_of(project) != _table_of(before) or removals.any_since(session, before):
         raise Conflict("An import is changing the table. Choose the columns once it is done.")
-    old, new = project.label_column, choice.label_column
-    _assign(access, new, choice.id_column)
-    is_left_out = old is not None and old != new and _leave_out(access, old)
-    if project.row_count and new != old:
-        title = f"Label column: {new}" if new else "No label column"
+    old, new = Special.of(project), choice.columns
+    left_out = _assign(access, new, leave_out=old.optional)
+    if project.row_count and new.label_column != old.label_column:
+        title = f"Label column: {new.label_column}" if new.label_column else "No label column"
+        if not new.label_column and new.suggestion_column == old.label_column:
+            title = "The file's labels as suggestions"
         session.add(
             Import(
                 project_id=project.id,
                 filename=uploads.tidy_name(title),
                 read_options={},
                 labels_only={"again": True},
-                column_change={"old": old, "new": new, "is_left_out": is_left_out},
+                column_change={
+                    "old": old.label_column,
+                    "new": new.label_column,
+                    "is_left_out": old.label_column in left_out,
+                    "old_suggestions": old[2:],
+                    "new_suggestion_column": new.suggestion_column,
+                },
             )
         )
         jobs.request(session, project.id, Lane.IMPORT)
 
 
+def before_change(project: Project, change: dict[str, Any]) -> Special:
+    """The columns once this `column_change` is undone. Suggestions chosen since then stay."""
+    today = Special.of(project)
+    old = change.get("old_suggestions", today[2:])
+    is_its_doing = old[0] != today.suggestion_column == change.get("new_suggestion_column")
+    return Special(change["old"], today.id_column, *(old if is_its_doing else today[2:]))
+
+
 def take_back(access: Access, change: dict[str, Any]) -> None:
     """The `column_change` of an import that is undone."""
-    _assign(access, change["old"], access.project.id_column)
+    _assign(access, before_change(access.project, change))
     if change["is_left_out"]:
         _include(access.project, change["old"], included=True)
     blanked = {(value, None) for value in change.get("blanked", [])}
@@ -102,9 +123,9 @@ def take_back(access: Access, change: dict[str, Any]) -> None:
 
 
 def _leave_out(access: Access, name: str) -> bool:
-    """A former label column would give its labels away to the model. Returns whether it was."""
+    """Former labels or suggestions would pass for ordinary cells. Returns whether it was."""
     project, first = access.project, imports.first(access.session, access.project.id)
-    unused = {project.label_column, project.id_column, *first.excluded_columns}
+    unused = {*Special.of(project), *first.excluded_columns}
     planned = [each for each in project.column_names if each not in unused]
     used = [each.name for each in features(project)] if project.row_count else planned
     if name not in used or len(used) == 1:
@@ -122,25 +143,51 @@ def _include(project: Project, name: str, *, included: bool) -> None:
     ]
 
 
-def _assign(access: Access, labels: str | None, ids: str | None) -> None:
+def _assign(access: Access, new: Special, leave_out: Iterable[str] = ()) -> list[str]:
+    """Returns those of `leave_out` that the model would otherwise have begun to learn from."""
     session, project = access.session, access.project
-    require_apart(project, labels, ids)
-    learned_from, old_ids = features(project), project.id_column
-    project.label_column, project.id_column = labels, ids
+    require_apart(project, new)
+    learned_from, old = features(project), Special.of(project)
+    for role, name in new._asdict().items():
+        setattr(project, role, name)
+    left_out = [name for name in leave_out if _leave_out(access, name)]
+    if new.suggesting != old.suggesting:
+        suggestion_sources.follow_column(session, project)
+        progress.mark_changed(session, project)
     if features(project) != learned_from:
         audits.drop_unfinished(session, project)
         progress.mark_changed(session, project)
-    if ids != old_ids:  # Pulled labels carry the id.
+    if new.id_column != old.id_column:  # Pulled labels carry the id.
         progress.mark_relabeled(session, project)
+    return left_out
 
 
-def require_apart(project: Project, labels: str | None, ids: str | None) -> None:
+def require_apart(project: Project, special: Special) -> None:
     """From each other, and from the columns that the model needs."""
-    if labels is not None and labels == ids:
-        raise InvalidInput("The label column and the id column must be different columns.")
+    special.require_distinct()
     included = {each.name for each in all_columns(project) if each.included}
-    if project.row_count and included <= {labels, ids}:
+    if project.row_count and included <= set(special):
         raise InvalidInput("The model needs at least one column to learn from.")
+
+
+def _resolved(project: Project, wanted: SpecialColumns) -> Special:
+    old = Special.of(project)
+    given = wanted.model_dump(include=set(Special._fields), exclude_unset=True)
+    for role, name in given.items():
+        is_known = not name or name == getattr(old, role)
+        given[role] = (name or None) if is_known else _own_column(project, name)
+    new = old._replace(**given)
+    if "label_column" not in given and new.suggestion_column == old.label_column:
+        new = new._replace(label_column=None)
+    is_other = new.suggestion_column != old.suggestion_column
+    is_left = "suggestion_confidence_column" not in given or new.suggestion_column is None
+    if (
+        is_other
+        and is_left
+        and new.suggestion_confidence_column == old.suggestion_confidence_column
+    ):
+        new = new._replace(suggestion_confidence_column=None)  # They were the former column's.
+    return new
 
 
 def _own_column(project: Project, name: str) -> str:
@@ -152,19 +199,5 @@ def _own_column(project: Project, name: str) -> str:
     return found
 
 
-def _require_a_class(
-    name: str, column: pa.ChunkedArray, classes: Classes, label_values: Mapping[str, str | None]
-) -> None:
-    """`label_values` are those that come with the same request."""
-    if imported_labels.class_ids(column, ClassIds(classes.ids, label_values)).any():
-        return
-    if strays := imported_labels.strays(column, classes.ids):
-        raise InvalidInput(
-            f"The column {listed([name])} holds {listed(strays)}, and none of that is a class. "
-            f"The classes are {listed(each.name for each in classes.active)}. "
-            "Add or rename classes first, or choose another column."
-        )
-
-
 def _table_of(project: Project) -> object:
-    return project.row_count, project.column_names, project.label_column, project.id_column
+    return project.row_count, project.column_names, Special.of(project)

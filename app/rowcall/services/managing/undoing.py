@@ -116,7 +116,8 @@ def _refusal(access: Access, record: Import) -> str | None:
         return "It cannot be undone, since release 0.1.0 did not note which labels it brought."
     if record.column_change:
         try:
-            special_columns.require_apart(project, record.column_change["old"], project.id_column)
+            restored = special_columns.before_change(project, record.column_change)
+            special_columns.require_apart(project, restored)
         except InvalidInput as error:
             return f"It cannot be undone with today's columns. {error}"
     return None

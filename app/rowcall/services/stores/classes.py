@@ -61,7 +61,7 @@ class ClassIds(dict[str, int]):
     @classmethod
     def planned(cls, names: Iterable[str], label_values: Mapping[str, str | None]) -> "ClassIds":
         """For classes that are not stored yet."""
-        return cls({class_key(name): at for at, name in enumerate(names)}, label_values)
+        return cls({class_key(name): at for at, name in enumerate(names, 1)}, label_values)
 
 
 class Classes:

@@ -13,7 +13,6 @@ from rowcall.services.intake import new_projects
 from rowcall.services.managing import audits, overview, project_changes, projects
 from rowcall.services.managing.projects import ProjectStatus
 from rowcall.services.results import maps
-from rowcall.services.stores.columns import all_columns
 from rowcall.web.api.body import Body
 from rowcall.web.dependencies import Db, SignedIn, Visit
 
@@ -77,7 +76,7 @@ def delete_project(
 @router.get("/{project_id}/columns")
 def list_columns(visit: Visit) -> list[Column]:
     with visit.read() as access:
-        return all_columns(access.project)
+        return projects.columns(access)
 
 
 @router.post("/{project_id}/audit", status_code=202)

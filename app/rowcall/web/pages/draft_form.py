@@ -18,11 +18,12 @@ from rowcall.domain.parsing import parse
 from rowcall.domain.project_settings import ProjectSettings
 from rowcall.domain.texts import Name
 from rowcall.services.intake.drafts import Choices, Draft
+from rowcall.services.stores.columns import Special
 from rowcall.web.pages.project_form import ProjectForm
 
 # Classes have a box of their own, so that a colon in a name there is never taken for this one.
 _DESCRIBED = re.compile(r'(?:"(?P<quoted>.+?)"|(?P<bare>.+?)):(?:\s+|$)(?P<text>.*)')
-_OF_THE_FILE = ("label_column", "id_column", "use.", "kind.", "meaning.")
+_OF_THE_FILE = (*Special._fields, "use.", "kind.", "meaning.")
 _BLANK, _CLASS = "blank", "class:"
 
 
@@ -88,6 +89,8 @@ class DraftForm(ProjectForm):
                 for key, meaning in form.group("meaning.").items()
             },
             excluded_columns=[name for name, use in self.group("use.").items() if use == "no"],
+            suggestion_column=form.get("suggestion_column"),
+            confidence_column=form.get("suggestion_confidence_column"),
         )
 
     def settings(self, draft: Draft) -> ProjectSettings:
@@ -99,6 +102,8 @@ class DraftForm(ProjectForm):
             "label_column": draft.label_column or None,
             "label_values": draft.label_values,
             "id_column": draft.id_column or None,
+            "suggestion_column": draft.suggestion_column or None,
+            "suggestion_confidence_column": draft.confidence_column or None,
             "guidelines": self.get("guidelines"),
             "method": self.get("method"),
             "method_settings": self.method_settings(),

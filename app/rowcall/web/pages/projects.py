@@ -6,12 +6,21 @@ from zlib import crc32
 
 from fastapi import APIRouter, Form, Request, Response
 
+from rowcall.domain.nouns import GuessKind
 from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
-from rowcall.services.managing import audits, imports, overview, project_changes, projects, undoing
-from rowcall.services.stores import removals
+from rowcall.services.managing import (
+    audits,
+    imports,
+    overview,
+    project_changes,
+    projects,
+    suggestions,
+    undoing,
+)
+from rowcall.services.stores import guesses, removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
 from rowcall.web.pages.forms import Ticked, share, show
@@ -111,11 +120,22 @@ def _overview(
             "has_worker": bool(workers.alive(access.session)),
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "summary": summary,
+            **_guess_sources(access),
             "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
             "round_count": count,
             "has_older_rounds": len(rounds) > shown,
         }
+
+
+def _guess_sources(access: Access) -> dict[str, Any]:
+    if not (access.may(Right.PULL) and access.project.row_count):
+        return {"guess_sources": [], "rules": []}
+    found = guesses.sources(access.session, access.project.id)
+    return {
+        "guess_sources": suggestions.records(access),
+        "rules": [each for each in found if each.kind == GuessKind.RULE],
+    }
 
 
 def _export_choices(access: Access, summary: overview.Overview | None, seen: str) -> dict[str, Any]:

@@ -52,12 +52,11 @@ class RowCard:
 def cards_of(
     access: Access, rows: dict[int, dict[str, str]], most_columns: int | None = None
 ) -> list[RowCard]:
-    """Pinned columns first, and without the file's labels."""
+    """Pinned columns first, and without the file's labels or what the rows came without."""
     if not rows:
         return []
-    shown = [
-        each for each in all_columns(access.project) if each.name != access.project.label_column
-    ]
+    present = next(iter(rows.values())).keys() - {access.project.label_column}
+    shown = [each for each in all_columns(access.project) if each.name in present]
     shown.sort(key=lambda column: not column.pinned)
     return [
         RowCard(row, [Cell(column, texts[column.name]) for column in shown[:most_columns]])

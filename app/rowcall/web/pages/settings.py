@@ -8,7 +8,7 @@ from rowcall.domain.columns import ColumnKind
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Access, Right
 from rowcall.services.managing import project_changes, projects
-from rowcall.services.stores.columns import all_columns
+from rowcall.services.stores.columns import Special, all_columns
 from rowcall.web.dependencies import Visit
 from rowcall.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
 from rowcall.web.pages.project_form import ENCODINGS, METHODS, SEPARATORS, Filled, ProjectForm
@@ -78,8 +78,8 @@ def save_columns(visit: Visit, form: Filled) -> Response:
 
 
 @router.post("/columns/special")
-def save_special_columns(visit: Visit, label_column: Text = "", id_column: Text = "") -> Response:
-    save(visit, label_column=label_column, id_column=id_column)
+def save_special_columns(visit: Visit, form: Filled) -> Response:
+    save(visit, **{role: form.get(role) for role in Special._fields if role in form.values})
     return show_settings(visit, "/columns")
 
 

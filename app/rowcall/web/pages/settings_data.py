@@ -1,5 +1,7 @@
 """Appending a file, importing labels made elsewhere, and mending or undoing either."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from rowcall.domain.classes import class_key
@@ -7,9 +9,10 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.parsing import parse
 from rowcall.services.access import Right
 from rowcall.services.intake import mending
-from rowcall.services.managing import class_changes, imports, undoing
+from rowcall.services.managing import class_changes, imports, suggestions, undoing
 from rowcall.services.managing.class_changes import ClassChanges
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import Special
 from rowcall.web.dependencies import PathId, Visit
 from rowcall.web.pages.forms import Text, Ticked, leave_for
 from rowcall.web.pages.project_form import Filled
@@ -21,9 +24,15 @@ router = APIRouter(prefix="/projects/{project_id}/settings/data")
 
 @router.get("")
 def data_page(request: Request, visit: Visit) -> Response:
+    return render_data(request, visit)
+
+
+def render_data(request: Request, visit: Visit, **context: Any) -> Response:
     with visit.read() as access:
-        found, to_undo = imports.latest(access), undoing.latest(access)
-        return settings_page(request, access, "data", imports=found, to_undo=to_undo)
+        context |= {"imports": imports.latest(access), "to_undo": undoing.latest(access)}
+        return settings_page(
+            request, access, "data", sources=suggestions.records(access), **context
+        )
 
 
 @router.post("/rows")
@@ -36,9 +45,15 @@ def append_file(visit: Visit, file: UploadFile, form: Filled, again: Ticked = Fa
 def offer_columns(
     request: Request, visit: Visit, form: Filled, file: UploadFile | None = None
 ) -> Response:
+    return render_offer(request, visit, form, file)
+
+
+def render_offer(
+    request: Request, visit: Visit, form: Filled, file: UploadFile | None, **context: Any
+) -> Response:
     appender = visit.appender()
     offer = appender.offer_columns(file.file, form.read_options()) if file and file.size else None
-    return render(request, "settings/label_file_columns.html", {"offer": offer})
+    return render(request, "settings/label_file_columns.html", {"offer": offer} | context)
 
 
 @router.post("/labels")
@@ -72,7 +87,7 @@ def mend(
     with visit.read() as access:
         has_rows = access.project.row_count > 0
     if not has_rows:  # Later it would withdraw labels, for a file that may yet be refused.
-        save(visit, **{n: form.get(n) for n in ("label_column", "id_column") if n in form.values})
+        save(visit, **{n: form.get(n) for n in Special._fields if n in form.values})
     with visit.write() as access:
         access.require_to_change(Right.MANAGE)
         for line in filter(str.strip, classes.splitlines()):
