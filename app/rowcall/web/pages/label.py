@@ -10,8 +10,9 @@ from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.labeling import answers, handouts, queue
 from rowcall.services.managing import projects
-from rowcall.services.stores import cells, jobs, removals
+from rowcall.services.stores import jobs, removals
 from rowcall.services.stores.classes import Classes
+from rowcall.services.stores.columns import Special
 from rowcall.web.dependencies import PathId, Settings, Visit
 from rowcall.web.pages.row_cards import RowCard, cards_of
 from rowcall.web.pages.settings import READING
@@ -71,7 +72,7 @@ def answered_row(request: Request, visit: Visit, row: PathId) -> Response:
 
 
 def _cards(access: Access, rows: list[int]) -> list[RowCard]:
-    return cards_of(access, cells.read_rows(access.session, access.project, rows))
+    return cards_of(access, queue.blind_cells(access, rows))
 
 
 def _news(access: Access) -> dict[str, Any]:
@@ -98,9 +99,9 @@ def _needs_file(access: Access) -> bool:
 def _table(access: Access) -> str:
     """The page loads anew when this changes, since its cards may then be out of date."""
     project = access.project
-    return repr(
-        (removals.latest(access.session, project.id), project.label_column, _needs_file(access))
-    )
+    optional = Special.of(project).optional
+    hidden = [at for at, name in enumerate(project.column_names) if name in optional]
+    return repr((removals.latest(access.session, project.id), hidden, _needs_file(access)))
 
 
 def _choices(access: Access) -> list[dict[str, object]]:
