@@ -72,10 +72,12 @@ addEventListener("htmx:beforeSwap", (event) => {
   if (isPoll && event.target.matches(":active")) event.preventDefault();
 });
 
-// htmx puts in new elements, which would send a scrolled list back to its top.
+// htmx puts in new elements, which would send a scrolled list back to its top, and close what is open.
 addEventListener("htmx:beforeSwap", () => {
+  const opened = [...document.querySelectorAll("[data-stays-open][open]")];
   const places = [...document.querySelectorAll(".bounded")].map((list) => [list.ariaLabel, list.scrollTop]);
   queueMicrotask(() => {
+    for (const { id } of opened) document.getElementById(id)?.setAttribute("open", "");
     for (const [name, top] of places) document.querySelector(`.bounded[aria-label="${name}"]`)?.scrollTo(0, top);
   });
 });

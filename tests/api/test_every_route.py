@@ -52,6 +52,10 @@ RULES = [
     (OWNERS, "GET api@/review, POST api@/review, POST api@/imports/*/undo"),
     (OWNERS, "POST @/settings/columns/special, POST @/settings/data/labels/columns"),
     (OWNERS, "POST @/settings/data/mend, POST @/settings/data/*/undo"),
+    (PULLERS, "GET api@/suggestions"),
+    (OWNERS, "POST api@/suggestions, DELETE api@/suggestions/*, POST @/settings/data/suggestions"),
+    (OWNERS, "POST @/settings/data/suggestions/columns, POST @/settings/data/suggestions/*/remove"),
+    (OWNERS, "POST @/settings/data/suggestions/from-labels"),
 ]
 ALLOWED = {route: callers for callers, routes in RULES for route in routes.split(", ")}
 
@@ -66,6 +70,7 @@ VALUES = {
     "label": "cat",
     "role": "reader",
     "percent": 99,
+    "source_id": 2**30,
     "import_id": 2**30,
 }
 

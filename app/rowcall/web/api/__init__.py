@@ -4,7 +4,17 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 
-from rowcall.web.api import accounts, classes, labeling, labels, members, projects, review, rows
+from rowcall.web.api import (
+    accounts,
+    classes,
+    labeling,
+    labels,
+    members,
+    projects,
+    review,
+    rows,
+    suggestions,
+)
 from rowcall.web.dependencies import SignedIn
 from rowcall.web.errors import PROBLEM_JSON, Problem
 
@@ -21,7 +31,17 @@ _ERRORS: dict[int | str, dict[str, Any]] = {400: _UNREADABLE, "4XX": _PROBLEM, "
 
 def install(app: FastAPI) -> None:
     # Routes are tried in order, so the ones that annotators wait for go first.
-    for module in (labeling, projects, labels, rows, classes, members, review, accounts):
+    for module in (
+        labeling,
+        projects,
+        labels,
+        rows,
+        classes,
+        members,
+        review,
+        suggestions,
+        accounts,
+    ):
         app.include_router(module.router, prefix=PREFIX, responses=_ERRORS)
     app.add_api_route(f"{PREFIX}/openapi.json", describe, include_in_schema=False)
 

@@ -16,10 +16,11 @@ from rowcall.web.pages import (
     settings,
     settings_classes,
     settings_data,
+    settings_suggestions,
     settings_team,
 )
 
 # `/projects/new` comes before `/projects/{project_id}`.
 _PAGES = (accounts, admin, docs, new_project, label, projects, exports, rows, maps, review)
-_SETTINGS = (settings, settings_classes, settings_data, settings_team)
+_SETTINGS = (settings, settings_classes, settings_data, settings_suggestions, settings_team)
 routers: list[APIRouter] = [page.router for page in (*_PAGES, *_SETTINGS)]
