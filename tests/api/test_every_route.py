@@ -59,6 +59,10 @@ RULES = [
     (OWNERS, "GET api@/llm, PUT api@/llm, DELETE api@/llm, POST api@/llm/example"),
     (OWNERS, "GET @/settings/llm, POST @/settings/llm, POST @/settings/llm/off"),
     (OWNERS, "POST @/settings/llm/example"),
+    (PULLERS, "GET api@/suggestions"),
+    (OWNERS, "POST api@/suggestions, DELETE api@/suggestions/*, POST @/settings/data/suggestions"),
+    (OWNERS, "POST @/settings/data/suggestions/columns, POST @/settings/data/suggestions/*/remove"),
+    (OWNERS, "POST @/settings/data/suggestions/from-labels"),
 ]
 ALLOWED = {route: callers for callers, routes in RULES for route in routes.split(", ")}
 
@@ -79,6 +83,7 @@ VALUES = {
     "address": "http://127.0.0.1/v1",
     "model": "none",
     "max_rows": 1,
+    "source_id": 2**30,
     "import_id": 2**30,
 }
 

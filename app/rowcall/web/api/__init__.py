@@ -15,6 +15,7 @@ from rowcall.web.api import (
     review,
     rows,
     rules,
+    suggestions,
 )
 from rowcall.web.dependencies import SignedIn
 from rowcall.web.errors import PROBLEM_JSON, Problem
@@ -33,7 +34,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {400: _UNREADABLE, "4XX": _PROBLEM, "
 
 
 def install(app: FastAPI) -> None:
-    for module in (*_OFTEN, classes, members, review, rules, llm, accounts):
+    for module in (*_OFTEN, classes, members, review, rules, suggestions, llm, accounts):
         app.include_router(module.router, prefix=PREFIX, responses=_ERRORS)
     app.add_api_route(f"{PREFIX}/openapi.json", describe, include_in_schema=False)
 
