@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -40,7 +40,7 @@ bench: $(VENV)/dev-installed
 	$(if $(DATA),$(BIN)/python -m benchmarks.speed --browser $(DATA)/adult.csv.gz $(DATA)/telco_churn.csv.gz)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Rowcall needs Python 3.11 or later. Try: make run PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Rowcall needs Python 3.14 or later. Try: make run PYTHON=/path/to/python3.14")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/app-installed: pyproject.toml constraints.txt | $(BIN)/python
@@ -52,9 +52,10 @@ $(VENV)/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[all,dev]'
 	touch $@ $(VENV)/app-installed
 
+# AutoGluon is pure Python, and declares support only up to 3.13.
 $(AUTOGLUON_VENV)/installed: pyproject.toml constraints-autogluon.txt
 	$(PYTHON) -m venv $(AUTOGLUON_VENV)
-	$(AUTOGLUON_VENV)/bin/python -m pip install --quiet --no-compile \
+	$(AUTOGLUON_VENV)/bin/python -m pip install --quiet --no-compile --ignore-requires-python \
 		--constraint constraints-autogluon.txt --editable '.[autogluon]' \
 		httpx hypothesis pytest pytest-timeout pytest-xdist
 	touch $@

@@ -49,7 +49,7 @@ class Trial:
     test_truth: Ints
 
     @classmethod
-    def draw(cls, frame: pd.DataFrame, truth: Ints, seed: int) -> "Trial":
+    def draw(cls, frame: pd.DataFrame, truth: Ints, seed: int) -> Trial:
         rows, test = train_test_split(
             np.arange(len(truth)), train_size=POOL_ROWS, test_size=TEST_ROWS, random_state=seed
         )

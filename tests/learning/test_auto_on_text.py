@@ -26,7 +26,7 @@ def online(monkeypatch):
 
 
 def embedded(frame, truth, names, descriptions=None):
-    classes = list(map(NamedClass, names, descriptions or [""] * len(names)))
+    classes = list(map(NamedClass, names, descriptions or [""] * len(names), strict=False))
     return Project(METHODS["auto"].embedded_pool(frame, 0, classes), truth, len(names))
 
 

@@ -33,7 +33,7 @@ def holds(now, then):
     if isinstance(then, dict):
         return all(name in now and holds(now[name], value) for name, value in then.items())
     if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
+        return len(now) == len(then) and all(map(holds, now, then, strict=False))
     return now == then
 
 

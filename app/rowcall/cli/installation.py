@@ -22,7 +22,7 @@ data_dir_option = click.option(
 )
 
 
-def load_config(**options: Any) -> "Config":
+def load_config(**options: Any) -> Config:
     """Options that were given win over the environment."""
     from pydantic import ValidationError
 
@@ -34,7 +34,7 @@ def load_config(**options: Any) -> "Config":
         raise InvalidInput(f"A setting is not valid. {explain(error.errors())}") from error
 
 
-def open_installation(config: "Config") -> "Database":
+def open_installation(config: Config) -> Database:
     from rowcall.db.migrate import open_database
 
     with explaining_storage("open the database"):

@@ -66,7 +66,7 @@ def simulate(
 
 def _plans(
     methods: tuple[str, ...], compare: bool, pairs: tuple[str, ...], **options: Any
-) -> list["Plan"]:
+) -> list[Plan]:
     from pydantic import ValidationError
 
     from rowcall.domain.errors import InvalidInput, explain
@@ -104,7 +104,7 @@ def _settings(methods: list[str], pairs: tuple[str, ...]) -> dict[str, dict[str,
     return settings
 
 
-def _run(frame: "pd.DataFrame", labels: "Ints", plan: "Plan") -> "Result":
+def _run(frame: pd.DataFrame, labels: Ints, plan: Plan) -> Result:
     from tqdm import tqdm
 
     from rowcall.simulation import run

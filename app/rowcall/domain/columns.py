@@ -22,7 +22,7 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(None, description="Of a workbook, by name")
     _expected: frozenset[str] = frozenset()
 
-    def expecting(self, names: Iterable[str]) -> "ReadOptions":
+    def expecting(self, names: Iterable[str]) -> ReadOptions:
         """With names that the file should have. They settle a doubt about its header."""
         options = self.model_copy()
         options._expected = frozenset(names)

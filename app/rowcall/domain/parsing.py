@@ -1,14 +1,12 @@
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from rowcall.domain.errors import InvalidInput, explain
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def parse(model: type[Model], given: str | bytes | Mapping[str, Any]) -> Model:
+def parse[Model: BaseModel](model: type[Model], given: str | bytes | Mapping[str, Any]) -> Model:
     """From JSON text or from a form's values, with an error that a user can read."""
     try:
         if isinstance(given, Mapping):

@@ -30,11 +30,11 @@ class Questions:
     reasons: list[AskReason] = field(default_factory=list)
 
     @classmethod
-    def of(cls, most: int, *groups: tuple[Ints, AskReason]) -> "Questions":
+    def of(cls, most: int, *groups: tuple[Ints, AskReason]) -> Questions:
         reasons = [reason for rows, reason in groups for _ in rows[:most]]
         return cls(np.concatenate([rows for rows, _ in groups])[:most], reasons[:most])
 
-    def __add__(self, other: "Questions") -> "Questions":
+    def __add__(self, other: Questions) -> Questions:
         return Questions(np.append(self.rows, other.rows), self.reasons + other.reasons)
 
 

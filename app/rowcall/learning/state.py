@@ -29,7 +29,7 @@ class LoopState:
     """All that have begun, oldest first."""
     request: AuditRequest = AuditRequest.NONE
 
-    def without_model(self) -> "LoopState":
+    def without_model(self) -> LoopState:
         """For when the classes, the columns or the method have changed."""
         kept = {name: each for name, each in self.arrays.items() if name.startswith(_FROZEN)}
         return replace(self, arrays=kept)

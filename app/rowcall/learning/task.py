@@ -33,20 +33,20 @@ class LabeledRows:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: NDArray[Any]) -> "LabeledRows":
+    def __getitem__(self, index: NDArray[Any]) -> LabeledRows:
         return LabeledRows(self.rows[index], self.labels[index])
 
-    def among(self, is_kept: NDArray[np.bool_]) -> "LabeledRows":
+    def among(self, is_kept: NDArray[np.bool_]) -> LabeledRows:
         """`is_kept` has an entry for each row of the table."""
         return self[is_kept[self.rows]]
 
-    def within(self, batch: range) -> "LabeledRows":
+    def within(self, batch: range) -> LabeledRows:
         """With rows counted from the batch's first."""
         kept = self[_is_within(self.rows, batch)]
         return LabeledRows(kept.rows - batch.start, kept.labels)
 
     @classmethod
-    def joined(cls, groups: Iterable["LabeledRows"]) -> "LabeledRows":
+    def joined(cls, groups: Iterable[LabeledRows]) -> LabeledRows:
         rows, labels = zip(*((each.rows, each.labels) for each in groups), strict=True)
         return cls(np.concatenate(rows), np.concatenate(labels))
 
@@ -135,10 +135,10 @@ class KnownLabels:
     def standing(self, *wanted: Standing) -> Ints:
         return np.concatenate([self.standings.get(each, no_rows()) for each in wanted])
 
-    def among(self, is_kept: NDArray[np.bool_]) -> "KnownLabels":
+    def among(self, is_kept: NDArray[np.bool_]) -> KnownLabels:
         return self._changed(lambda each: each.among(is_kept), lambda rows: rows[is_kept[rows]])
 
-    def within(self, batch: range) -> "KnownLabels":
+    def within(self, batch: range) -> KnownLabels:
         """With rows counted from the batch's first."""
         return self._changed(
             lambda each: each.within(batch),
@@ -147,7 +147,7 @@ class KnownLabels:
 
     def _changed(
         self, group: Callable[[LabeledRows], LabeledRows], rows: Callable[[Ints], Ints]
-    ) -> "KnownLabels":
+    ) -> KnownLabels:
         return replace(
             self,
             answers=group(self.answers),

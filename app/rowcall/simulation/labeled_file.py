@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rowcall.domain.classes import class_key, label_in
 from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
+from rowcall.tables import confidences
 from rowcall.tables.frame import typed_frame
 from rowcall.tables.kinds import profile_columns
-from rowcall.tables.numbers import parse_numbers
 from rowcall.tables.reader import open_table
 
 
@@ -35,17 +34,15 @@ def read_labeled(
     frame = typed_frame(cells, profile_columns(cells))
     if frame.columns.empty:
         raise InvalidInput("The file has no column to learn from, apart from keys and the labels.")
-    for name, read in zip(suggestion_columns, (_class_keys, _confidences), strict=False):
+    for name in suggestion_columns[1:]:
+        confidences.require_most(table[name], name)
+    for name, read in zip(suggestion_columns, (_class_keys, confidences.read), strict=False):
         frame[name] = read(table[name])
     return frame, labels
 
 
 def _class_keys(cells: pa.ChunkedArray) -> list[str]:
     return list(map(class_key, cells.to_pylist()))
-
-
-def _confidences(cells: pa.ChunkedArray) -> np.ndarray:
-    return np.asarray(parse_numbers(cells.combine_chunks(), False))
 
 
 def _classes(spellings: list[str]) -> pd.Categorical:

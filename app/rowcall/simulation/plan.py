@@ -81,7 +81,7 @@ class Comparison(BaseModel):
     standings: list[Standing]
 
     @classmethod
-    def of(cls, results: list[Result]) -> "Comparison":
+    def of(cls, results: list[Result]) -> Comparison:
         """Side by side at each number of labels where every method still running was scored."""
         curves = {result.method: dict(result.curve) for result in results}
         standings = []

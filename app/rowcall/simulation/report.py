@@ -38,7 +38,7 @@ def _side_by_side(comparison: Comparison) -> str:
         cells = [f"{known[name]:.2%}" if name in known else "stopped" for name in methods]
         table.append([f"{standing.human_labels:,}", *cells])
     widths = [max(12, len(name) + 2) for name in methods]
-    lines = ["".join(map(str.rjust, row, [12, *widths])) for row in table]
+    lines = ["".join(map(str.rjust, row, [12, *widths], strict=True)) for row in table]
     return "\n".join(["Table accuracy at equal numbers of human labels:", *lines])
 
 

@@ -36,7 +36,7 @@ def meets(block: pa.Table, conditions: Sequence[Condition], columns: Sequence[Co
         try:
             test = _test(condition, find_column(condition.column, columns))
             cells = block[condition.column]
-        except (InvalidInput, KeyError):
+        except InvalidInput, KeyError:
             return np.zeros(len(block), dtype=bool)
         if is_met.any():
             left = cells if is_met.all() else cells.filter(is_met)

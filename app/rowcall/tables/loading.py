@@ -91,7 +91,7 @@ def _on_disk(file: BinaryIO) -> Iterator[BinaryIO]:
 
 def _convert(
     source: BinaryIO, target: BinaryIO, options: ReadOptions, preview: bool
-) -> Generator[float | FileFacts, None, None]:
+) -> Generator[float | FileFacts]:
     """Write the rows as an Arrow stream. Yield the share that is done, and last the facts."""
     rows = size = 0
     told, is_whole = 0.0, True

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import Depends, Path, Request, Response
@@ -88,8 +88,6 @@ async def _visit(database: Db, caller: SignedIn, project_id: PathId) -> ProjectV
 
 Visit = Annotated[ProjectVisit, Depends(_visit)]
 
-_Result = TypeVar("_Result")
-
 
 class _QuickVisit:
     """For the requests that annotators wait for.
@@ -103,8 +101,10 @@ class _QuickVisit:
         self._request, self._bearer, self._project_id = request, bearer, project_id
         self.lease_seconds: float = request.app.state.config.lease_seconds
 
-    async def write(self, work: Callable[[Access], _Result], *, durable: bool = True) -> _Result:
-        def in_thread() -> _Result:
+    async def write[Result](
+        self, work: Callable[[Access], Result], *, durable: bool = True
+    ) -> Result:
+        def in_thread() -> Result:
             caller = identify(self._request, self._bearer)
             visit = ProjectVisit(self._request.app.state.database, caller, self._project_id)
             with visit.write(durable=durable) as access:

@@ -19,7 +19,7 @@ def unmet(session: Session, record: Import, column: pa.ChunkedArray, ids: ClassI
         return set()
     met = set(np.unique(imported_labels.class_ids(column, ids)).tolist())
     classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
-    met |= {each.merged_into for each in classes}
+    met |= {each.merged_into for each in classes if each.merged_into}
     return {
         each.id
         for each in classes

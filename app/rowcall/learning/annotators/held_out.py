@@ -44,17 +44,17 @@ class HeldOut:
     arrays: Mapping[str, SavedState]
 
     @classmethod
-    def load(cls, task: Task, arrays: Mapping[str, SavedState]) -> "HeldOut":
+    def load(cls, task: Task, arrays: Mapping[str, SavedState]) -> HeldOut:
         return cls(task, {name: arrays[name] for name in _GROUPS if name in arrays})
 
-    def with_asked(self, rows: Ints, probabilities: Floats) -> "HeldOut":
+    def with_asked(self, rows: Ints, probabilities: Floats) -> HeldOut:
         classes, shares = top_classes(probabilities)
         asked = self._group(_ASKED).updated(rows, classes=classes, shares=shares)[-MOST_ASKED:]
         return replace(self, arrays={**self.arrays, _ASKED: asked.saved()})
 
     def refreshed(
         self, known: KnownLabels, validate: CrossValidator, judges_answers: bool
-    ) -> "HeldOut":
+    ) -> HeldOut:
         """Itself, unless labels lack probabilities or those that are judged have grown old."""
         if len(known.rows) < FEWEST_LABELS:
             return self

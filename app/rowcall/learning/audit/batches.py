@@ -10,7 +10,7 @@ def open_batches(audits: Collection[AuditProgress], size: int) -> list[range]:
     frozen = {each.rows for each in audits if each.is_running}
     kept = frozen | {each.rows for each in audits if each.proof}
     edges = sorted({0, size, *(edge for rows in kept for edge in (rows.start, rows.stop))})
-    return [each for each in map(range, edges, edges[1:]) if each not in frozen]
+    return [each for each in map(range, edges, edges[1:], strict=False) if each not in frozen]
 
 
 def next_attempt(audits: Iterable[AuditProgress], batch: range) -> int:

@@ -58,7 +58,7 @@ class Draws:
         """
         left = errors - np.cumsum(self.wrong) + self.wrong
         gains = left / self.undrawn_weight - self.wrong / self.weights
-        return np.cumsum(np.log1p(np.outer(np.append(0, gains), STAKES)), axis=0)
+        return np.asarray(np.cumsum(np.log1p(np.outer(np.append(0, gains), STAKES)), axis=0))
 
     def best_log_capital(self, errors: int) -> float:
         return float(pooled(self.log_capitals(errors), self.shares).max())

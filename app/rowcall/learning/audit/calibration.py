@@ -27,7 +27,7 @@ class ErrorCounts:
     checked: Floats
     wrong: Floats
 
-    def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
+    def __add__(self, other: ErrorCounts) -> ErrorCounts:
         return ErrorCounts(self.checked + other.checked, self.wrong + other.wrong)
 
     def error_rates(self, prior: Floats, strength: Floats) -> ErrorRates:

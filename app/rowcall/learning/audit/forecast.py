@@ -35,7 +35,7 @@ class Capital:
     """The sum of 1 / undrawn weight: what each further correction adds to the past bets."""
 
     @classmethod
-    def of(cls, draws: Draws, errors: int) -> "Capital":
+    def of(cls, draws: Draws, errors: int) -> Capital:
         """In a bet against so many errors at the freeze."""
         elapsed = float((1 / draws.undrawn_weight).sum())
         return cls(draws.shares, draws.log_capitals(errors)[-1], elapsed)
@@ -70,7 +70,7 @@ class Unasked:
         return max(float(self.counts.sum()) - self.allowance, 0)
 
     @property
-    def cases(self) -> list["Unasked"]:
+    def cases(self) -> list[Unasked]:
         """With the low, the likely and the high rates taken as certain."""
         return [replace(self, rates=ErrorRates.certain(rates)) for rates in self.rates]
 
@@ -95,7 +95,7 @@ class Unasked:
 
     def _usual_weights(self) -> Floats:
         """Near the root of the error rate, which makes the capital grow fastest at first."""
-        growth = GROWTH * (self.allowance + 1) / max(self.counts.sum(), 1)
+        growth = GROWTH * (self.allowance + 1) / max(float(self.counts.sum()), 1)
         weights = np.maximum(0.6 + np.sqrt(self.rates.likely / (2 * growth)), 1)
         # The lightest rows cap the stake, so a few of them must not sit far below the rest.
         order = np.argsort(self.rates.likely, kind="stable")
@@ -127,7 +127,7 @@ class Unasked:
             best = min(best, more + self._trained(more, max(labels, 20)).audit_length(audit))
         return best
 
-    def _trained(self, more: float, labels: int) -> "Unasked":
+    def _trained(self, more: float, labels: int) -> Unasked:
         """Questions take the most doubtful rows away, and training mends some of the others."""
         order, counts = np.argsort(self.rates.likely, kind="stable"), np.empty(len(self.counts))
         kept = np.minimum(np.cumsum(self.counts[order]), self.counts.sum() - more)

@@ -33,7 +33,7 @@ class Snapshot:
     @classmethod
     def take(
         cls, blocks: Iterable[Scores], known: KnownLabels, given_grades: NDArray[np.uint8]
-    ) -> "Snapshot":
+    ) -> Snapshot:
         """`given_grades` are those of the unverified labels, which stay on their rows."""
         given, parts, done = known.unverified, [], 0
         for scores in blocks:

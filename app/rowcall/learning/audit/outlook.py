@@ -64,7 +64,7 @@ def of_the_table(batches: Sequence[tuple[int, Outlook]]) -> Outlook:
 
     def total(name: str, shares: Sequence[float]) -> float | None:
         values = [getattr(outlook, name) for _, outlook in batches]
-        return None if None in values else sum(map(mul, values, shares))
+        return None if None in values else sum(map(mul, values, shares, strict=True))
 
     rows = sum(size for size, _ in batches)
     figures = {name: total(name, [size / rows for size, _ in batches]) for name in _ACCURACIES}

@@ -83,7 +83,7 @@ def _expected_level(signs: Signs, shares: Floats) -> float:
         np.log(minority + 0.03),
         _unseen_share(signs.examples),
     ]
-    return float(PRIOR_WEIGHTS @ terms)
+    return float(PRIOR_WEIGHTS @ np.array(terms))
 
 
 def _near_boundary(shares: Floats) -> Floats:
@@ -97,7 +97,7 @@ def _near_boundary(shares: Floats) -> Floats:
 
 def _unseen_share(examples: Ints) -> float:
     """Of rows in classes with no example: the Good-Turing estimate, up to those classes' share."""
-    good_turing = ((examples == 1).sum() + 0.5) / max(examples.sum(), 1)
+    good_turing = ((examples == 1).sum() + 0.5) / max(int(examples.sum()), 1)
     return float(min(good_turing, (examples == 0).mean()))
 
 

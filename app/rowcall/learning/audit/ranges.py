@@ -24,9 +24,9 @@ class ErrorRates(NamedTuple):
     high: Floats
 
     @classmethod
-    def certain(cls, rates: Floats) -> "ErrorRates":
+    def certain(cls, rates: Floats) -> ErrorRates:
         return cls(rates, rates, rates)
 
-    def joined(self, other: "ErrorRates") -> "ErrorRates":
+    def joined(self, other: ErrorRates) -> ErrorRates:
         """With the other's groups after these. Their ends coincide, which errs on the wide side."""
-        return ErrorRates(*map(np.append, self, other))
+        return ErrorRates(*map(np.append, self, other, strict=True))

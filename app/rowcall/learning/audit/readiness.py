@@ -23,8 +23,9 @@ MOST_WRONG = 0.6
 """While more of its questions find an error, a model is also wrong where it is sure. Tuned."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
-LONG_AUDIT_MARGIN = 1.25
-"""A long audit mends errors nearly as fast as training, whose forecast gain is less sure. Tuned."""
+LONG_AUDIT_SLACK = 0.08
+"""Of the answers so far. A long audit mends errors almost as training does, and the forecast of
+what training saves is the less sure one. Tuned."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]
@@ -59,14 +60,13 @@ class Estimate:
     @property
     def favours_audit(self) -> bool:
         """Whether more training would cost more answers than it saves."""
-        is_erring = self.record.wrong.sum() > MOST_WRONG * max(
-            self.record.checked.sum(), FEWEST_CHECKED
-        )
+        checked = float(self.record.checked.sum())
+        is_erring = self.record.wrong.sum() > MOST_WRONG * max(checked, FEWEST_CHECKED)
         if is_erring or (self.record + self.rechecks).checked.sum() < FEWEST_CHECKED:
             return False
         now, later = self._costs(self.unasked)
-        margin = LONG_AUDIT_MARGIN if self.unasked.is_long(now) else 1
-        return now < margin * later and now <= LONGEST_AUDIT * self.labels
+        slack = LONG_AUDIT_SLACK * self.answers * self.unasked.is_long(now)
+        return now < later + slack and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:
         is_known = says_enough(self.rows, self.unasked, self.answers, self.record + self.rechecks)

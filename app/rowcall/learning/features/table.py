@@ -35,7 +35,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.dense)
 
-    def __getitem__(self, index: np.ndarray | slice) -> "Features":
+    def __getitem__(self, index: np.ndarray | slice) -> Features:
         rows = None if self.rows is None else self.rows[index]
         return Features(self.dense[index], self.read_text and (lambda: self.text[index]), rows)
 

@@ -105,4 +105,6 @@ class _Stretches:
 
     def buckets(self, firsts: Ints, lasts: Ints) -> Ints:
         hashes = (self._sums[lasts + 1] - self._sums[firsts]) * self._inverses[firsts]
-        return (hashes * np.uint64(_BASE) >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
+        return np.asarray(
+            (hashes * np.uint64(_BASE) >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
+        )

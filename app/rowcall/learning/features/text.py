@@ -35,7 +35,7 @@ class Texts:
     distinct: pa.Table
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Texts":
+    def of(cls, frame: pd.DataFrame) -> Texts:
         places, columns = np.zeros(len(frame), dtype=np.int64), []
         for _, column in frame.items():
             columns.append(column.astype("string[pyarrow]").fillna("").str[:TEXT_CHARACTERS])
@@ -55,7 +55,7 @@ class TextVectors:
     def __len__(self) -> int:
         return len(self.meanings)
 
-    def __getitem__(self, index: np.ndarray | slice) -> "TextVectors":
+    def __getitem__(self, index: np.ndarray | slice) -> TextVectors:
         return TextVectors(self.meanings[index], self.terms[index])
 
 
@@ -119,7 +119,7 @@ class TextEncoder:
         if self.store is None:
             return None
         each = (self.store.vectors(column.to_pylist()) for column in texts.columns)
-        return np.asarray(sum(map(np.multiply, each, weights)), dtype=np.float32)
+        return np.asarray(sum(map(np.multiply, each, weights, strict=False)), dtype=np.float32)
 
     def _joined(self, terms: csr_array, embedded: Matrix | None) -> Matrix:
         topics = self._topic_view(terms @ self._topics)

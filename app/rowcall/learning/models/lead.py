@@ -38,7 +38,7 @@ class Device:
     map_cells: int
     """Rows times features that it has time to embed for a map."""
 
-    def for_width(self, features: int) -> "Device":
+    def for_width(self, features: int) -> Device:
         rows = self.context_cells // features
         return replace(
             self,

@@ -20,17 +20,17 @@ class OutOfSample:
     """Named arrays, with an entry for each row along their first axis."""
 
     @classmethod
-    def load(cls, state: SavedState) -> "OutOfSample":
+    def load(cls, state: SavedState) -> OutOfSample:
         values = {name: array for name, array in state.items() if name != "rows"}
         return cls(state.get("rows", no_rows()), values)
 
     def saved(self) -> SavedState:
         return {"rows": self.rows, **self.values}
 
-    def __getitem__(self, index: NDArray[Any] | slice) -> "OutOfSample":
+    def __getitem__(self, index: NDArray[Any] | slice) -> OutOfSample:
         return OutOfSample.load({name: array[index] for name, array in self.saved().items()})
 
-    def updated(self, rows: Ints, **values: NDArray[Any]) -> "OutOfSample":
+    def updated(self, rows: Ints, **values: NDArray[Any]) -> OutOfSample:
         """With these predictions at the end, in place of earlier ones for the same rows."""
         old = self[~np.isin(self.rows, rows)]
         joined = {

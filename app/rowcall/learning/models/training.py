@@ -29,7 +29,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, index: np.ndarray | slice) -> "Examples":
+    def __getitem__(self, index: np.ndarray | slice) -> Examples:
         return Examples(self.points[index], self.labels[index])
 
     @property

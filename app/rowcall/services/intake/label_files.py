@@ -27,7 +27,7 @@ class LabelColumns(BaseModel):
     """No column was named and the project has no ids, so none of its own columns is meant."""
 
     @classmethod
-    def among(cls, present: list[str], labels: str, ids: str | None) -> "LabelColumns":
+    def among(cls, present: list[str], labels: str, ids: str | None) -> LabelColumns:
         names = cls(
             label_column=column_named(labels, present),
             id_column=column_named(ids or row_ids.ROW_NUMBERS, present),

@@ -18,7 +18,7 @@ _KEPT_SECONDS = 1800
 # A page that waits asks every second.
 _UNWANTED_SECONDS = 5
 
-_readings: dict[int, "Reading"] = {}
+_readings: dict[int, Reading] = {}
 _changing = threading.Lock()
 _one_whole_file = threading.Lock()
 

@@ -112,7 +112,11 @@ def example(access: Access, columns: list[str] | None) -> list[Message]:
     classes = Classes(session, project.id)
     answered = prompts.answered(session, project, classes, prompts.EXAMPLES)
     own, *others = prompts.contents(prompts.read(session, project, [1, *answered]), columns)
-    examples = [each for each in map(Example, others, answered.values()) if each.content != own]
+    examples = [
+        each
+        for each in map(Example, others, answered.values(), strict=False)
+        if each.content != own
+    ]
     return Prompter(classes.active, project.guidelines).messages(own, examples)
 
 

@@ -138,7 +138,9 @@ def _in_order(every: Labels, places: Places, order: Order) -> Places:
         return places
     # Confidences have four decimals, and NumPy sorts 16-bit keys in linear time.
     keys = np.rint(np.nan_to_num(every["confidence"][places]) * 10_000).astype(np.int16)
-    return places[np.argsort(keys if order == Order.LEAST_SURE else -keys, kind="stable")]
+    return np.asarray(
+        places[np.argsort(keys if order == Order.LEAST_SURE else -keys, kind="stable")]
+    )
 
 
 def _with_cells(access: Access, found: Labels) -> list[LabeledRow]:

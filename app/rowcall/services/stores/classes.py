@@ -54,12 +54,12 @@ class ClassIds(dict[str, int]):
             keys.append(class_key(cell))
         return keys
 
-    def without(self, class_ids: Collection[int]) -> "ClassIds":
+    def without(self, class_ids: Collection[int]) -> ClassIds:
         kept = {key: class_id for key, class_id in self.items() if class_id not in class_ids}
         return ClassIds(kept, self.label_values)
 
     @classmethod
-    def planned(cls, names: Iterable[str], label_values: Mapping[str, str | None]) -> "ClassIds":
+    def planned(cls, names: Iterable[str], label_values: Mapping[str, str | None]) -> ClassIds:
         """For classes that are not stored yet."""
         return cls({class_key(name): at for at, name in enumerate(names, 1)}, label_values)
 

@@ -17,7 +17,7 @@ class Special(NamedTuple):
     suggestion_confidence_column: str | None
 
     @classmethod
-    def of(cls, holder: Project | ProjectSettings) -> "Special":
+    def of(cls, holder: Project | ProjectSettings) -> Special:
         return cls(*(getattr(holder, role) for role in cls._fields))
 
     @property

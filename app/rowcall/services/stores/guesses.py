@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,23 +31,6 @@ _OF_SOURCE = _IN_RANGE.where(GuessChunk.source_id == bindparam("source"))
 _OF_RULES = _IN_RANGE.join(GuessSource).where(
     GuessSource.project_id == PROJECT, GuessSource.kind == GuessKind.RULE, ~GuessSource.is_suspended
 )
-
-
-@dataclass(frozen=True)
-class Record:
-    """How a source has fared against people's labels."""
-
-    rows: int
-    checked: NDArray[np.int64]
-    """The guessed class and the person's, for each of its rows that a person has labeled."""
-
-    @property
-    def agreed(self) -> int:
-        return int((self.checked[:, 0] == self.checked[:, 1]).sum())
-
-    @property
-    def contradicted(self) -> int:
-        return len(self.checked) - self.agreed
 
 
 def of(rows: ArrayLike, class_ids: ArrayLike, confidence: ArrayLike = np.nan) -> Guesses:
@@ -112,14 +94,6 @@ def cut(session: Session, project: Project) -> None:
         _store(session, source, number, last[last["row"] <= project.row_count])
         source.derived_rows = source.derived_rows and min(source.derived_rows, project.row_count)
         source.version += 1
-
-
-def record(guesses: Guesses, answers: NDArray[np.int64]) -> Record:
-    """`answers` are rows and the class ids that people gave them, of shape (n, 2)."""
-    places = np.searchsorted(guesses["row"], answers[:, 0])
-    is_guessed = np.append(guesses["row"], 0)[places] == answers[:, 0]
-    pairs = guesses["class_id"][places[is_guessed]], answers[is_guessed, 1]
-    return Record(len(guesses), np.column_stack(pairs))
 
 
 def _of_today(class_ids: NDArray[np.int32], classes: Classes) -> NDArray[np.int32]:

@@ -10,14 +10,12 @@ from multiprocessing import Pipe, forkserver, get_context
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from rowcall.domain import limits
 from rowcall.domain.errors import InvalidInput, Unavailable
 from rowcall.tables.formats.base import SHORT_OF_MEMORY, out_of_memory
 from rowcall.tables.isolation import memory_cap
-
-_Item = TypeVar("_Item")
 
 # Each reader runs the `rowcall` script's imports again, which is free once they are loaded.
 forkserver.set_forkserver_preload(["rowcall.tables.isolation.preload", "rowcall.cli.main"])
@@ -26,15 +24,14 @@ _processes = threading.Lock()
 
 
 def warm_up() -> None:
-    os.environ["PYTHONSAFEPATH"] = (
-        "1"  # Or the fork server would import from the working directory.
-    )
+    # Or the fork server would import from the working directory.
+    os.environ["PYTHONSAFEPATH"] = "1"
     forkserver.ensure_running()
 
 
-def run(
-    task: Callable[[BinaryIO, BinaryIO], Iterator[_Item]], source: BinaryIO, target: BinaryIO
-) -> Generator[_Item, None, None]:
+def run[Item](
+    task: Callable[[BinaryIO, BinaryIO], Iterator[Item]], source: BinaryIO, target: BinaryIO
+) -> Generator[Item]:
     """What `task` yields from two files on disk. Closing the iterator kills the child."""
     (replies, their_replies), (their_lifeline, lifeline) = Pipe(False), Pipe(False)
     with replies, lifeline:
@@ -46,7 +43,7 @@ def run(
         while True:
             try:
                 reply = replies.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 raise _cause_of_death(process) from None
             if isinstance(reply, StopIteration):
                 return
@@ -60,7 +57,7 @@ def _start(*args: object) -> BaseProcess:
         try:
             process: BaseProcess = get_context("forkserver").Process(target=_main, args=args)
             process.start()
-        except (OSError, EOFError):  # The fork server is dying, or has no place for its socket.
+        except OSError, EOFError:  # The fork server is dying, or has no place for its socket.
             process = get_context("spawn").Process(target=_main, args=args)
             process.start()
     return process

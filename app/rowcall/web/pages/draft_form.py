@@ -38,7 +38,7 @@ class DraftForm(ProjectForm):
     guessed: dict[str, str]
 
     @classmethod
-    def sent(cls, fields: dict[str, str]) -> "DraftForm":
+    def sent(cls, fields: dict[str, str]) -> DraftForm:
         values, guessed = {"method": DEFAULT_METHOD} | ProjectForm(fields).group("kept."), {}
         for field, value in fields.items():
             if fields.get(f"guessed.{field}") == value:
@@ -59,7 +59,7 @@ class DraftForm(ProjectForm):
             and (field.partition(".")[0], value) != ("use", "yes")
         }
 
-    def with_read_options(self, names: Collection[str]) -> "DraftForm":
+    def with_read_options(self, names: Collection[str]) -> DraftForm:
         """Without the others."""
         gone = {f"read.{name}" for name in self.group("read.") if name not in names}
         return DraftForm({f: v for f, v in self.values.items() if f not in gone}, self.guessed)

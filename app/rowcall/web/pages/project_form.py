@@ -45,7 +45,7 @@ class ProjectForm:
     values: dict[str, str]
 
     @classmethod
-    def for_method(cls, method: str, settings: dict[str, Any]) -> "ProjectForm":
+    def for_method(cls, method: str, settings: dict[str, Any]) -> ProjectForm:
         typed = {
             f"{method}.{name}": json.dumps(value) if isinstance(value, bool) else str(value)
             for name, value in settings.items()

@@ -12,7 +12,6 @@ from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
 from rowcall.services.llm import use
-from rowcall.services.rules import rules
 from rowcall.services.managing import (
     audits,
     imports,
@@ -22,6 +21,7 @@ from rowcall.services.managing import (
     suggestions,
     undoing,
 )
+from rowcall.services.rules import rules
 from rowcall.services.stores import guesses, removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download

@@ -60,7 +60,7 @@ def doubt(session: Session, project: Project, first: int, last: int) -> NDArray[
     is_open = labels.by_model(found) | (found["class_id"] == 0)
     for audit in session.scalars(select(Audit).filter_by(project_id=project.id, is_running=True)):
         is_open &= (found["row"] < audit.first_row) | (found["row"] > audit.last_row)
-    return np.where(is_open, 1.001 - np.nan_to_num(found["confidence"]), 0)
+    return np.asarray(np.where(is_open, 1.001 - np.nan_to_num(found["confidence"]), 0))
 
 
 def rows_to_ask(
@@ -88,7 +88,7 @@ def questions(
     answered = prompts.answered(session, project, classes, _LATEST_ANSWERS)
     table = prompts.read(session, project, [*rows, *answered])
     contents = prompts.contents(table, columns)
-    examples = list(map(Example, contents[len(rows) :], answered.values()))
+    examples = list(map(Example, contents[len(rows) :], answered.values(), strict=False))
     sent = [each for each in all_columns(project) if each.name in columns]
     found = []
     for row, own, alike in zip(rows, contents, _likeness(table, sent, len(rows)), strict=False):

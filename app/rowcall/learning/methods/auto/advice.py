@@ -38,7 +38,7 @@ class Student:
         if is_open.any():
             classes = self.committee.classes
             own = np.log(self.committee(features[is_open])[:, classes] + 1e-4)
-            scores[np.ix_(is_open, classes)] = own - own.mean(axis=1, keepdims=True)
+            scores[np.flatnonzero(is_open)[:, None], classes] = own - own.mean(axis=1)[:, None]
         return scores
 
 

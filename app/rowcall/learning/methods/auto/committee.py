@@ -49,7 +49,7 @@ class Committee:
         training: TrainingSet,
         weights: Floats | None = None,
         advice: Member | None = None,
-    ) -> "Committee":
+    ) -> Committee:
         specs, classes = lineup.specs, training.possible_classes
         committee = cls(
             members=[None] * len(specs),

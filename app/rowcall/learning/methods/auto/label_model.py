@@ -49,7 +49,7 @@ class LabelModel:
     """Of all weights from their priors, in standard deviations: trusts, slopes and confusions."""
 
     @classmethod
-    def prior(cls, sources: Sequence[Guesses], class_count: int) -> "LabelModel | None":
+    def prior(cls, sources: Sequence[Guesses], class_count: int) -> LabelModel | None:
         if not sources:
             return None
         classes = [each.classes for each in sources]
@@ -57,7 +57,7 @@ class LabelModel:
         deviations = np.zeros(2 * len(sources) + len(source_of) * class_count)
         return cls(sources, class_count, source_of, np.concatenate(classes), deviations)
 
-    def moved(self, deviations: Floats) -> "LabelModel":
+    def moved(self, deviations: Floats) -> LabelModel:
         return replace(self, deviations=deviations)
 
     @property

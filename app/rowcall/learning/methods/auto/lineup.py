@@ -15,6 +15,7 @@ SELF_TEACHING_TEXTS = 1_500
 TEXT_SLACK, RIVAL_SLACK, OTHERS_SLACK = 0.4, 0.2, 0.45
 """How far weights may stray together: both for text, one against the other, and all others."""
 CORRECTIONS_SLACK = 0.4
+"""The same for the corrections to guesses, whose worth differs most between sources."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Lineup:
     prior: Prior
 
     @classmethod
-    def of(cls, pool: Pool, with_tabpfn: bool) -> "Lineup":
+    def of(cls, pool: Pool, with_tabpfn: bool) -> Lineup:
         others = MEMBERS if pool.text_share < 1 else []
         specs = (TEXT_MEMBERS if pool.texts else []) + others + [TABPFN_MEMBER] * with_tabpfn
         prior = cls._prior(pool, specs).with_member(CORRECTIONS.prior_weight, CORRECTIONS_SLACK)

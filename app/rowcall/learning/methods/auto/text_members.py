@@ -44,7 +44,7 @@ class TextMember:
     def __call__(self, features: Features) -> Floats:
         starts = range(0, len(features), BLOCK_ROWS)
         scores = np.vstack([self.scores(features.text[at : at + BLOCK_ROWS]) for at in starts])
-        return scores * (3 + 1.2 * log(scores.shape[1]))  # To log odds.
+        return np.asarray(scores * (3 + 1.2 * log(scores.shape[1])))  # To log odds.
 
     def scores(self, text: TextVectors, likeness: Floats | None = None) -> Floats:
         opinion = self.linear_share * _centred_shares(self.linear, text) if self.linear else 0

@@ -39,11 +39,11 @@ class Linear:
             scores += (text.terms @ self.of_terms).toarray()
         return scores
 
-    def plus(self, named: "Linear") -> "Linear":
+    def plus(self, named: Linear) -> Linear:
         """Only names have weights for terms."""
         return Linear(self.of_meanings + named.of_meanings, named.of_terms, self.bias + named.bias)
 
-    def times(self, factor: float) -> "Linear":
+    def times(self, factor: float) -> Linear:
         of_terms = None if self.of_terms is None else factor * self.of_terms
         return Linear(factor * self.of_meanings, of_terms, factor * self.bias)
 

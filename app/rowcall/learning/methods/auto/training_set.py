@@ -52,7 +52,7 @@ class TrainingSet:
         unlabeled: UnlabeledSample,
         groups: Sequence[LabeledRows],
         guesses: LabelModel | None = None,
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         rows, labels = training_rows(unlabeled.task, *((each.rows, each.labels) for each in groups))
         classes, places = np.unique(labels, return_inverse=True)
         features = unlabeled.task.pool.features(rows)
@@ -62,14 +62,14 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def head(self, count: int) -> "TrainingSet":
+    def head(self, count: int) -> TrainingSet:
         kept = slice(max(count, len(self.classes)))
         return self if len(self) <= count else self._with(self.rows[kept], self.labels[kept])
 
-    def extended(self, rows: Ints, labels: Ints) -> "TrainingSet":
+    def extended(self, rows: Ints, labels: Ints) -> TrainingSet:
         return self._with(np.append(self.rows, rows), np.append(self.labels, labels))
 
-    def _with(self, rows: Ints, labels: Ints) -> "TrainingSet":
+    def _with(self, rows: Ints, labels: Ints) -> TrainingSet:
         features = self.unlabeled.task.pool.features(rows)
         return replace(self, rows=rows, features=features, labels=labels)
 
@@ -105,7 +105,7 @@ class TrainingSet:
         if len(self.classes) <= MOST_TARGETS:
             return centred[:, :1] if len(self.classes) == 2 else centred
         rng = np.random.default_rng(self.unlabeled.task.seed)
-        return centred @ rng.normal(size=(len(self.classes), MOST_TARGETS))
+        return np.asarray(centred @ rng.normal(size=(len(self.classes), MOST_TARGETS)))
 
     @cached_property
     def metric(self) -> Floats:

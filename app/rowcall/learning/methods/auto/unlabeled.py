@@ -96,7 +96,9 @@ class UnlabeledSample:
         rows = np.concatenate([first, then, self.rows])
         if pool.texts is None:
             return rows
-        return rows[np.argsort(pd.Index(pool.texts.places[rows]).duplicated(), kind="stable")]
+        return np.asarray(
+            rows[np.argsort(pd.Index(pool.texts.places[rows]).duplicated(), kind="stable")]
+        )
 
     def _telling(self) -> Ints:
         """Each is the row whose label would tell the graph most, given the labels before it.

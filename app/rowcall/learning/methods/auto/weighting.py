@@ -37,7 +37,7 @@ class Prior:
         shared = sum(np.outer(drift, drift) for drift in self.drifts)
         return np.linalg.inv(np.eye(len(self.weights)) / SHRINKAGE + shared)
 
-    def with_member(self, weight: float, spread: float) -> "Prior":
+    def with_member(self, weight: float, spread: float) -> Prior:
         own = np.append(np.zeros_like(self.weights), spread)
         drifts = [*(np.append(drift, 0) for drift in self.drifts), own]
         return Prior(np.append(self.weights, weight), drifts)
@@ -86,7 +86,7 @@ class ValidationSet:
         weights, deviations = np.split(best, [len(usual)])
         return np.where(weights < LEAST_WEIGHT, 0, weights), guesses and guesses.moved(deviations)
 
-    def with_unscored(self, answers: LabeledRows) -> "ValidationSet":
+    def with_unscored(self, answers: LabeledRows) -> ValidationSet:
         """No member saw the first answers coming, but they judge guesses as well as any."""
         more = answers[np.flatnonzero(~np.isin(answers.rows, self.rows))[:MOST_UNSCORED]]
         return ValidationSet(
@@ -96,7 +96,7 @@ class ValidationSet:
             np.append(self.relevance, np.ones(len(more))),
         )
 
-    def with_member(self, scores: Floats) -> "ValidationSet":
+    def with_member(self, scores: Floats) -> ValidationSet:
         return replace(self, scores=np.concatenate([self.scores, scores[:, None]], axis=1))
 
     def accuracy(self, member: int) -> float | None:
@@ -115,7 +115,7 @@ class MemberScores:
     """The counts of members and classes, and whether text is embedded. Scores depend on them."""
 
     @classmethod
-    def load(cls, state: SavedState, basis: Ints) -> "MemberScores":
+    def load(cls, state: SavedState, basis: Ints) -> MemberScores:
         if not np.array_equal(state.get("basis", []), basis):
             state = {"rows": no_rows(), "opinions": np.empty((0, *basis[:2]), dtype=np.float16)}
         return cls(OutOfSample(state["rows"], {"opinions": state["opinions"]}), basis)
@@ -128,7 +128,7 @@ class MemberScores:
         """How many labeled rows it keeps."""
         return min(MOST_LABELED, MOST_CELLS // int(self.basis[:2].prod()))
 
-    def updated(self, rows: Ints, scores: Floats, known: KnownLabels) -> "MemberScores":
+    def updated(self, rows: Ints, scores: Floats, known: KnownLabels) -> MemberScores:
         # Reversed, so that of a long queue it is the tail that does not fit.
         past = self.past.updated(rows[::-1], opinions=scores[::-1].astype(np.float16))
         waiting = np.flatnonzero(~np.isin(past.rows, known.rows))[-min(MOST_WAITING, self.room) :]
@@ -139,8 +139,8 @@ class MemberScores:
         scores, labels = self.past.values["opinions"][own].astype(np.float64), known.labels[places]
         was_possible = ~np.isnan(scores[np.arange(len(own)), 0, labels])
         relevance = (places + 1) / max(1, len(known.rows))
-        parts = self.past.rows[own], scores, labels, relevance
-        return ValidationSet(*(each[was_possible] for each in parts))
+        kept = np.flatnonzero(was_possible)
+        return ValidationSet(self.past.rows[own[kept]], scores[kept], labels[kept], relevance[kept])
 
     def _latest(self, past: OutOfSample, known: KnownLabels) -> tuple[Ints, Ints]:
         own, places = past.checked(known)

@@ -28,7 +28,7 @@ class AutoGluon:
     def __init__(self, seconds: float, seed: int) -> None:
         self._seconds, self._seed = seconds, seed
 
-    def fit(self, points: Floats, labels: Ints) -> "AutoGluon":
+    def fit(self, points: Floats, labels: Ints) -> AutoGluon:
         self._table = _frame(points).assign(label=labels)
         return self
 

@@ -39,7 +39,7 @@ class Progress:
     abstention: str = ""
 
     @classmethod
-    def load(cls, state: SavedState) -> "Progress":
+    def load(cls, state: SavedState) -> Progress:
         values: dict[str, Any] = {
             name: array if array.ndim else array.item() for name, array in state.items()
         }
