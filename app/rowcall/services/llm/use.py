@@ -114,7 +114,7 @@ def example(access: Access, columns: list[str] | None) -> list[Message]:
     own, *others = prompts.contents(prompts.read(session, project, [1, *answered]), columns)
     examples = [
         each
-        for each in map(Example, others, answered.values(), strict=False)
+        for each in map(Example, others, answered.values(), strict=True)
         if each.content != own
     ]
     return Prompter(classes.active, project.guidelines).messages(own, examples)

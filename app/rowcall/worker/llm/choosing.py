@@ -88,7 +88,7 @@ def questions(
     answered = prompts.answered(session, project, classes, _LATEST_ANSWERS)
     table = prompts.read(session, project, [*rows, *answered])
     contents = prompts.contents(table, columns)
-    examples = list(map(Example, contents[len(rows) :], answered.values(), strict=False))
+    examples = list(map(Example, contents[len(rows) :], answered.values(), strict=True))
     sent = [each for each in all_columns(project) if each.name in columns]
     found = []
     for row, own, alike in zip(rows, contents, _likeness(table, sent, len(rows)), strict=False):
