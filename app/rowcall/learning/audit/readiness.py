@@ -23,9 +23,9 @@ MOST_WRONG = 0.6
 """While more of its questions find an error, a model is also wrong where it is sure. Tuned."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
-LONG_AUDIT_SLACK = 0.08
-"""Of the answers so far. A long audit mends errors almost as training does, and the forecast of
-what training saves is the less sure one. Tuned."""
+LONG_AUDIT_MARGIN, LITTLE_RISK = 1.25, 0.4
+"""A long audit mends errors much as training does, so it may start though it looks a little dearer.
+Only up to this share of the answers so far, since early estimates can be far too low. Tuned."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]
@@ -65,8 +65,9 @@ class Estimate:
         if is_erring or (self.record + self.rechecks).checked.sum() < FEWEST_CHECKED:
             return False
         now, later = self._costs(self.unasked)
-        slack = LONG_AUDIT_SLACK * self.answers * self.unasked.is_long(now)
-        return now < later + slack and now <= LONGEST_AUDIT * self.labels
+        is_close_enough = self.unasked.is_long(now) and now <= LITTLE_RISK * self.answers
+        margin = LONG_AUDIT_MARGIN if is_close_enough else 1
+        return now < margin * later and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:
         is_known = says_enough(self.rows, self.unasked, self.answers, self.record + self.rechecks)
