@@ -79,3 +79,19 @@ def test_a_certificate_counts_the_contradicting_answers_that_had_no_look():
     project.opinions[0, late] = (project.truth[late] + 1) % 3
     project.answer(late)
     assert any("without a second look: 3." in each for each in project.advance().certificate.limits)
+
+
+@pytest.mark.parametrize(("caught", "is_looked_at"), [(False, False), (True, True)])
+def test_looks_that_only_confirm_spare_the_less_sure_labels_until_one_catches_a_slip(
+    caught, is_looked_at
+):
+    truth = np.arange(3_000) % 3
+    doubt = np.where(np.arange(3_000) % 10, 0.002, 0.1)
+    project = Project(truth, truth, doubt, classes=3, target_accuracy=0.95)
+    project.answer(range(10))
+    project.looks |= {row: [truth[row]] * 2 for row in range(5)}
+    if caught:
+        project.looks[5] = [truth[6], truth[5], truth[5]]
+    project.request()
+    is_sure = project.frozen().is_sure[project.frozen().grades]
+    assert (is_sure[21], is_sure[20]) == (True, is_looked_at)

@@ -108,3 +108,37 @@ def test_an_audit_goes_past_the_budget_to_a_certificate(file):
     certificate = result["certificate"]
     assert result["table_accuracy"] >= certificate["accuracy_at_least"] >= 0.8
     assert 20 < result["human_labels"] == 20 + certificate["audited_rows"] < 60
+
+
+@pytest.fixture
+def guessed(tmp_path):
+    """Only the guesses tell the class."""
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(["small", "large"], 120)
+    lines = [f"{rng.normal():.2f},{kind.upper()},90%,{kind}" for kind in kinds]
+    path = tmp_path / "guessed.csv"
+    path.write_text("\n".join(["size,guess,p,kind", *lines]))
+    return path
+
+
+def test_suggestions_label_the_table_before_any_answer_and_are_no_features(guessed):
+    columns = ["--suggestion-column", "guess", "--suggestion-confidence-column", "p"]
+    options = ["--label-column", "kind", *columns, "--budget", "20", "--test-share", "0.4"]
+    result = json.loads(invoke(guessed, *options, "--json").stdout)
+    assert (result["curve"][0], result["table_accuracy"]) == ([0, 1], 1)
+    assert result["test_balanced_accuracy"] < 0.75
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--suggestion-column", "gues"], "There is no column .gues"),
+        (["--suggestion-column", "kind"], "different columns"),
+        (["--suggestion-column", "p"], "No value of the column .p. is a class"),
+        (["--suggestion-confidence-column", "p"], "needs a column of suggestions"),
+        (["--suggestion-column", "p", "--suggestion-confidence-column", "guess"], "no confidences"),
+    ],
+)
+def test_columns_that_hold_no_suggestions_are_refused(guessed, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        invoke(guessed, "--label-column", "kind", *options)

@@ -113,9 +113,7 @@ def example(access: Access, columns: list[str] | None) -> list[Message]:
     answered = prompts.answered(session, project, classes, prompts.EXAMPLES)
     own, *others = prompts.contents(prompts.read(session, project, [1, *answered]), columns)
     examples = [
-        each
-        for each in map(Example, others, answered.values(), strict=True)
-        if each.content != own
+        each for each in map(Example, others, answered.values(), strict=True) if each.content != own
     ]
     return Prompter(classes.active, project.guidelines).messages(own, examples)
 
