@@ -8,7 +8,7 @@ from rowcall.db.models import LlmReply
 from tests.support.llm import KEY, MODEL, as_file, completion, note_of, notes, status_when, turn_on
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for
-from tests.support.tables import CLASSES, animals, to_csv
+from tests.support.tables import CLASSES, PAYEES, animals, payments, to_csv
 
 
 def change(project, **changes):
@@ -228,3 +228,19 @@ def test_an_annotator_learns_nothing_of_it(server, owner, llm, guessed):
     page = f"{server.url}/projects/{project.id}"
     assert "Asking the LLM" in owner.get(page).text
     assert "Asking the LLM" not in ok(annotator.api.get(page)).text
+
+
+def test_its_guesses_label_the_table_and_earn_a_record_and_no_key_is_sent(owner, llm, guessed):
+    content, truth, _ = payments(300)
+    llm.reply = lambda call: next(PAYEES[each] for each in PAYEES if each in call.row)
+    project = Project.create(owner, content, classes=sorted(set(truth)), audit=False)
+    turn_on(project, 40)
+    status_when(project, "done", "cap")
+    assert len(guessed(project)) >= 40
+    assert project.accuracy(truth) > 0.95
+    assert "reference" not in str(llm.calls)
+
+    project.work(20, truth)
+
+    (source,) = project.get("/suggestions")
+    assert source["agreed"] == source["checked"] >= 10

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rowcall.config import Config
 from rowcall.db.models import LlmUse, Project
+from rowcall.domain.columns import ColumnKind
 from rowcall.domain.errors import Conflict, InvalidInput, listed
 from rowcall.domain.nouns import Lane, State
 from rowcall.services.access import Access, Right
@@ -13,7 +14,7 @@ from rowcall.services.llm import prompts
 from rowcall.services.llm.prompts import Example, Message, Prompter
 from rowcall.services.stores import cells, jobs
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import features
+from rowcall.services.stores.columns import Special, features
 from rowcall.services.stores.jobs import JobStatus
 
 DEFAULT_ROWS, MAX_ROWS = 500, 100_000
@@ -157,20 +158,14 @@ def _standing(project: Project, use: LlmUse, job: JobStatus) -> tuple[LlmState, 
 
 
 def _sendable(project: Project) -> list[str]:
-    special = (
-        project.label_column,
-        project.id_column,
-        project.suggestion_column,
-        project.suggestion_confidence_column,
-    )
-    return [name for name in project.column_names if name not in special]
+    return [name for name in project.column_names if name not in Special.of(project)]
 
 
 def _usual_columns(access: Access) -> list[str]:
     project = access.project
     if use := access.session.get(LlmUse, project.id):
         return sent_columns(project, use)
-    learned = {each.name for each in features(project)}
+    learned = {each.name for each in features(project) if each.kind != ColumnKind.KEY}
     return [name for name in _sendable(project) if name in learned]
 
 

@@ -17,7 +17,7 @@ from rowcall.services.rules import matching
 from rowcall.services.rules.matching import Example
 from rowcall.services.stores import audits, cells
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import all_columns
+from rowcall.services.stores.columns import Special, all_columns
 
 _MOST_COLUMNS = 6
 _EXAMPLES = 3
@@ -67,11 +67,10 @@ def for_row(
 def _likely_conditions(access: Access, row: int) -> list[Condition]:
     project, sample = access.project, _sample(access)
     own = cells.read_rows(access.session, project, [row])[row]
-    left_out = {*_telling_columns(access), project.id_column}
     usable = [
         each
         for each in all_columns(project)
-        if each.name not in left_out and each.kind != ColumnKind.KEY
+        if each.name not in Special.of(project) and each.kind != ColumnKind.KEY
         if 0 < len(own[each.name].strip()) <= len(own[each.name]) <= _LONGEST_VALUE
         if "\0" not in own[each.name] + each.name
     ]
@@ -100,13 +99,8 @@ def _sample(access: Access) -> pa.Table:
     )
 
 
-def _telling_columns(access: Access) -> set[str | None]:
-    project = access.project
-    return {project.label_column, project.suggestion_column, project.suggestion_confidence_column}
-
-
 def _blind(access: Access, examples: list[Example]) -> list[Example]:
-    hidden = _telling_columns(access)
+    hidden = Special.of(access.project).optional
     for each in examples:
         each.cells = {name: "" if name in hidden else text for name, text in each.cells.items()}
     return examples

@@ -41,6 +41,7 @@ TEXT_MEMBERS = [
     MemberSpec("Text kernel", text_members.text_kernel, 1.0),
 ]
 CORRECTIONS = MemberSpec("Corrections to guesses", kernels.guess_corrections, 1.0)
+"""Its scores only add to the guesses', so it has no accuracy of its own."""
 TABPFN_MEMBER = MemberSpec("TabPFN", members.tabpfn, 0.5)
 """Its weight is a guess: it has not been measured with real weights."""
 

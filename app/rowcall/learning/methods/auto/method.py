@@ -12,7 +12,7 @@ from rowcall.learning.arrays import Ints, SavedState, no_rows
 from rowcall.learning.methods.auto.advice import Adviser
 from rowcall.learning.methods.auto.committee import Committee
 from rowcall.learning.methods.auto.label_model import LabelModel
-from rowcall.learning.methods.auto.lineup import Lineup
+from rowcall.learning.methods.auto.lineup import CORRECTIONS, Lineup
 from rowcall.learning.methods.auto.querying import is_searching, next_rows
 from rowcall.learning.methods.auto.text_members import NameScorer
 from rowcall.learning.methods.auto.training_set import TrainingSet
@@ -147,7 +147,11 @@ class Auto:
         self, answered: int, training: TrainingSet, committee: Committee, validation: ValidationSet
     ) -> RoundReport:
         models = [
-            ModelScore(name=spec.name, score=validation.accuracy(place), selected=bool(weight))
+            ModelScore(
+                name=spec.name,
+                score=None if spec is CORRECTIONS else validation.accuracy(place),
+                selected=bool(weight),
+            )
             for place, (spec, weight) in enumerate(
                 zip(self._lineup.specs, committee.weights, strict=True)
             )
