@@ -12,6 +12,8 @@ def upgrade() -> None:
     op.add_column("projects", sa.Column("suggestion_confidence_column", sa.Text))
     op.add_column("audits", sa.Column("round", sa.Integer, nullable=False, server_default="0"))
     op.add_column("audits", sa.Column("dropped", sa.Text))
+    former = sa.Column("former_suggestion_columns", sa.JSON, nullable=False, server_default="[]")
+    op.add_column("projects", former)
     kind = sa.Enum("suggestions", "llm", "rule", native_enum=False, length=20)
     op.create_table(
         "guess_sources",
@@ -21,7 +23,6 @@ def upgrade() -> None:
         sa.Column("name", sa.Text),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("derived_rows", sa.Integer),
-        sa.Column("derived_keys", sa.JSON),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("conditions", sa.JSON, nullable=False),
         sa.Column("class_id", sa.Integer),

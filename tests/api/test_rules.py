@@ -13,6 +13,7 @@ from rowcall.services.rules import matching, rules
 from tests.api.test_polling import Poller
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for
+from tests.support.suggesting import suggest
 from tests.support.tables import PAYEES, payments, to_csv
 
 CLASSES = ["Fees", "Food", "Travel"]
@@ -391,3 +392,21 @@ def test_a_rules_label_is_the_guess_only_where_guesses_are_shown(server, project
         ok(project.request("PATCH", json={"show_guess": is_shown}))
         (leased,) = ok(annotator.post("/queue", count=1)).json()["rows"]
         assert (leased["row"], leased["guess"]) == (row, guess)
+
+
+def test_restating_a_rule_takes_its_rows_back_from_a_newer_one(project):
+    add(project, "Fees", equals="Stripe Fee")
+    add(project, "Food", contains="e")
+    add(project, "Fees", equals="Stripe Fee")
+    assert [row for row, label in ruled(project).items() if label == "Fees"] == STRIPE
+
+
+def test_answers_from_before_a_class_was_added_say_nothing_against_guesses_of_it(project):
+    project.answer(dict.fromkeys(STRIPE[:3], "Food") | dict.fromkeys(CAFE[:3], "Food"))
+    ok(project.post("/classes", name="Payments"))
+    assert preview(project, "Payments", equals="Stripe Fee")["effect"]["contradicted"] == 0
+    add(project, "Payments", equals="Stripe Fee")
+    add(project, "Travel", equals="Corner Cafe")
+    ok(suggest(project, "model", {STRIPE[0]: "Payments", CAFE[0]: "Travel"}))
+    assert suspended(project) == [False, True]
+    assert project.get("/suggestions")[0]["checked"] == 1

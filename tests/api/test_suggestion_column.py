@@ -185,3 +185,41 @@ def test_turning_certified_file_labels_into_suggestions_withdraws_the_certificat
     project.settle()
     first = project.get("/certificates")[0]
     assert (first["stands"], first["withdrawn"]) == (False, "The label column was changed.")
+
+
+def test_a_former_column_stays_hidden_until_it_is_included(server, small):
+    def seen():
+        leased = ok(annotator.post("/queue", count=1)).json()["rows"]
+        assert [*leased[0]["cells"]] == annotator.get()["columns"]
+        return [*leased[0]["cells"]]
+
+    annotator = small.join(server, "former")
+    ok(change(small, suggestion_column=None))
+    small.settle()
+    assert seen() == ["id", "size"]
+    ok(change(small, columns={"oracle": {"included": True}}))
+    small.settle()
+    assert seen() == ["id", "size", "oracle"]
+
+
+def test_naming_the_confidences_keeps_the_guesses_that_came_later(server, small):
+    ok(change(small, suggestion_confidence_column=None))
+    imported(small, "/rows", b"id,size,oracle\nd,4,cat\n")
+    assert stored(server, small, "oracle") == {1: "cat", 2: "dog", 4: "cat", 5: "fox", 6: "fox"}
+    ok(change(small, suggestion_confidence_column="sureness"))
+    assert stored(server, small, "oracle") == READ | {4: "cat"}
+
+
+def test_guesses_follow_a_corrected_meaning_of_their_value(server, small):
+    for meant in ("dog", "fox", None):
+        ok(change(small, label_values={"wolf": meant}))
+        assert stored(server, small, "oracle") == READ | ({3: (meant, 0.75)} if meant else {})
+
+
+def test_a_class_that_a_rule_gives_outlives_the_first_file(owner):
+    project = Project.create(owner, b"n,g\n1,Miete\n2,Esen\n3,Reise\n", suggestion_column="g")
+    ok(project.post("/rules", conditions=[{"column": "n", "equals": 2}], label="Esen"))
+    ok(undo(project))
+    imported(project, "/rows", b"n,g\n1,Miete\n2,Essen\n")
+    assert project.settle()["failure"] is None
+    assert [(each["label"], each["rows"]) for each in project.get("/rules")] == [("Esen", 1)]

@@ -111,9 +111,10 @@ def test_the_record_equals_a_count_by_hand_through_changes_of_the_classes(projec
     imported(project, "/labels", f"row,label\n{min(guessed.keys() - answered)},cat\n".encode())
     project.answer(answered)
 
-    def check(today):
+    def check(today, brought_back=None):
         own = {row: today[label] for row, label in guessed.items() if label in today}
         pairs = [(own[r], today[c]) for r, c in answered.items() if r in own and c in today]
+        pairs = [each for each in pairs if each[0] != brought_back]  # As if it were new.
         record = sources(project)["old"]
         assert (record["rows"], record["checked"]) == (len(own), len(pairs))
         assert record["agreed"] == sum(a == b for a, b in pairs)
@@ -134,7 +135,7 @@ def test_the_record_equals_a_count_by_hand_through_changes_of_the_classes(projec
     check({"dog": "dog", "fox": "fox"})
     ok(project.request("PATCH", f"/classes/{cat}", json={"retired": False, "name": "puss"}))
     ok(project.post(f"/classes/{fox}/merge", into=dog))
-    check({"cat": "puss", "dog": "dog", "fox": "dog"})
+    check({"cat": "puss", "dog": "dog", "fox": "dog"}, brought_back="puss")
 
 
 def test_guesses_go_with_an_undone_import_and_never_reach_its_successor(server, project):

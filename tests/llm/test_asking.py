@@ -244,3 +244,5 @@ def test_its_guesses_label_the_table_and_earn_a_record_and_no_key_is_sent(owner,
 
     (source,) = project.get("/suggestions")
     assert source["agreed"] == source["checked"] >= 10
+    ok(project.request("DELETE", f"/suggestions/{source['id']}"))
+    assert (project.get("/llm")["state"], guessed(project)) == ("off", {})

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import Import, LabelClass
 from rowcall.services.managing import imports
-from rowcall.services.stores import imported_labels
+from rowcall.services.stores import guesses, imported_labels
 from rowcall.services.stores.classes import ClassIds
 
 
@@ -20,6 +20,7 @@ def unmet(session: Session, record: Import, column: pa.ChunkedArray, ids: ClassI
     met = set(np.unique(imported_labels.class_ids(column, ids)).tolist())
     classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
     met |= {each.merged_into for each in classes if each.merged_into}
+    met |= {each.class_id or 0 for each in guesses.sources(session, record.project_id)}
     return {
         each.id
         for each in classes

@@ -18,7 +18,7 @@ from rowcall.services.intake.new_projects import require_columns, require_featur
 from rowcall.services.managing import imports
 from rowcall.services.managing.imports import ImportCounts
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import Special, all_columns
+from rowcall.services.stores.columns import Special, all_columns, with_labels_or_guesses
 from rowcall.tables import confidences
 from rowcall.tables.kinds import profile_columns
 from rowcall.worker import equal_rows
@@ -96,7 +96,7 @@ def _append(database: Database, project: Project, job: Import, table: pa.Table) 
         counts.known_rows, counts.changed_rows = len(known) - len(changed), len(changed)
         counts.changed_ids = table[name].take(changed[:NAMED_ROWS]).to_pylist()
     elif not job.again:
-        optional = Special.of(project).optional
+        optional = with_labels_or_guesses(project)
         compared = [each for each in all_columns(project) if each.name not in optional]
         stored_blocks = cells.scan(database, project, 1, project.row_count)
         equal = equal_rows.compare(table, stored_blocks, compared)

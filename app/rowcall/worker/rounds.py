@@ -35,11 +35,13 @@ def run_round(database: Database, job: JobStatus) -> None:
     learner = learner_for(job.project_id)
     with learner.lock:
         began = time.perf_counter()
+        with database.read() as session:  # A change from here on may miss the upkeep.
+            job = jobs.of(session, job.project_id)[Lane.LEARN]
         derived_as_of = upkeep.run(database, job.project_id).generation
         given = learner.inputs(database)
         if given.jobs[Lane.RECOUNT].is_open or given.project.generation != derived_as_of:
             return
-        job, before = given.jobs[Lane.LEARN], given.project
+        before = given.project
         with database.read() as session:
             queue_size = queue.wanted_size(session, before)
         goal = Goal(before.target_accuracy, before.audit, before.second_look, before.reask)

@@ -25,8 +25,8 @@ class GuessSource(Base):
     """Rises with each change of its guesses."""
     derived_rows: Mapped[int | None]
     """If its guesses follow from the cells: the rows that have been read so far."""
-    derived_keys: Mapped[list[str] | None]
-    """Of the suggestion column: the values that were classes when those rows were read."""
+    read_as: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    """And how they were read: by which kinds of columns, or as which classes."""
     created_at: Mapped[float] = mapped_column(default=time.time)
 
     # Of a rule.
@@ -38,8 +38,6 @@ class GuessSource(Base):
     """The answers against it at the time when an owner resumed it."""
     round: Mapped[int] = mapped_column(default=0)
     """The last one before it came into force."""
-    read_as: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
-    """How its columns were read when its rows were found."""
 
 
 class GuessChunk(Base):

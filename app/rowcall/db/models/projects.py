@@ -33,6 +33,8 @@ class Project(Base):
     id_column: Mapped[str | None]
     suggestion_column: Mapped[str | None]
     suggestion_confidence_column: Mapped[str | None]
+    former_suggestion_columns: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    """They still hold guesses, so they stay hidden until an owner includes them."""
     label_values: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     """The class that a value in a file's label column stands for, or None for no label."""
 

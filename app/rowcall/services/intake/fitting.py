@@ -8,7 +8,13 @@ from rowcall.domain.columns import ReadOptions
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.services.intake.new_projects import require_columns
 from rowcall.services.stores import cells
-from rowcall.services.stores.columns import Special, all_columns, features
+from rowcall.services.stores.columns import (
+    Special,
+    all_columns,
+    features,
+    with_guesses,
+    with_labels_or_guesses,
+)
 from rowcall.tables import matching
 from rowcall.tables.formats.base import are_unnamed
 from rowcall.tables.hints import spelling_conflict
@@ -17,7 +23,7 @@ _SAMPLE_ROWS = 200
 
 
 def needed_columns(project: Project) -> list[str]:
-    optional = Special.of(project).optional
+    optional = with_labels_or_guesses(project)
     return [name for name in project.column_names if name not in optional]
 
 
@@ -32,8 +38,8 @@ def for_rows(read: ReadOptions, project: Project) -> ReadOptions:
 
 def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.Table:
     """The project's columns in its order. The file may lack only labels and suggestions."""
-    special = Special.of(project)
-    may_lack = ([special.label_column], special.suggesting, special.optional)
+    optional = with_labels_or_guesses(project)
+    may_lack = ([project.label_column], with_guesses(project), optional)
     table = matching.with_names(table, all_columns(project), may_lack)
     if not set(table.column_names) & set(project.column_names):
         raise InvalidInput(
@@ -50,7 +56,7 @@ def fit_to_project(database: Database, project: Project, table: pa.Table) -> pa.
         stored = cells.read_range(session, project, 1, min(project.row_count, _SAMPLE_ROWS))
     names = table.column_names
     table = pa.table([matching.with_formulas(table[name], stored[name]) for name in names], names)
-    for name in set(special.optional).difference(names):
+    for name in set(optional).difference(names):
         table = table.append_column(name, pa.repeat("", len(table)))
     if conflict := spelling_conflict(table, features(project)):
         raise InvalidInput(conflict)

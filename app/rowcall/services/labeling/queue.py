@@ -19,7 +19,7 @@ from rowcall.services.labeling import handouts
 from rowcall.services.managing import imports
 from rowcall.services.stores import cells, guesses, jobs, predictions, standings
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import Special
+from rowcall.services.stores.columns import with_guesses
 
 MIN_QUEUE = 20
 ROWS_PER_ANNOTATOR = 10
@@ -102,7 +102,7 @@ def lease(access: Access, count: int, seconds: float) -> Leased:
 def blind_cells(access: Access, rows: list[int]) -> dict[int, dict[str, str]]:
     """For someone who labels them: with a blank for the file's label, and without suggestions."""
     project = access.project
-    hidden = Special.of(project).suggesting
+    hidden = with_guesses(project)
     return {
         row: {
             name: "" if name == project.label_column else text

@@ -97,8 +97,9 @@ def read(session: Session, project: Project, rows: Sequence[int]) -> pa.Table:
 
 
 def answered(session: Session, project: Project, classes: Classes, most: int) -> dict[int, str]:
-    """The labels that people gave last and do not dispute, by row."""
+    """The labels that people gave last, with today's classes, and do not dispute, by row."""
     query = select(RowLabel.row, RowLabel.class_id).order_by(RowLabel.id.desc()).limit(most)
     query = query.filter_by(project_id=project.id, source=Source.HUMAN, disputed=False)
-    found = session.execute(query.where(RowLabel.row <= project.row_count))
+    is_current = RowLabel.edition >= classes.current_edition
+    found = session.execute(query.where(RowLabel.row <= project.row_count, is_current))
     return {row: classes.names[each] for row, each in found if each in classes.counts_as}

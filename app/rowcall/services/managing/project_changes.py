@@ -47,6 +47,9 @@ def change(access: Access, changes: ProjectChanges) -> None:
         given.setdefault("method_settings", {})
     if "columns" in given:
         given["columns"] = [each.model_dump() for each in _changed_columns(access, changes.columns)]
+        left_out = {each["name"] for each in given["columns"] if not each["included"]}
+        former = project.former_suggestion_columns
+        project.former_suggestion_columns = [name for name in former if name in left_out]
     if "label_values" in given:
         _require_classes(access, changes.label_values)
     news = {name for name, value in given.items() if value != getattr(project, name)}

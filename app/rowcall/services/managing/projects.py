@@ -18,7 +18,7 @@ from rowcall.services.managing.audits import IssuedCertificate
 from rowcall.services.managing.imports import ImportStatus
 from rowcall.services.stores import jobs
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import Special, all_columns
+from rowcall.services.stores.columns import all_columns, with_guesses
 
 
 class ProjectStatus(BaseModel):
@@ -108,7 +108,7 @@ def columns(access: Access) -> list[Column]:
 
 
 def _hidden_columns(access: Access) -> list[str]:
-    return [] if access.may(Right.PULL) else Special.of(access.project).suggesting
+    return [] if access.may(Right.PULL) else with_guesses(access.project)
 
 
 def retry(access: Access, read: ReadOptions | None = None) -> None:

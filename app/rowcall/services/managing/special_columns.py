@@ -18,7 +18,13 @@ from rowcall.services.managing import imports
 from rowcall.services.people.credentials import Caller
 from rowcall.services.stores import audits, cells, jobs, removals, suggestion_sources
 from rowcall.services.stores.classes import Classes, ClassIds
-from rowcall.services.stores.columns import Special, all_columns, column_named, features
+from rowcall.services.stores.columns import (
+    Special,
+    all_columns,
+    column_named,
+    features,
+    with_labels_or_guesses,
+)
 from rowcall.tables import confidences
 
 
@@ -81,7 +87,7 @@ def choose(access: Access, choice: CheckedChoice) -> None:
     if is_reading or _table_of(project) != _table_of(before) or removals.any_since(session, before):
         raise Conflict("An import is changing the table. Choose the columns once it is done.")
     old, new = Special.of(project), choice.columns
-    left_out = _assign(access, new, leave_out=old.optional)
+    left_out = _assign(access, new, leave_out=with_labels_or_guesses(project))
     if project.row_count and new.label_column != old.label_column:
         title = f"Label column: {new.label_column}" if new.label_column else "No label column"
         if not new.label_column and new.suggestion_column == old.label_column:
@@ -151,8 +157,11 @@ def _assign(access: Access, new: Special, leave_out: Iterable[str] = ()) -> list
     for role, name in new._asdict().items():
         setattr(project, role, name)
     left_out = [name for name in leave_out if _leave_out(access, name)]
-    if new.suggesting != old.suggesting:
+    former = dict.fromkeys([*project.former_suggestion_columns, *old.suggesting])
+    project.former_suggestion_columns = [name for name in former if name not in new]
+    if new.suggestion_column != old.suggestion_column:
         suggestion_sources.follow_column(session, project)
+    if new.suggesting != old.suggesting:
         progress.mark_changed(session, project)
     if features(project) != learned_from:
         audits.drop_unfinished(session, project)

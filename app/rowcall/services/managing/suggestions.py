@@ -1,6 +1,5 @@
 """How each source of suggestions has fared against people's labels, and removing one."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from rowcall.domain.errors import Conflict, NotFound
 from rowcall.domain.nouns import AskReason, GuessKind
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
+from rowcall.services.llm import use
 from rowcall.services.stores import guesses, labels
 from rowcall.services.stores.classes import Classes
-
-_CACHED_SOURCES = 32
 
 
 class Agreement(BaseModel):
@@ -52,15 +50,16 @@ def records(access: Access) -> list[SourceRecord]:
     if not sources:
         return []
     classes = Classes(session, project.id)
-    rows, class_ids = labels.answered(session, project).T
+    rows, class_ids, editions = labels.answered(session, project).T
     given = _places(class_ids, classes)
     drawn = select(Answer.row).filter_by(project_id=project.id, reason=AskReason.AUDIT)
     is_drawn = np.isin(rows, session.scalars(drawn.where(Answer.user_id > 0)).all())
+    added_in = np.array([0, *(classes.editions[each.id] for each in classes.active)])
     size, found = len(classes.active) + 1, []
     for source in sources:
         by_row, covered = _guessed(access, source, classes)
         guessed = by_row[rows]
-        is_checked = (guessed > 0) & (given > 0)
+        is_checked = (guessed > 0) & (given > 0) & (editions >= added_in[guessed])
         is_agreed = is_checked & (guessed == given)
         checked, agreed, missed = (
             np.bincount(places, minlength=size).tolist()
@@ -101,6 +100,8 @@ def remove(access: Access, source_id: int) -> None:
     if source.derived_rows is not None:
         raise Conflict("These come from the table's own cells. Clear `suggestion_column` instead.")
     access.session.delete(source)
+    if source.kind == GuessKind.LLM:
+        use.turn_off(access)  # Or its stored replies would bring them back.
     progress.mark_changed(access.session, access.project)
 
 
@@ -115,23 +116,11 @@ def _places(class_ids: NDArray[Any], classes: Classes) -> NDArray[np.uint8]:
 def _guessed(
     access: Access, source: GuessSource, classes: Classes
 ) -> tuple[NDArray[np.uint8], list[int]]:
-    """The place of the class that it guessed for each row number, and the rows at each place.
+    """The place of the class that it guessed for each row number, and the rows at each place."""
 
-    The Overview asks after every answer, and unpacking a million guesses would take most of that.
-    """
-    last = access.project.row_count
-    slot, as_of = _slot(source.id, source.created_at), (source.version, last, classes.counts_as)
-    kept = slot.get("guessed")
-    if kept is None or kept[0] != as_of:
-        own = guesses.read(access.session, source, classes, 1, last)
-        by_row = np.zeros(last + 1, dtype=np.uint8)
-        by_row[own["row"]] = _places(own["class_id"], classes)
-        covered = np.bincount(by_row, minlength=len(classes.active) + 1).tolist()
-        kept = slot["guessed"] = as_of, by_row, covered
-    return kept[1], kept[2]
+    def by_row(own: guesses.Guesses) -> tuple[NDArray[np.uint8], list[int]]:
+        places = np.zeros(access.project.row_count + 1, dtype=np.uint8)
+        places[own["row"]] = _places(own["class_id"], classes)
+        return places, np.bincount(places, minlength=len(classes.active) + 1).tolist()
 
-
-@lru_cache(maxsize=_CACHED_SOURCES)
-def _slot(source_id: int, created_at: float) -> dict[str, Any]:
-    """One for each source, so that one which changes often does not push out the others."""
-    return {}
+    return guesses.summary(access.session, access.project, source, classes, by_row)

@@ -14,7 +14,6 @@ from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import GuessKind
 from rowcall.services.access import Access, Right
 from rowcall.services.stores import cells, derived, removals
-from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns
 from rowcall.tables import conditions
 
@@ -26,10 +25,6 @@ class Example(BaseModel):
     cells: dict[str, str]
 
 
-def conditions_of(rule: GuessSource) -> list[Condition]:
-    return [Condition.model_validate(each) for each in rule.conditions]
-
-
 def reading(project: Project, rule: GuessSource) -> list[dict[str, Any]]:
     """All that decides, besides the cells, which rows meet its conditions."""
     names = {each["column"] for each in rule.conditions}
@@ -38,22 +33,21 @@ def reading(project: Project, rule: GuessSource) -> list[dict[str, Any]]:
 
 
 def unsaved(access: Access, wanted: Sequence[Condition]) -> GuessSource:
-    """With a stand-in for its class, which is enough to find its rows."""
+    """Without its class, which is enough to find its rows."""
     access.require(Right.MANAGE)
     cells.check_rows(access.project, [])
     conditions.check(wanted, all_columns(access.project))
     given = [each.model_dump(exclude_none=True) for each in wanted]
-    rule = GuessSource(kind=GuessKind.RULE, conditions=given, class_id=1)
+    rule = GuessSource(kind=GuessKind.RULE, conditions=given)
     rule.project_id, rule.read_as = access.project.id, reading(access.project, rule)
     return rule
 
 
 def rows_of(
-    database: Database, project: Project, classes: Classes, rules: Sequence[GuessSource]
+    database: Database, project: Project, rules: Sequence[GuessSource]
 ) -> list[NDArray[np.int32]]:
     """For each rule, those that it has not seen."""
-    found = derived.derive(database, project, classes, rules) if rules else []
-    return [each["row"] for each in found]
+    return [each["row"] for each in derived.of_rules(database, project, rules)]
 
 
 def require_same_rows(access: Access, before: Project) -> None:

@@ -16,8 +16,7 @@ from rowcall.services.people.credentials import Caller
 from rowcall.services.rules import matching
 from rowcall.services.rules.matching import Example
 from rowcall.services.stores import audits, cells
-from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import Special, all_columns
+from rowcall.services.stores.columns import all_columns, with_labels_or_guesses
 
 _MOST_COLUMNS = 6
 _EXAMPLES = 3
@@ -43,10 +42,9 @@ def for_row(
         access = open_project(session, caller, project_id)
         access.require(Right.MANAGE)
         handouts.require_rows(access, [(row, as_of)])
-        before, classes = access.project, Classes(session, project_id)
-        wanted = _likely_conditions(access, row)
+        before, wanted = access.project, _likely_conditions(access, row)
         rules = [matching.unsaved(access, [each]) for each in wanted]
-    found = matching.rows_of(database, before, classes, rules)
+    found = matching.rows_of(database, before, rules)
     with database.read() as session:
         access = open_project(session, caller, project_id)
         matching.require_same_rows(access, before)
@@ -70,7 +68,8 @@ def _likely_conditions(access: Access, row: int) -> list[Condition]:
     usable = [
         each
         for each in all_columns(project)
-        if each.name not in Special.of(project) and each.kind != ColumnKind.KEY
+        if each.name not in (project.id_column, *with_labels_or_guesses(project))
+        and each.kind != ColumnKind.KEY
         if 0 < len(own[each.name].strip()) <= len(own[each.name]) <= _LONGEST_VALUE
         if "\0" not in own[each.name] + each.name
     ]
@@ -100,7 +99,7 @@ def _sample(access: Access) -> pa.Table:
 
 
 def _blind(access: Access, examples: list[Example]) -> list[Example]:
-    hidden = Special.of(access.project).optional
+    hidden = with_labels_or_guesses(access.project)
     for each in examples:
         each.cells = {name: "" if name in hidden else text for name, text in each.cells.items()}
     return examples

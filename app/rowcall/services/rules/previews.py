@@ -10,7 +10,7 @@ from rowcall.domain.nouns import Source
 from rowcall.domain.rules import RuleDraft, is_refuted
 from rowcall.services.access import Access, open_project
 from rowcall.services.people.credentials import Caller
-from rowcall.services.rules import effects, matching, rules
+from rowcall.services.rules import effects, matching, rules, tallies
 from rowcall.services.rules.matching import Example
 from rowcall.services.stores import audits, labels
 from rowcall.services.stores.classes import Classes
@@ -45,7 +45,7 @@ def preview(database: Database, caller: Caller, project_id: int, draft: RuleDraf
         before, classes = access.project, Classes(session, project_id)
         if draft.label is not None:
             rule.class_id = classes.id_of(draft.label)
-    (rows,) = matching.rows_of(database, before, classes, [rule])
+    (rows,) = matching.rows_of(database, before, [rule])
     with database.read() as session:
         access = open_project(session, caller, project_id)
         matching.require_same_rows(access, before)
@@ -63,8 +63,9 @@ def _effect(access: Access, rule: GuessSource, classes: Classes, shown: labels.L
     session, project = access.session, access.project
     repeated = rules.same_as(access, rule, classes)
     differs: NDArray[np.bool_] = shown["class_id"] != rule.class_id
-    is_answered = LabelFilter([Source.HUMAN]).matches(shown)
-    agreed, contradicted = (int((is_answered & each).sum()) for each in (~differs, differs))
+    answers = labels.answered(session, project)
+    own = answers[np.isin(answers[:, 0], shown["row"])]
+    agreed, contradicted = tallies.verdicts(rule, classes, own)
     is_open = ~LabelFilter([Source.HUMAN, Source.IMPORTED]).matches(shown) & (repeated is None)
     before = effects.ruled(session, project)
     after = before.copy()

@@ -16,7 +16,7 @@ from rowcall.services.access import Access, Right, open_project
 from rowcall.services.people.credentials import Caller
 from rowcall.services.rules import effects, matching, tallies
 from rowcall.services.rules.tallies import Tally
-from rowcall.services.stores import guesses
+from rowcall.services.stores import derived, guesses
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns
 from rowcall.tables import conditions
@@ -61,13 +61,12 @@ def add(database: Database, caller: Caller, project_id: int, new: NewRule) -> tu
     """Returns its id, and whether it is new. A further pass reads the rows that came meanwhile."""
     with database.read() as session:
         access = open_project(session, caller, project_id)
-        before, classes = access.project, Classes(session, project_id)
-        rule = _checked(access, new, classes)
+        before, rule = access.project, _checked(access, new, Classes(session, project_id))
     if rule.id:
         return rule.id, False
     found = []
     for _ in range(_MOST_PASSES):
-        found += matching.rows_of(database, before, classes, [rule])
+        found += matching.rows_of(database, before, [rule])
         with database.write() as session:
             access, read_as = open_project(session, caller, project_id), rule.read_as
             matching.require_same_rows(access, before)
@@ -100,11 +99,14 @@ def resume(access: Access, rule_id: int) -> None:
 
 
 def same_as(access: Access, rule: GuessSource, classes: Classes) -> GuessSource | None:
-    """The stored rule that it repeats, unless a newer one gave the same rows another class."""
-    wanted = set(matching.conditions_of(rule))
-    for other in reversed(tallies.rules_of(access.session, access.project)):
-        if set(matching.conditions_of(other)) == wanted:
-            return other if classes.counts_as.get(other.class_id or 0) == rule.class_id else None
+    """The stored rule that it repeats, unless a newer one gave any of its rows another class."""
+    session, project, wanted = access.session, access.project, set(derived.conditions_of(rule))
+    for other in reversed(tallies.rules_of(session, project)):
+        is_alike = classes.counts_as.get(other.class_id or 0) == rule.class_id
+        if is_alike and set(derived.conditions_of(other)) == wanted:
+            rows = guesses.read(session, other, classes, 1, project.row_count)["row"]
+            holds = (effects.ruled(session, project)[rows - 1] == rule.class_id).all()
+            return other if holds or other.is_suspended else None
     return None
 
 
@@ -164,7 +166,7 @@ def _described(access: Access, tally: Tally, classes: Classes) -> Rule:
         problem = f"The class {listed([label])} is retired."
     elif not tally.rows:
         try:
-            conditions.check(matching.conditions_of(rule), all_columns(access.project))
+            conditions.check(derived.conditions_of(rule), all_columns(access.project))
         except InvalidInput as error:
             problem = str(error)
     return Rule(

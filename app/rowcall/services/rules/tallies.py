@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from rowcall.db.models import GuessSource, Project
 from rowcall.domain.nouns import GuessKind
-from rowcall.domain.rules import MAX_RULES, is_refuted
+from rowcall.domain.rules import is_refuted
 from rowcall.services.stores import guesses, labels
 from rowcall.services.stores.classes import Classes
 
@@ -42,35 +41,32 @@ def count(session: Session, project: Project) -> Sequence[Tally]:
     """Oldest first."""
     if not (rules := rules_of(session, project)):
         return []
-    classes, (rows, answers) = Classes(session, project.id), labels.answered(session, project).T
-    places, masks = rows // 8, (1 << rows % 8).astype(np.uint8)
+    classes, answers = Classes(session, project.id), labels.answered(session, project)
+    places, masks = answers[:, 0] // 8, (1 << answers[:, 0] % 8).astype(np.uint8)
     taken, found = np.zeros(project.row_count // 8 + 1, dtype=np.uint8), []
     for rule in reversed(rules):
         covered = _covered(session, project, rule, classes)
-        said = answers[(covered & ~taken)[places] & masks > 0]
-        agreed = int((said == classes.counts_as.get(rule.class_id or 0)).sum())
-        found.append(
-            Tally(rule, _ones(covered), _ones(covered & taken), agreed, len(said) - agreed)
-        )
+        record = verdicts(rule, classes, answers[(covered & ~taken)[places] & masks > 0])
+        found.append(Tally(rule, _ones(covered), _ones(covered & taken), *record))
         if not rule.is_suspended:
             taken |= covered
     return found[::-1]
 
 
+def verdicts(rule: GuessSource, classes: Classes, answers: NDArray[np.int64]) -> tuple[int, int]:
+    """How many of these `labels.answered` agree with it, and how many contradict it."""
+    class_id = classes.counts_as.get(rule.class_id or 0, 0)
+    said = answers[answers[:, 2] >= classes.editions.get(class_id, 0), 1]
+    return int((said == class_id).sum()), int((said != class_id).sum())
+
+
 def _covered(session: Session, project: Project, rule: GuessSource, classes: Classes) -> _Bits:
-    """Kept in memory, since every round asks for every rule's."""
-    is_in_use = rule.class_id in classes.counts_as
-    kept = _slot(rule.id, rule.created_at, rule.version, project.row_count, is_in_use)
-    if not kept:
+    def packed(own: guesses.Guesses) -> _Bits:
         is_covered = np.zeros(project.row_count + 1, dtype=bool)
-        is_covered[guesses.read(session, rule, classes, 1, project.row_count)["row"]] = True
-        kept.append(np.packbits(is_covered, bitorder="little"))
-    return kept[0]
+        is_covered[own["row"]] = True
+        return np.packbits(is_covered, bitorder="little")
 
-
-@lru_cache(maxsize=2 * MAX_RULES)
-def _slot(*_: object) -> list[_Bits]:
-    return []
+    return guesses.summary(session, project, rule, classes, packed)
 
 
 def _ones(bits: _Bits) -> int:

@@ -9,7 +9,6 @@ from rowcall.domain.nouns import Lane
 from rowcall.services.access import lock_project
 from rowcall.services.rules import effects, matching, tallies
 from rowcall.services.stores import derived, guesses, jobs, removals
-from rowcall.services.stores.classes import Classes
 
 
 def run(database: Database, project_id: int) -> Project:
@@ -32,10 +31,9 @@ def _match_again(database: Database, project_id: int) -> None:
         before = session.get_one(Project, project_id)
         if not (rules := outdated(session, before)):
             return
-        classes = Classes(session, project_id)
     for old in rules:
         old.derived_rows = 0
-    for old, rows in zip(rules, matching.rows_of(database, before, classes, rules), strict=True):
+    for old, rows in zip(rules, matching.rows_of(database, before, rules), strict=True):
         with database.write() as session:
             project, rule = lock_project(session, project_id), session.get(GuessSource, old.id)
             if rule is None or removals.any_since(session, before):

@@ -26,13 +26,7 @@ class Special(NamedTuple):
 
     @property
     def suggesting(self) -> list[str]:
-        """Nobody who labels a row sees these."""
         return [name for name in self[2:] if name is not None]
-
-    @property
-    def optional(self) -> list[str]:
-        """These say what a row's label may be. A later file may lack them, or differ in them."""
-        return [name for name in self.names if name != self.id_column]
 
     def require_distinct(self) -> None:
         if self.suggestion_confidence_column is not None and self.suggestion_column is None:
@@ -54,6 +48,16 @@ def features(project: Project) -> list[Column]:
     """The columns that the model learns from."""
     special = Special.of(project)
     return [each for each in all_columns(project) if each.included and each.name not in special]
+
+
+def with_guesses(project: Project) -> list[str]:
+    """Nobody who labels a row sees these."""
+    return Special.of(project).suggesting + project.former_suggestion_columns
+
+
+def with_labels_or_guesses(project: Project) -> list[str]:
+    """These say what a row's label may be. A later file may lack them, or differ in them."""
+    return [name for name in (project.label_column, *with_guesses(project)) if name is not None]
 
 
 def column_named(name: str, names: list[str]) -> str:

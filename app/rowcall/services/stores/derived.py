@@ -1,11 +1,11 @@
 """The guesses that follow from a row's cells: a rule's, and those of the suggestion column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike
-from sqlalchemy.orm import Session
+from numpy.typing import ArrayLike, NDArray
 
 from rowcall.db.database import Database
 from rowcall.db.models import GuessSource, Project
@@ -25,41 +25,40 @@ def catch_up(database: Database, project_id: int) -> Project:
         with database.read() as session:
             before, classes = session.get_one(Project, project_id), Classes(session, project_id)
             behind = [
-                each
-                for each in guesses.sources(session, project_id)
-                if each.derived_rows is not None and _settled_rows(each, classes) < before.row_count
+                e for e in guesses.sources(session, project_id) if _is_behind(before, classes, e)
             ]
             if not behind:
                 return before
             session.refresh(before, ["columns"])  # It is deferred, and needed after the session.
-        found = derive(database, before, classes, behind)
+        rules = [each for each in behind if each.kind == GuessKind.RULE]
+        found = dict(zip(rules, of_rules(database, before, rules), strict=True))
+        found |= {e: _of_column(database, before, classes, e) for e in behind if e not in found}
         with database.write() as session:
             if lock_project(session, project_id).generation != before.generation:
                 continue
-            for old, own in zip(behind, found, strict=True):
+            for old, own in found.items():
                 source = session.get(GuessSource, old.id)
-                if source and _reach(source) == _reach(old):
-                    _store(session, before, classes, source, own)
+                if source and source.version == old.version:
+                    guesses.write(session, source, own)
+                    source.derived_rows = before.row_count
+                    if source.kind != GuessKind.RULE:
+                        source.read_as = _reading(before, classes)
 
 
-def derive(
-    database: Database, project: Project, classes: Classes, sources: Sequence[GuessSource]
-) -> list[Guesses]:
-    """Each source's guesses for the rows that it has not seen, in one pass over them."""
-    first = min(_settled_rows(each, classes) for each in sources) + 1
-    parts = [[guesses.of([], [])] for _ in sources]
-    for block in cells.scan(database, project, first, project.row_count):
-        rows = np.arange(first, first := first + len(block))
-        for source, own in zip(sources, parts, strict=True):
-            is_news = rows > (source.derived_rows or 0)
-            if source.kind == GuessKind.RULE:
-                found = _ruled(project, source, block, rows)
-            else:
-                found = suggested(project, classes, block, rows)
-                if new := _new_classes(source, classes):
-                    is_news |= imported_labels.class_ids(block[project.suggestion_column], new) > 0
-            own.append(found[(found["class_id"] > 0) & is_news])
+def of_rules(database: Database, project: Project, rules: Sequence[GuessSource]) -> list[Guesses]:
+    """Each one's guesses for the rows that it has not seen, in one pass over them."""
+    first = min((each.derived_rows or 0 for each in rules), default=project.row_count) + 1
+    parts, columns = [[guesses.of([], [])] for _ in rules], all_columns(project)
+    wanted = list(map(conditions_of, rules))
+    for rows, block in _blocks(database, project, first):
+        for rule, tests, own in zip(rules, wanted, parts, strict=True):
+            is_met = conditions.meets(block, tests, columns) & (rows > (rule.derived_rows or 0))
+            own.append(guesses.of(rows[is_met], rule.class_id or 0))
     return [np.concatenate(own) for own in parts]
+
+
+def conditions_of(rule: GuessSource) -> list[Condition]:
+    return [Condition.model_validate(each) for each in rule.conditions]
 
 
 def suggested(project: Project, classes: Classes, table: pa.Table, rows: ArrayLike) -> Guesses:
@@ -69,33 +68,41 @@ def suggested(project: Project, classes: Classes, table: pa.Table, rows: ArrayLi
     return guesses.of(rows, class_ids, confidences.read(table[name]) if name else np.nan)
 
 
-def _ruled(project: Project, rule: GuessSource, block: pa.Table, rows: ArrayLike) -> Guesses:
-    wanted = [Condition.model_validate(each) for each in rule.conditions]
-    is_met = conditions.meets(block, wanted, all_columns(project))
-    return guesses.of(rows, is_met * (rule.class_id or 0))
+def _of_column(
+    database: Database, project: Project, classes: Classes, source: GuessSource
+) -> Guesses:
+    """Those that have changed. A guess that was sent since a cell was read is newer, and stays."""
+    seen, (then, *_) = source.derived_rows or 0, source.read_as or _reading(project, classes)
+    old_ids = {key: classes.counts_as.get(old, 0) for key, old in then["ids"].items()}
+    is_reweighed = then["confidence"] != project.suggestion_confidence_column
+    first = 1 if source.read_as != _reading(project, classes) else seen + 1
+    with database.read() as session:
+        sent = guesses.read(session, source, classes, first, project.row_count)
+    stored, parts = np.zeros(project.row_count + 1, dtype=np.int32), [guesses.of([], [])]
+    stored[sent["row"]] = sent["class_id"]
+    for rows, block in _blocks(database, project, first):
+        new = suggested(project, classes, block, rows)
+        old = imported_labels.class_ids(block[project.suggestion_column], ClassIds(old_ids, {}))
+        old *= rows <= seen
+        is_changed = (new["class_id"] != old) | (is_reweighed & (old > 0))
+        parts.append(new[is_changed & (stored[rows] == old)])
+    return np.concatenate(parts)
 
 
-def _store(
-    session: Session, project: Project, classes: Classes, source: GuessSource, found: Guesses
-) -> None:
-    if source.kind != GuessKind.RULE:
-        source.derived_keys = list(classes.ids)
-        if len(found):  # A guess that was sent under the column's name is newer than the cell.
-            sent = guesses.read(session, source, classes, *found["row"][[0, -1]].tolist())
-            found = found[~np.isin(found["row"], sent["row"])]
-    guesses.write(session, source, found)
-    source.derived_rows = project.row_count
+def _blocks(
+    database: Database, project: Project, first: int
+) -> Iterator[tuple[NDArray[np.int64], pa.Table]]:
+    for block in cells.scan(database, project, first, project.row_count):
+        yield np.arange(first, first := first + len(block)), block
 
 
-def _new_classes(source: GuessSource, classes: Classes) -> ClassIds:
-    """The values that have become classes since the suggestion column was read."""
-    keys = classes.ids.keys() - (source.derived_keys or classes.ids)
-    return ClassIds({key: classes.ids[key] for key in keys}, {})
+def _reading(project: Project, classes: Classes) -> list[dict[str, Any]]:
+    """All that decides, besides the cells, what the suggestion column says."""
+    return [{"ids": dict(classes.ids), "confidence": project.suggestion_confidence_column}]
 
 
-def _settled_rows(source: GuessSource, classes: Classes) -> int:
-    return 0 if _new_classes(source, classes) else source.derived_rows or 0
-
-
-def _reach(source: GuessSource) -> object:
-    return source.derived_rows, source.derived_keys
+def _is_behind(project: Project, classes: Classes, source: GuessSource) -> bool:
+    if source.derived_rows is None or not project.row_count:
+        return False
+    is_outdated = source.kind != GuessKind.RULE and source.read_as != _reading(project, classes)
+    return is_outdated or source.derived_rows < project.row_count

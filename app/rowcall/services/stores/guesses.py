@@ -1,7 +1,8 @@
 """The guesses of suggestions, an LLM and rules, as packed arrays. None is ever taken as true."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rowcall.services.stores.classes import Classes
 GUESS = np.dtype([("row", "<i4"), ("class_id", "<i4"), ("confidence", "<f4")])
 """A confidence of NaN is none. A chunk is these, compressed, with the steps between the rows."""
 CHUNK_ROWS = 65_536
+_SUMMARIES = 400
 
 Guesses = NDArray[Any]
 
@@ -61,6 +63,26 @@ def read(session: Session, source: GuessSource, classes: Classes, first: int, la
     return guesses[guesses["class_id"] > 0]
 
 
+def summary[Summary](
+    session: Session,
+    project: Project,
+    source: GuessSource,
+    classes: Classes,
+    summarize: Callable[[Guesses], Summary],
+) -> Summary:
+    """Of all its guesses, kept until those change: rounds and the Overview ask after each answer.
+
+    A source has one kind of summary.
+    """
+    slot = _slot(source.id, source.created_at)
+    as_of = source.version, project.row_count, list(classes.counts_as.items())
+    if (kept := slot.get("summary")) is None or kept[0] != as_of:
+        own = read(session, source, classes, 1, project.row_count)
+        kept = slot["summary"] = as_of, summarize(own)
+    found: Summary = kept[1]
+    return found
+
+
 def ruled_classes(session: Session, project_id: int, first: int, last: int) -> NDArray[np.int32]:
     """For each row, the class of the newest rule in force that covers it, or 0."""
     ruled, classes = np.zeros(last - first + 1, dtype=np.int32), None
@@ -94,6 +116,12 @@ def cut(session: Session, project: Project) -> None:
         _store(session, source, number, last[last["row"] <= project.row_count])
         source.derived_rows = source.derived_rows and min(source.derived_rows, project.row_count)
         source.version += 1
+
+
+@lru_cache(maxsize=_SUMMARIES)
+def _slot(source_id: int, created_at: float) -> dict[str, Any]:
+    """One for each source, so that one which changes often does not push out the others."""
+    return {}
 
 
 def _of_today(class_ids: NDArray[np.int32], classes: Classes) -> NDArray[np.int32]:

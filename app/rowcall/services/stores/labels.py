@@ -151,10 +151,13 @@ def given_labels(session: Session, project_id: int, first: int, last: int) -> ND
 
 
 def answered(session: Session, project: Project) -> NDArray[np.int64]:
-    """Row and class id of each label that a person gave, shape (n, 2)."""
-    query = select(RowLabel.row, RowLabel.class_id)
+    """Row, class id and edition of each label that a person gave, shape (n, 3).
+
+    One cannot judge a guess of a class that came into use in a later edition.
+    """
+    query = select(RowLabel.row, RowLabel.class_id, RowLabel.edition)
     query = query.filter_by(project_id=project.id, source=Source.HUMAN)
-    return _array(session.connection().execute(query), 2)
+    return _array(session.connection().execute(query), 3)
 
 
 def _array(records: Iterable[Iterable[int]], width: int) -> NDArray[np.int64]:

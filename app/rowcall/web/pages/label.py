@@ -14,7 +14,7 @@ from rowcall.services.managing import projects
 from rowcall.services.rules import offers
 from rowcall.services.stores import jobs, removals
 from rowcall.services.stores.classes import Classes
-from rowcall.services.stores.columns import Special
+from rowcall.services.stores.columns import with_labels_or_guesses
 from rowcall.web.dependencies import PathId, Settings, Visit
 from rowcall.web.pages.row_cards import RowCard, cards_of
 from rowcall.web.pages.settings import READING
@@ -111,7 +111,7 @@ def _needs_file(access: Access) -> bool:
 def _table(access: Access) -> str:
     """The page loads anew when this changes, since its cards may then be out of date."""
     project = access.project
-    optional = Special.of(project).optional
+    optional = with_labels_or_guesses(project)
     hidden = [at for at, name in enumerate(project.column_names) if name in optional]
     return repr((removals.latest(access.session, project.id), hidden, _needs_file(access)))
 

@@ -6,7 +6,6 @@ from zlib import crc32
 
 from fastapi import APIRouter, Form, Request, Response
 
-from rowcall.domain.nouns import GuessKind
 from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
@@ -21,8 +20,8 @@ from rowcall.services.managing import (
     suggestions,
     undoing,
 )
-from rowcall.services.rules import rules
-from rowcall.services.stores import guesses, removals
+from rowcall.services.rules import rules, tallies
+from rowcall.services.stores import removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
 from rowcall.web.pages.forms import Ticked, share, show
@@ -135,10 +134,9 @@ def _overview(
 def _guess_sources(access: Access) -> dict[str, Any]:
     if not (access.may(Right.PULL) and access.project.row_count):
         return {"guess_sources": [], "rules": []}
-    found = guesses.sources(access.session, access.project.id)
     return {
         "guess_sources": suggestions.records(access),
-        "rules": [each for each in found if each.kind == GuessKind.RULE],
+        "rules": tallies.rules_of(access.session, access.project),
     }
 
 

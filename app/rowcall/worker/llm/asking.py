@@ -55,7 +55,7 @@ def ask_batch(database: Database, job: JobStatus) -> None:
     with database.read() as session:
         use = session.get_one(LlmUse, job.project_id)
     project = derived.catch_up(database, job.project_id)  # A rule may cover appended rows.
-    if not (columns := sent_columns(project, use)):
+    if not (use.is_on and (columns := sent_columns(project, use))):
         with database.write() as session:
             jobs.finish(session, job)
         return
@@ -103,7 +103,7 @@ class _Batch:
     def choose(self) -> list[Question]:
         use, project = self.use, self.project
         count = min(max(use.asked, _FIRST_BATCH), _LARGEST_BATCH, use.max_rows - use.asked)
-        if not (use.is_on and self.classes.active) or count < 1 or project.state == State.CERTIFIED:
+        if not self.classes.active or count < 1 or project.state == State.CERTIFIED:
             return []
         with self.database.read() as session:
             asked, _ = self._replies(session)

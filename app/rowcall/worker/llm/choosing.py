@@ -13,11 +13,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rowcall.db.database import Database
-from rowcall.db.models import Audit, Project, QueueRow
+from rowcall.db.models import Project, QueueRow
 from rowcall.domain.columns import Column, ColumnKind
 from rowcall.services.llm import prompts
 from rowcall.services.llm.prompts import Example
-from rowcall.services.stores import cells, labels, removals
+from rowcall.services.stores import audits, cells, labels, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns
 from rowcall.tables.frame import typed_frame
@@ -58,7 +58,7 @@ def doubt(session: Session, project: Project, first: int, last: int) -> NDArray[
     """How unsure the model is of each row, above 0. It is 0 where no guess can change the label."""
     found = labels.read(session, project.id, project.prediction_set_id, first, last)
     is_open = labels.by_model(found) | (found["class_id"] == 0)
-    for audit in session.scalars(select(Audit).filter_by(project_id=project.id, is_running=True)):
+    for audit in audits.running(session, project):
         is_open &= (found["row"] < audit.first_row) | (found["row"] > audit.last_row)
     return np.asarray(np.where(is_open, 1.001 - np.nan_to_num(found["confidence"]), 0))
 

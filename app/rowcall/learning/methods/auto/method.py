@@ -68,7 +68,7 @@ class Auto:
     def _before_answers(self, inputs: StepInput, count: int) -> Step:
         summary, scorer = collecting(0, self._settings.starting_labels), self._first_scorer(inputs)
         if isinstance(scorer, NameScorer):
-            summary += " So far each label is only a guess from the class names."
+            summary += " So far the model's labels are only a guess from the class names."
         elif scorer:
             summary += " So far the labels follow the suggestions, which nobody has checked."
         report = RoundReport(summary=summary, text_reading=self._task.pool.text_reading)
