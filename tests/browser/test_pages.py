@@ -109,7 +109,7 @@ def test_the_pandas_snippet_runs(page, api, monkeypatch):
     ("role", "tabs", "actions"),
     [
         ("annotator", ["Overview", "Label"], ["Label rows"]),
-        ("reader", ["Overview", "Rows", "Map"], ["Export"]),
+        ("reader", ["Overview", "Rows", "Rules", "Map"], ["Export"]),
     ],
 )
 def test_a_role_sees_only_what_it_may_use(visitor, api, new_user, role, tabs, actions):

@@ -89,11 +89,3 @@ def test_the_range_of_errors_has_both_the_rates_uncertainty_and_chance():
     assert unsure.errors.low < certain.errors.low < 220 < certain.errors.high < unsure.errors.high
     assert unsure.errors.likely == pytest.approx(220)
     assert unasked(1e-4, 1e-4, 0.02).errors.low == 0
-
-
-def test_steeper_weights_shorten_an_audit_of_labels_that_miss_the_target(monkeypatch):
-    easy, hard = unasked(0.002, 0.02, 0.2), unasked(0.01, 0.1, 0.6)
-    steep = easy.weights(), np.mean([drawn_length(hard, seed) for seed in range(5)])
-    monkeypatch.setattr("rowcall.learning.audit.forecast.WEIGHT_POWERS", (1,))
-    assert (easy.weights() == steep[0]).all()
-    assert steep[1] < 0.95 * np.mean([drawn_length(hard, seed) for seed in range(5)])

@@ -137,7 +137,7 @@ def test_half_an_emoji_is_replaced_with_a_note():
         ("```json\n" + LINES + "```", "Line 1 is not valid JSON"),
         (LINES + "[1]\n", "Line 4 is not a JSON object"),
         (LINES + '{"id": 1, "id": 2}', 'Line 4 .* "id" comes twice'),
-        (LINES + '{"a": ' + "[" * 5000, "Line 4 .* too deeply"),
+        (LINES + '{"a": ' + "[" * 500_000, "Line 4 .* too deeply"),
         (LINES.encode("cp1252"), "Line 1 is not UTF-8"),
         (ARRAY.replace("true", "yes"), "Line 3 is not valid JSON"),
         ('[["a", "b"], [1, 2]]', "Item 1 is not a JSON object"),

@@ -121,7 +121,7 @@ def begin(
         return None
     number, attempt = max(now.audits, default=0) + 1, next_attempt(now.audits.values(), batch)
     counts = per_stratum(snapshot.grades[rows])
-    weights = Unasked(counts, rates, allowance).weights(attempt)
+    weights = Unasked(counts, rates, allowance).weights()
     order = draw_order(rows, weights[snapshot.grades[rows]], now.task.seed, number)
     frozen = Frozen(
         **vars(snapshot),

@@ -20,8 +20,6 @@ LUCK = 0.2
 """Standard deviations added to the expected capital, as an audit ends at a lucky high. Tuned."""
 SLACK = 0.003
 """The share of rows by which the fewest errors are lowered: no curve gives a flawless model."""
-WEIGHT_POWERS, LONG_AUDIT = (1, 1.5, 2.25), 0.1
-"""Steeper weights are tried for an audit that would draw at least this share of the rows."""
 _TIMES = np.geomspace(1e-3, 300, 64)
 
 
@@ -74,33 +72,17 @@ class Unasked:
         """With the low, the likely and the high rates taken as certain."""
         return [replace(self, rates=ErrorRates.certain(rates)) for rates in self.rates]
 
-    def weights(self, audit: int = 1) -> Floats:
-        return self._best_plan(audit)[1]
-
-    def audit_length(self, audit: int) -> float:
-        return self._best_plan(audit)[0]
-
-    def is_long(self, draws: float) -> bool:
-        return bool(draws >= LONG_AUDIT * self.counts.sum())
-
-    def _best_plan(self, audit: int) -> tuple[float, Floats]:
-        """The draws and their weights. A long audit does better to mend errors as it goes."""
-        plans = []
-        for power in WEIGHT_POWERS:
-            weights = self._usual_weights() ** power
-            plans.append((self.draws_left(audit, weights, Capital()), weights))
-            if not self.is_long(plans[0][0]):
-                break
-        return min(plans, key=lambda plan: plan[0])
-
-    def _usual_weights(self) -> Floats:
-        """Near the root of the error rate, which makes the capital grow fastest at first."""
+    def weights(self) -> Floats:
+        """Near the root of the error rate, which makes the capital grow fastest."""
         growth = GROWTH * (self.allowance + 1) / max(float(self.counts.sum()), 1)
         weights = np.maximum(0.6 + np.sqrt(self.rates.likely / (2 * growth)), 1)
         # The lightest rows cap the stake, so a few of them must not sit far below the rest.
         order = np.argsort(self.rates.likely, kind="stable")
         quartile = order[np.searchsorted(np.cumsum(self.counts[order]), self.counts.sum() / 4)]
         return np.asarray(np.maximum(weights / weights[quartile], 1))
+
+    def audit_length(self, audit: int) -> float:
+        return self.draws_left(audit, self.weights(), Capital())
 
     def draws_left(self, audit: int, weights: Floats, capital: Capital) -> float:
         """Follow the expected capital. By time t a row is drawn with chance 1 - exp(-weight t)."""

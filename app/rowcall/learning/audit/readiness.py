@@ -23,9 +23,11 @@ MOST_WRONG = 0.6
 """While more of its questions find an error, a model is also wrong where it is sure. Tuned."""
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
-LONG_AUDIT_MARGIN, LITTLE_RISK = 1.25, 0.4
-"""A long audit mends errors much as training does, so it may start though it looks a little dearer.
-Only up to this share of the answers so far, since early estimates can be far too low. Tuned."""
+LONG_AUDIT, LONG_AUDIT_MARGIN = 0.1, 1.15
+"""One that draws this share of the open rows mends errors much as training does, so it may start
+while it looks a little dearer. Tuned."""
+LITTLE_RISK = 0.45
+"""If it is at most this share of the answers so far, since early estimates can be far too low."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]
@@ -65,8 +67,8 @@ class Estimate:
         if is_erring or (self.record + self.rechecks).checked.sum() < FEWEST_CHECKED:
             return False
         now, later = self._costs(self.unasked)
-        is_close_enough = self.unasked.is_long(now) and now <= LITTLE_RISK * self.answers
-        margin = LONG_AUDIT_MARGIN if is_close_enough else 1
+        is_long = LONG_AUDIT * self.unasked.counts.sum() <= now <= LITTLE_RISK * self.answers
+        margin = LONG_AUDIT_MARGIN if is_long else 1
         return now < margin * later and now <= LONGEST_AUDIT * self.labels
 
     def outlook(self) -> Outlook:

@@ -77,7 +77,9 @@ def ask_batch(database: Database, job: JobStatus) -> None:
         if len(news):
             guesses.write(session, guesses.named(session, now, GuessKind.LLM, use.model), news)
             progress.mark_changed(session, now)
-        standing.generation, standing.is_idle = project.generation, not questions
+        standing.generation = project.generation
+        is_same = (standing.max_rows, standing.columns) == (use.max_rows, use.columns)
+        standing.is_idle = is_same and not questions
         if trouble:
             standing.trouble, standing.trouble_count = str(trouble), standing.trouble_count + 1
             pause = min(2 ** min(standing.trouble_count, 10), _LONGEST_PAUSE_SECONDS)
