@@ -8,7 +8,7 @@ from rowcall.db.models import LlmReply
 from tests.support.llm import KEY, MODEL, as_file, completion, note_of, notes, status_when, turn_on
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for
-from tests.support.tables import CLASSES, PAYEES, animals, payments, to_csv
+from tests.support.tables import CLASSES, PAYEES, animals, payments
 
 
 def change(project, **changes):
@@ -210,8 +210,8 @@ def test_frozen_rows_are_not_asked_about_but_the_next_month_is(owner, llm, guess
     assert "certified" in project.get("/llm")["detail"]
     assert llm.calls == []
 
-    unclear = [[f"B-{at}", 1.5 + at / 10_000, -1.5, "grey"] for at in range(300)]
-    assert project.append(to_csv(["tag", "weight", "height", "coat"], unclear))["rows"] == 700
+    change(project, audit=False)  # Or the new rows might be frozen at once too.
+    assert project.append(animals(300, seed=1, first_id=400)[0])["rows"] == 700
 
     assert [row > 400 for row in guessed(project)] == [True] * 3
     assert len(llm.calls) == 3
