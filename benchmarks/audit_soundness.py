@@ -20,7 +20,10 @@ def main() -> None:
     print("| Scenario | Runs | False certificates |\n| --- | ---: | ---: |")
     for scenario in NAMES:
         counts.append(sum(is_fooled(scenario, seed) for seed in range(runs)))
-        print(f"| {scenario.capitalize()} | {runs:,} | {counts[-1] / runs:.1%} |", flush=True)
+        print(
+            f"| {scenario[0].upper()}{scenario[1:]} | {runs:,} | {counts[-1] / runs:.1%} |",
+            flush=True,
+        )
     total = runs * len(counts)
     print(f"| All | {total:,} | {sum(counts) / total:.1%} |")
     # One scenario of many can pass the risk by chance, so each gets a test and the whole does not.

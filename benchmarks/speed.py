@@ -157,27 +157,6 @@ class Run:
         self.settle()
         return figures | {"append 100 rows, to every row rescored, s": time.perf_counter() - began}
 
-    def rules(self) -> Figures:
-        """The one that covers every row is the slowest to store."""
-        project, column = self.project, self.cells.columns[0]
-        cells, figures = self.cells[column], {}
-        tests = {"one value": {"equals": str(cells.iloc[0])}}
-        if pd.to_numeric(cells, errors="coerce").notna().all():
-            tests["every row"] = {"at_least": float(pd.to_numeric(cells).min())}
-        for name, test in tests.items():
-            rule = {"conditions": [{"column": column, **test}], "label": self.truth[0]}
-            for step, path in (("preview", "/rules/preview"), ("save", "/rules")):
-                figures[f"{step} a rule on {name}, s"] = seconds(
-                    lambda path=path, rule=rule: ok(project.post(path, **rule))
-                )
-            saved = f"/rules/{project.get('/rules')[-1]['id']}"
-            figures[f"delete a rule on {name}, s"] = seconds(
-                lambda saved=saved: ok(project.request("DELETE", saved))
-            )
-        figures["offer rules for a row, s"] = seconds(lambda: project.get("/rules/offers", row=1))
-        self.settle()
-        return figures
-
     def beside_a_neighbour(self) -> Figures:
         """A small project is labeled while the large one is imported again, and trains."""
         figures = {"database, MB": database_mb(self.server.database)}
@@ -229,7 +208,7 @@ def measure(table: pd.DataFrame, options: argparse.Namespace) -> Figures:
     ):
         run = Run(server, table, options.answers)
         figures = run.importing() | run.labeling() | run.pulling() | run.pages()
-        figures |= run.forms() | run.background_jobs() | run.rules()
+        figures |= run.forms() | run.background_jobs()
         if options.browser:
             figures |= label_screen(server, table)
         return figures | run.beside_a_neighbour() | run.processes()
