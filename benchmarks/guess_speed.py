@@ -50,7 +50,7 @@ def rows(project: Project) -> Figures:
     }
 
 
-def next_queue(project: Project, truth: pd.Series) -> float:
+def one_round(project: Project, truth: pd.Series, name: str) -> Figures:
     settle(project)
     before, (row,) = project.get()["round"], project.lease(1)
 
@@ -58,23 +58,25 @@ def next_queue(project: Project, truth: pd.Series) -> float:
         project.answer({row: truth[row - 1]})
         wait_for(lambda: project.get()["round"] > before, "a round", 600)
 
-    return seconds(answer_and_wait)
+    queue = seconds(answer_and_wait)
+    return {
+        f"An answer to a fresh queue, {name}": queue,
+        f"An answer to every row rescored, {name}": queue + seconds(partial(settle, project)),
+    }
 
 
 def sources(project: Project, truth: pd.Series) -> Figures:
-    figures = {"An answer to a fresh queue": next_queue(project, truth)}
+    figures = one_round(project, truth, "with no guesses")
     guessed = truth.where(truth.index % 5 > 0, "class 0")
     content = pd.DataFrame({"row": truth.index + 1, "label": guessed, "confidence": 0.8})
     form = {"data": {"source": "model"}, "files": {"file": content.to_csv(index=False).encode()}}
     figures["Upload a guess for every row"] = seconds(
         lambda: ok(project.request("POST", "/suggestions", **form))
     )
-    figures["Then to up to date"] = seconds(partial(settle, project))
-    figures["An answer to a fresh queue, with them"] = next_queue(project, truth)
     for level in range(300, 300 + MANY_RULES):
         condition = VALUE | {"equals": f"type {level}"}
         ok(project.post("/rules", conditions=[condition], label="class 1"))
-    return figures | {f"The same with {MANY_RULES} rules too": next_queue(project, truth)}
+    return figures | one_round(project, truth, f"with those and {MANY_RULES} rules")
 
 
 def measure(size: int) -> Figures:
