@@ -24,10 +24,10 @@ MOST_WRONG = 0.6
 LONGEST_AUDIT = 3
 """In multiples of the labels so far. The longer an audit, the more a wrong forecast costs."""
 LONG_AUDIT, LONG_AUDIT_MARGIN = 0.1, 1.15
-"""One that draws this share of the open rows mends errors much as training does, so it may start
-while it looks a little dearer. Tuned."""
+"""An audit that draws this share of the open rows mends errors much as training does, so it may
+start while it looks a little dearer. Tuned on recorded runs of four noisy tables."""
 LITTLE_RISK = 0.45
-"""If it is at most this share of the answers so far, since early estimates can be far too low."""
+"""The most of the answers so far that such an audit may cost: early estimates can be too low."""
 _SAMPLE_STREAM = 2
 
 Grader = Callable[[Ints], tuple[Ints, NDArray[np.uint8]]]

@@ -18,7 +18,7 @@ from rowcall.learning.task import Guesses, LabeledRows
 STUDENT_ROWS = 3_000
 """The kernels take no more."""
 STUDENT_WEIGHT, FULL_TRUST, STUDENT_SPREAD = 1.5, 3.0, 0.6
-"""Its prior weight, the teacher's trust that earns all of it, and how far it may stray. Tuned."""
+"""Its prior weight, the teacher's trust that earns all of it, and how far it may stray."""
 
 
 @dataclass(frozen=True)

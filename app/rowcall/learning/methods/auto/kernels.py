@@ -19,7 +19,7 @@ MOST_ROWS = 2_000
 """A fit takes time in the cube of its labels."""
 RIDGE = 0.02
 CORRECTION_RIDGE, CONFIDENCE_TERM = 1.0, 0.25
-"""What a guess leaves unexplained is mostly noise. Tuned."""
+"""What a guess leaves unexplained is mostly noise. Tuned on the stance table."""
 GRAPH_LABELS = 300
 """Those by which the graph is judged."""
 # Past so many labels or classes, the graph costs more time than it saves answers. Tuned.

@@ -27,7 +27,7 @@ LEAST_TRUST = 0.5
 SLOPE, SLOPE_SPREAD = 0.5, 0.5
 """The prior of the log odds that a standard deviation of confidence adds."""
 CONFUSION_SPREAD = 0.5
-"""More finds a source's weak classes sooner, and lets a useless source add more noise. Tuned."""
+"""More finds a source's weak classes sooner, and lets a useless source add more noise."""
 
 
 @dataclass(frozen=True)
