@@ -40,6 +40,12 @@ class LabeledRows:
         """`is_kept` has an entry for each row of the table."""
         return self[is_kept[self.rows]]
 
+    def by_row(self, size: int) -> Ints:
+        """The label of each row of a table of that size, or -1."""
+        labels = np.full(size, -1)
+        labels[self.rows] = self.labels
+        return labels
+
     def within(self, batch: range) -> LabeledRows:
         """With rows counted from the batch's first."""
         kept = self[_is_within(self.rows, batch)]

@@ -19,8 +19,7 @@ def spot_checks(known: KnownLabels, may_ask: NDArray[np.bool_], seed: int) -> In
     """They also keep a good rule from being judged by its most doubtful rows alone."""
     if not len(known.by_rule):
         return no_rows()
-    label = np.full(len(may_ask), -1, dtype=np.int16)
-    label[known.ruled.rows] = known.ruled.labels
+    label = known.ruled.by_row(len(may_ask))
     is_open = np.zeros_like(may_ask)
     is_open[known.by_rule.rows] = may_ask[known.by_rule.rows]
     turns, found = np.random.default_rng([seed, _STREAM]).random(len(may_ask)), [no_rows()]

@@ -100,7 +100,7 @@ def matching(access: Access, query: RowFilter) -> tuple[Labels, Places]:
 
 def cells_of(access: Access, rows: NDArray[np.int32], names: list[str]) -> Iterator[pa.Table]:
     """These columns of the ascending rows, block by block. A block with none is not read."""
-    step = max(100, cells.BLOCK_CELLS // len(access.project.column_names))
+    step = cells.block_rows(access.project)
     for some in np.split(rows, np.flatnonzero(np.diff(rows // step)) + 1) if len(rows) else ():
         block = cells.read_range(access.session, access.project, int(some[0]), int(some[-1]))
         block = block.select(sorted(set(names)))

@@ -51,12 +51,6 @@ def get(access: Access, rule_id: int) -> Rule:
     return _described(access, _tally(access, rule_id), Classes(access.session, access.project.id))
 
 
-def suspended(access: Access) -> list[int]:
-    """Their ids, or none for someone who may not see rules."""
-    found = tallies.rules_of(access.session, access.project) if access.may(Right.PULL) else []
-    return [each.id for each in found if each.is_suspended]
-
-
 def add(database: Database, caller: Caller, project_id: int, new: NewRule) -> tuple[int, bool]:
     """Returns its id, and whether it is new. A further pass reads the rows that came meanwhile."""
     with database.read() as session:

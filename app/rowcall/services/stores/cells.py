@@ -95,9 +95,14 @@ def read_column(session: Session, project: Project, name: str, rows: Iterable[in
     return [batch[name][offset].as_py() for _, batch, offset in _locate(session, project, rows)]
 
 
+def block_rows(project: Project) -> int:
+    """How many rows to read at a time."""
+    return max(100, BLOCK_CELLS // len(project.column_names))
+
+
 def scan(database: Database, project: Project, first: int, last: int) -> Iterator[pa.Table]:
     """A long range, block by block. Only an undo changes cells, so no transaction stays open."""
-    step = max(100, BLOCK_CELLS // len(project.column_names))
+    step = block_rows(project)
     for start in range(first, last + 1, step):
         with database.read() as session:
             if (removals.first_row_since(session, project.id, project.generation) or inf) <= last:

@@ -20,7 +20,7 @@ from rowcall.services.managing import (
     suggestions,
     undoing,
 )
-from rowcall.services.rules import rules, tallies
+from rowcall.services.rules import tallies
 from rowcall.services.stores import removals
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
@@ -122,7 +122,6 @@ def _overview(
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "llm": use.progress(access) if access.may(Right.MANAGE) else None,
             "summary": summary,
-            "suspended_rules": rules.suspended(access),
             **_guess_sources(access),
             "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
@@ -132,11 +131,12 @@ def _overview(
 
 
 def _guess_sources(access: Access) -> dict[str, Any]:
-    if not (access.may(Right.PULL) and access.project.row_count):
-        return {"guess_sources": [], "rules": []}
+    found = tallies.rules_of(access.session, access.project) if access.may(Right.PULL) else []
+    has_records = access.may(Right.PULL) and access.project.row_count
     return {
-        "guess_sources": suggestions.records(access),
-        "rules": tallies.rules_of(access.session, access.project),
+        "guess_sources": suggestions.records(access) if has_records else [],
+        "rules": found if has_records else [],
+        "suspended_rules": [each.id for each in found if each.is_suspended],
     }
 
 

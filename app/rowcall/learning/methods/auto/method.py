@@ -121,7 +121,7 @@ class Auto:
             return self._cover(inputs, count)
         # Shuffled, so that ties do not fall to the top of a sorted file.
         rng = np.random.default_rng([self._task.seed, answered])
-        ruled = self._ruled_labels(inputs.known)
+        ruled = inputs.known.ruled.by_row(len(self._task.pool))
         candidates = _ruled_last(rng.permutation(inputs.candidates), ruled)
         rows, by_rule = self._task.pool.features(candidates), ruled[candidates]
         probabilities = committee(rows)
@@ -135,13 +135,8 @@ class Auto:
         closed = np.append(inputs.known.rows, inputs.known.skipped)
         others = np.random.default_rng(self._task.seed).permutation(inputs.candidates)
         order = pd.unique(np.append(self._unlabeled.typical_rows, others))
-        return _ruled_last(order[~np.isin(order, closed)], self._ruled_labels(inputs.known))[:count]
-
-    def _ruled_labels(self, known: KnownLabels) -> Ints:
-        """For each row of the table, or -1."""
-        labels = np.full(len(self._task.pool), -1)
-        labels[known.ruled.rows] = known.ruled.labels
-        return labels
+        ruled = inputs.known.ruled.by_row(len(self._task.pool))
+        return _ruled_last(order[~np.isin(order, closed)], ruled)[:count]
 
     def _report(
         self, answered: int, training: TrainingSet, committee: Committee, validation: ValidationSet
