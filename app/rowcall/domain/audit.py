@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from rowcall.domain.rounds import RoundReport
 
+USUAL_RECALL = 0.95
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -18,6 +20,10 @@ class Goal:
     second_look: bool = True
     reask: bool = False
     """Every doubted answer gets a second look, however seldom those find a slip."""
+    target_recall: float = USUAL_RECALL
+    """It takes the place of `target_accuracy` in a task that seeks a class."""
+    stopped_rows: int = 0
+    """An owner stopped the search in so many first rows. Their batches settle for any recall."""
 
 
 class AuditRequest(StrEnum):
@@ -62,7 +68,7 @@ class AuditProgress:
 
 
 class Outlook(BaseModel):
-    """Estimates, never promises."""
+    """Estimates, never promises, except for `found` and `recall_at_least`."""
 
     estimated_accuracy: float | None = Field(None, description="Null while it is too early to say")
     accuracy_low: float | None = Field(None, description="The range holds it nine times in ten")
@@ -76,6 +82,13 @@ class Outlook(BaseModel):
     )
     audited_rows: int = Field(0, description="Answers that count in the running audit")
     withdrawn: str | None = Field(None, description="Why the last certificate no longer holds")
+    found: int | None = Field(None, description="With `find`: the rows that people have confirmed")
+    recall_at_least: float | None = Field(
+        None, description="With `find`: what is proved so far, with 95% confidence"
+    )
+    estimated_missing: float | None = Field(
+        None, description="With `find`: the class's rows still to find. Null while it is too early"
+    )
 
 
 class AuditedClass(BaseModel):
@@ -87,7 +100,15 @@ class AuditedClass(BaseModel):
 
 
 class Certificate(BaseModel):
-    accuracy_at_least: float
+    """Of accuracy or, with `find`, of recall. The fields of the other claim are null."""
+
+    accuracy_at_least: float | None = None
+    recall_at_least: float | None = Field(
+        None, description="The share of the class's rows that people have seen and confirmed"
+    )
+    sought_class: int | None = Field(None, description="Its position among the classes")
+    found: int | None = Field(None, description="Its rows that people have confirmed")
+    missed_at_most: int | None = None
     confidence: float
     audited_rows: int
     rows: int = Field(description="How many it covers")
@@ -95,11 +116,11 @@ class Certificate(BaseModel):
     unverified_rows: int = Field(
         0, description="Of those, labeled by a file, or by a person before a class was added"
     )
-    model_accuracy_at_least: float = Field(description="The bound for those rows alone")
-    errors_found: int
+    model_accuracy_at_least: float | None = Field(None, description="For those rows alone")
+    errors_found: int = Field(description="Among the audited rows: wrong labels, or rows found")
     second_looks: int = Field(0, description="Audited rows that were asked again")
     changed_by_second_look: int = 0
-    classes: list[AuditedClass]
+    classes: list[AuditedClass] = []
     method: str = Field(description="How it was proved, in words")
     limits: list[str] = Field(description="What it does not promise")
 

@@ -54,6 +54,8 @@ class AskReason(StrEnum):
 
     START = "start"
     DOUBT = "doubt"
+    SEARCH = "search"
+    """It is among the likeliest to be of the class that is sought."""
     AUDIT = "audit"
     OVERLAP = "overlap"
     RECHECK = "recheck"

@@ -36,7 +36,8 @@ class Labeler:
         self.budget_left = partial(budget_left, task, settings)
         self._new_method = partial(spec.build, task, settings)
         self._method = self._new_method()
-        self._confidence: Floats | None = None
+        self._urgency: Floats | None = None
+        """Of each row, at the last full scoring."""
 
     def step(self, request: StepRequest) -> Step:
         return self._step(self._method, request)
@@ -52,15 +53,16 @@ class Labeler:
         if step.scorer is None:
             return
         size, labeled = len(self._task.pool), np.sort(known.rows[held_out.has(known.rows)])
-        confidence = np.ones(size, np.float32) if self._confidence is None else +self._confidence
+        urgency = np.full(size, -1, np.float32) if self._urgency is None else +self._urgency
+        sought = self._task.sought
         for first in batch[::SCORING_BLOCK]:
             rows = np.arange(first, min(first + SCORING_BLOCK, batch.stop))
             labels, probabilities, is_own = self.predict(step, rows)
-            confidence[rows] = probabilities.max(axis=1)
+            urgency[rows] = -probabilities.max(1) if sought is None else probabilities[:, sought]
             own = labeled[slice(*np.searchsorted(labeled, [first, first + len(rows)]))]
             probabilities[own - first] = held_out.probabilities(own)
             yield Scores(first, labels, probabilities, is_own)
-        self._confidence = confidence
+        self._urgency = urgency
 
     def grade(self, step: Step, rows: Ints) -> tuple[Ints, NDArray[np.uint8]]:
         labels, probabilities, _ = self.predict(step, rows)
@@ -82,7 +84,9 @@ class Labeler:
     def _step(self, method: Method, request: StepRequest) -> Step:
         known, queue_size, candidates = request.known, request.queue_size, no_rows()
         is_open, is_closed = request.may_ask.copy(), ~request.may_ask
-        is_open[known.rows] = is_closed[known.rows] = False
+        # A search also ranks the rows that a file has labeled, since only a person finds one.
+        done = known.rows if self._task.sought is None else known.trusted.rows
+        is_open[done] = is_closed[done] = False
         if not self.spec.is_stream:
             candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(known.rows))
         seen = replace(known, skipped=np.flatnonzero(is_closed))
@@ -97,13 +101,13 @@ class Labeler:
         return replace(step, ended=None if self.budget_left(known) else BUDGET_SPENT)
 
     def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
-        """On a large table: the least sure rows of the last full scoring, and a random third."""
+        """On a large table: the most urgent rows of the last full scoring, and a random third."""
         size = max(SHORTLIST_ROWS, 3 * queue_size)
         if len(rows) <= size:
             return rows
         rng = np.random.default_rng([self._task.seed, answered])
         priority = rng.random(len(rows))
-        if self._confidence is not None:
-            doubtful = 2 * size // 3
-            priority[np.argpartition(self._confidence[rows], doubtful)[:doubtful]] = -1
+        if self._urgency is not None:
+            urgent = 2 * size // 3
+            priority[np.argpartition(-self._urgency[rows], urgent)[:urgent]] = -1
         return np.sort(rows[np.argpartition(priority, size)[:size]])

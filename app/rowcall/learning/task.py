@@ -21,6 +21,8 @@ class Task:
     pool: Pool
     class_count: int
     seed: int
+    sought: int | None = None
+    """The class whose rows are to be found. None where every row is to be labeled."""
 
 
 @dataclass(frozen=True)

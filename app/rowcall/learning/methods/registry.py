@@ -12,6 +12,7 @@ from rowcall.learning.features.pool import Pool, Reading, Stores
 from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.base import Method
+from rowcall.learning.methods.finder import Finder
 from rowcall.learning.methods.sls2 import BASELINES, Sls2
 from rowcall.learning.models.cross_validation import CrossValidation, CrossValidator
 from rowcall.learning.task import Task
@@ -58,3 +59,9 @@ METHODS = {
     "sls2": MethodSpec(Sls2, is_stream=True),
     **{name: MethodSpec(build, is_stream=True) for name, build in BASELINES.items()},
 }
+FINDER = MethodSpec(Finder, is_published=False, reads_meaning=True, flags_spikes=True)
+"""It takes the place of `auto`, with the same settings, in a task that seeks a class."""
+
+
+def spec_for(method: str, finds: bool) -> MethodSpec:
+    return FINDER if finds else METHODS[method]
