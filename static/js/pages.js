@@ -34,6 +34,12 @@ addEventListener("htmx:afterSwap", ({ target, detail }) => {
 });
 addEventListener("input", ({ target }) => target.form?.querySelector("[data-done]")?.replaceChildren());
 
+// The field beside a list of classes holds the description of the one that is chosen.
+addEventListener("change", ({ target }) => {
+  const field = document.getElementById(target.dataset?.describes);
+  if (field) field.value = target.selectedOptions[0].dataset.description ?? "";
+});
+
 addEventListener("htmx:confirm", async (event) => {
   const { question, elt, issueRequest } = event.detail;
   const fields = filledFileFields(elt.closest("form"));

@@ -39,6 +39,7 @@ RULES = [
     (OWNERS, "POST api@/rules, DELETE api@/rules/*, POST api@/rules/*/resume"),
     (PULLERS, "GET api@/map, POST api@/map, GET api@/imports, GET api@/groups"),
     (OWNERS, "POST @/retry, POST @/pause, POST @/audit, POST @/target, POST @/export/answers"),
+    (OWNERS, "POST @/find, POST @/stop, POST api@/stop"),
     (OWNERS, "GET @/rows/*/ruling, POST @/rows/*/ruling, GET @/review, GET @/review/check"),
     (OWNERS, "POST @/review/check, POST @/review/set-aside, GET @/settings, POST @/settings"),
     (OWNERS, "POST @/settings/archive, POST @/settings/delete, POST @/settings/target"),

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from rowcall.domain.audit import USUAL_RECALL
 from rowcall.domain.classes import MAX_CLASS_NAME, MAX_CLASSES, class_key, class_name
 from rowcall.domain.columns import ColumnKind, ReadOptions
-from rowcall.domain.errors import listed
+from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import DEFAULT_METHOD
 from rowcall.domain.texts import Name, Storable
 
@@ -47,6 +48,32 @@ LabelValues = Annotated[
 ]
 
 
+class Find(BaseModel):
+    """The goal is to find the rows of one class, in place of `target_accuracy`."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, serialize_by_alias=True)
+
+    name: ClassName = Field(alias="class")
+    recall: Target = Field(USUAL_RECALL, description="The share of its rows that must be found")
+
+    @classmethod
+    def of(cls, name: str, recall: float) -> Find:
+        return cls.model_validate({"class": name, "recall": recall})
+
+
+def require_method_can_find(method: str) -> None:
+    if method != DEFAULT_METHOD:
+        raise InvalidInput(
+            f"Finding a class (`find`) needs the method {listed([DEFAULT_METHOD])}, "
+            f"not {listed([method])}. Change the `method`, or label every row."
+        )
+
+
+def _require_one_goal(find: Find | None, target_accuracy: float | None) -> None:
+    if find and target_accuracy:
+        raise ValueError("`find` takes the place of `target_accuracy`, so give only one of them")
+
+
 class ProjectSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -60,6 +87,7 @@ class ProjectSettings(BaseModel):
     method: Name = DEFAULT_METHOD
     method_settings: dict[str, Any] = {}
     target_accuracy: Target | None = None
+    find: Find | None = None
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
     second_look: bool = Field(True, description="Ask again when an answer looks like a slip")
@@ -76,6 +104,11 @@ class ProjectSettings(BaseModel):
     def _distinct(cls, names: Iterable[str] | None) -> Iterable[str] | None:
         _require_distinct(names or [])
         return names
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        _require_one_goal(self.find, self.target_accuracy)
+        return self
 
     @model_validator(mode="after")
     def _values_mean_classes(self) -> Self:
@@ -105,6 +138,7 @@ class ProjectChanges(BaseModel):
     name: Name = "Project"
     guidelines: Storable = ""
     target_accuracy: Target | None = Field(None, description="Null is the default target")
+    find: Find | None = Field(None, description="Null goes back to labeling every row")
     audit: bool = True
     overlap: float = Field(0, ge=0, le=1)
     second_look: bool = True
@@ -116,3 +150,8 @@ class ProjectChanges(BaseModel):
     label_values: LabelValues = {}
     paused: bool = Field(False, description="No rows are handed out. Answers are still stored")
     archived: bool = Field(False, description="The project can be read but not changed")
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        _require_one_goal(self.find, self.target_accuracy)
+        return self

@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rowcall.domain.audit import percent_at_least
+from rowcall.domain.audit import USUAL_RECALL, percent_at_least
 from rowcall.paths import STATIC, TEMPLATES
 from rowcall.services.access import Right
 from rowcall.services.people.passwords import MIN_PASSWORD
@@ -42,7 +42,11 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.globals.update(
-    static=_static_url, own_url=own_url, Right=Right, MIN_PASSWORD=MIN_PASSWORD
+    static=_static_url,
+    own_url=own_url,
+    Right=Right,
+    MIN_PASSWORD=MIN_PASSWORD,
+    USUAL_RECALL=USUAL_RECALL,
 )
 _environment.filters.update(
     number="{:,}".format,

@@ -7,7 +7,7 @@ import pyarrow as pa
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from rowcall.db.models import Import, LabelClass
+from rowcall.db.models import Import, LabelClass, Project
 from rowcall.services.managing import imports
 from rowcall.services.stores import guesses, imported_labels
 from rowcall.services.stores.classes import ClassIds
@@ -21,6 +21,7 @@ def unmet(session: Session, record: Import, column: pa.ChunkedArray, ids: ClassI
     classes = session.scalars(select(LabelClass).filter_by(project_id=record.project_id)).all()
     met |= {each.merged_into for each in classes if each.merged_into}
     met |= {each.class_id or 0 for each in guesses.sources(session, record.project_id)}
+    met.add(session.get_one(Project, record.project_id).sought_class_id or 0)
     return {
         each.id
         for each in classes

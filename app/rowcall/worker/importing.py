@@ -22,6 +22,7 @@ from rowcall.services.intake import fitting, label_column, suggestion_column, up
 from rowcall.services.managing.imports import NOT_IMPORTED
 from rowcall.services.results import search
 from rowcall.services.stores import (
+    audits,
     cells,
     derived,
     guesses,
@@ -277,11 +278,14 @@ class _Importer:
             cause = "Imported labels changed some of its rows."
             if labels and counts.labels and project.generation != self.project.generation:
                 # Their classes may have changed.
-                progress.recount(session, project, cause, sorted(labels.news[:, 0].tolist()))
+                rows = audits.relabeled(project, sorted(labels.news[:, 0].tolist()))
+                progress.recount(session, project, cause, rows)
             elif labels and counts.labels:
-                progress.void_audit(session, project, cause, labels.relabeled_rows)
+                rows = audits.relabeled(project, labels.relabeled_rows)
+                progress.void_audit(session, project, cause, rows)
             if withdrawn:
-                progress.recount(session, project, "The label column was changed.", withdrawn)
+                rows = audits.relabeled(project, withdrawn)
+                progress.recount(session, project, "The label column was changed.", rows)
             if suggested is not None and (source := suggestion_sources.of_column(session, project)):
                 guesses.write(session, source, suggested)
                 progress.mark_changed(session, project)

@@ -13,7 +13,7 @@ from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane, Source, Standing
 from rowcall.learning.features.text_models import can_embed
 from rowcall.learning.loop import Fit, Loop, LoopState
-from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.methods.registry import spec_for
 from rowcall.learning.models.model import Model
 from rowcall.learning.task import KnownLabels, LabeledRows, Task
 from rowcall.services.labeling import skips
@@ -85,6 +85,7 @@ class Learner:
                     project.method,
                     project.method_settings,
                     removals.latest(session, project.id),
+                    classes.sought,
                 )
                 known = _known_labels(session, project, classes)
                 known = self._guesses.added_to(known, session, project, stored_classes)
@@ -134,11 +135,12 @@ class Learner:
 
 
 def _new_loop(database: Database, project: Project, recipe: Recipe, classes: ClassIndex) -> Loop:
-    method, settings = METHODS[recipe.method], parse_method_settings(recipe.method, recipe.settings)
+    method = spec_for(recipe.method, finds=recipe.sought is not None)
+    settings = parse_method_settings(recipe.method, recipe.settings)
     frame = typed_frame(cells.read_all(database, project), recipe.columns)
     stored = partial(stored_embeddings.load, database, project.id) if can_embed() else None
     pool = method.pool(frame, project.seed, classes.named, stored)
-    return Loop(Task(pool, len(recipe.class_ids), project.seed), method, settings)
+    return Loop(Task(pool, len(recipe.class_ids), project.seed, recipe.sought), method, settings)
 
 
 def _known_labels(session: Session, project: Project, classes: ClassIndex) -> KnownLabels:

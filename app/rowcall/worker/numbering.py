@@ -26,6 +26,8 @@ class ClassIndex:
         self.ids = sorted(each.id for each in classes.active)
         self.names = [classes.names[each] for each in self.ids]
         self.named = [NamedClass(classes.names[n], classes.all[n].description) for n in self.ids]
+        self.sought_id = classes.sought
+        self.sought = self.ids.index(classes.sought) if classes.sought else None
         self._all_ids = sorted(classes.all)
         heirs = map(classes.counts_as.get, self._all_ids)
         self._positions = np.array([self.ids.index(each) if each else NO_CLASS for each in heirs])

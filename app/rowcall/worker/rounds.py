@@ -44,8 +44,7 @@ def run_round(database: Database, job: JobStatus) -> None:
         before = given.project
         with database.read() as session:
             queue_size = queue.wanted_size(session, before)
-        goal = Goal(before.target_accuracy, before.audit, before.second_look, before.reask)
-        outcome = given.loop.advance(given.known, given.state, queue_size, goal)
+        outcome = given.loop.advance(given.known, given.state, queue_size, _goal(before))
         changes = saved_state.pack_changes(outcome.state, given.stored)
         with database.write() as session:
             project = lock_project(session, before.id)
@@ -64,6 +63,17 @@ def run_round(database: Database, job: JobStatus) -> None:
             asking.request_if_due(session, project)
             _finish(session, job)
         learner.latest = FittedRound(project.round, given, outcome, outcome.state)
+
+
+def _goal(project: Project) -> Goal:
+    return Goal(
+        None if project.finds else project.target_accuracy,
+        project.audit,
+        project.second_look,
+        project.reask,
+        project.target_recall,
+        project.stopped_rows,
+    )
 
 
 def _finish(session: Session, job: JobStatus) -> None:
@@ -116,14 +126,17 @@ def _refill_queue(session: Session, project: Project, given: Inputs, outcome: Ou
 def _add_to_history(
     session: Session, project: Project, given: Inputs, outcome: Outcome, seconds: float
 ) -> None:
-    withdrawn = audits.last_withdrawal(session, project)
+    facts = {
+        "withdrawn": audits.last_withdrawal(session, project),
+        "sought_class_id": given.classes.sought_id,
+    }
     session.add(
         Round(
             project_id=project.id,
             number=project.round,
             human_labels=len(given.known.answers),
             report=outcome.report.model_dump(),
-            outlook=outcome.outlook.model_dump() | {"withdrawn": withdrawn},
+            outlook=outcome.outlook.model_dump() | facts,
             seconds=seconds,
         )
     )

@@ -28,12 +28,16 @@ class Recipe:
     settings: dict[str, Any]
     removal: int
     """The latest of rows. The state names rows by their numbers, which others may have by now."""
+    sought: int | None
+    """The position of the class whose rows are to be found."""
 
     def as_text(self) -> str:
         columns = [(each.name, each.kind) for each in self.columns]
-        parts = [columns, self.class_ids, self.method, self.settings]
-        # Only once there is one, or an upgrade would start every method afresh.
-        return json.dumps([*parts, self.removal] if self.removal else parts, sort_keys=True)
+        parts: list[object] = [columns, self.class_ids, self.method, self.settings]
+        # Only where they are set, or an upgrade would start every method afresh.
+        parts += [self.removal] if self.removal else []
+        parts += [] if self.sought is None else [{"sought": self.sought}]
+        return json.dumps(parts, sort_keys=True)
 
 
 def load(session: Session, project_id: int) -> Mapping[str, SavedState]:

@@ -5,7 +5,7 @@ from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from rowcall.db.models.base import NEVER_REUSE_IDS, Base, Id, ProjectKey, ProjectRef
-from rowcall.domain.audit import AuditRequest
+from rowcall.domain.audit import USUAL_RECALL, AuditRequest
 from rowcall.domain.nouns import State
 
 
@@ -42,6 +42,11 @@ class Project(Base):
     method_settings: Mapped[dict[str, Any]]
     seed: Mapped[int] = mapped_column(BigInteger)
     target_accuracy: Mapped[float | None]
+    sought_class_id: Mapped[int | None]
+    """The class whose rows are to be found. `Classes.sought` follows it through merges."""
+    target_recall: Mapped[float] = mapped_column(default=USUAL_RECALL, server_default="0.95")
+    stopped_rows: Mapped[int] = mapped_column(default=0, server_default="0")
+    """An owner has stopped the search in so many first rows."""
     audit: Mapped[bool]
     overlap: Mapped[float]
     second_look: Mapped[bool]
@@ -53,12 +58,18 @@ class Project(Base):
     round: Mapped[int] = mapped_column(default=0)
     queue_size: Mapped[int] = mapped_column(default=0)
     prediction_set_id: Mapped[int | None]
+    rare_class_id: Mapped[int | None]
+    """A class that seems rare, by that set's labels."""
     recounted_round: Mapped[int] = mapped_column(default=-1)
     """The last round in which labels changed without an entry in the log."""
     reviewed_labels: Mapped[int] = mapped_column(default=0)
     audit_request: Mapped[AuditRequest] = mapped_column(default=AuditRequest.NONE)
     generation: Mapped[int] = mapped_column(default=0)
     """Rises with each change of the rows or of what labels mean. It voids a job under way."""
+
+    @property
+    def finds(self) -> bool:
+        return self.sought_class_id is not None
 
 
 class LabelClass(Base):

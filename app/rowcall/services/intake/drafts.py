@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from rowcall.domain.classes import MAX_CLASSES, class_key
 from rowcall.domain.errors import InvalidInput, listed
+from rowcall.domain.rarity import rare_class
 from rowcall.services.intake import label_column, suggestion_column
 from rowcall.services.intake.previews import Preview
 from rowcall.services.stores.classes import ClassIds
@@ -112,6 +113,17 @@ class Draft:
             with suppress(InvalidInput):
                 return suggestion_column.new_classes(self.seen.head[name], name, ClassIds({}, {}))
         return []
+
+    def class_names(self) -> list[str]:
+        return list(self.classes.values()) or self.suggested_classes()
+
+    def rare_class(self) -> str | None:
+        """By the labels that were seen."""
+        rows = dict.fromkeys(self.classes.values(), 0)
+        for value in self.values:
+            if (name := self.class_of(value)) in rows:
+                rows[name] += value.count
+        return rare_class(rows, sum(rows.values()))
 
     @property
     def _are_classes_suggested(self) -> bool:

@@ -11,7 +11,7 @@ from rowcall.domain.classes import class_key
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane, Role
-from rowcall.domain.project_settings import ProjectSettings
+from rowcall.domain.project_settings import ProjectSettings, require_method_can_find
 from rowcall.services.access import require_admin
 from rowcall.services.intake import label_column, previews, row_ids, suggestion_column, uploads
 from rowcall.services.intake.previews import Preview
@@ -20,6 +20,16 @@ from rowcall.services.stores import jobs, suggestion_sources
 from rowcall.services.stores.classes import ClassIds, append_classes
 from rowcall.services.stores.columns import Special
 from rowcall.tables import confidences, matching
+
+_STORED_OTHERWISE = {
+    "classes",
+    "descriptions",
+    "find",
+    "seed",
+    "read",
+    "column_kinds",
+    "excluded_columns",
+}
 
 
 def create_from_file(
@@ -58,6 +68,8 @@ def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project,
     read = matching.expecting(settings.read, special)
     settings, seen = settings.model_copy(update={"read": read}), previews.look(file, read)
     parse_method_settings(settings.method, settings.method_settings)
+    if settings.find:
+        require_method_can_find(settings.method)
     present = seen.head.column_names
     require_columns([*special.names, *settings.column_kinds, *settings.excluded_columns], present)
     special.require_distinct()
@@ -70,9 +82,7 @@ def plan(name: str, settings: ProjectSettings, file: BinaryIO) -> tuple[Project,
         name=name,
         column_names=seen.head.column_names,
         seed=secrets.randbelow(2**31) if settings.seed is None else settings.seed,
-        **settings.model_dump(
-            exclude={"classes", "descriptions", "seed", "read", "column_kinds", "excluded_columns"}
-        ),
+        **settings.model_dump(exclude=_STORED_OTHERWISE),
     )
     return project, _described_classes(settings, seen, file)
 
@@ -89,6 +99,8 @@ def store(
         session.flush()
         for added in append_classes(session, project.id, classes):
             added.description = classes[added.name]
+            if settings.find and class_key(added.name) == class_key(settings.find.name):
+                project.sought_class_id, project.target_recall = added.id, settings.find.recall
         suggestion_sources.follow_column(session, project)
         if upload.user_id is not None:
             session.add(Membership(project_id=project.id, user_id=upload.user_id, role=Role.OWNER))
@@ -126,15 +138,19 @@ def require_features(present: list[str], unused: Iterable[str]) -> None:
 def _described_classes(settings: ProjectSettings, seen: Preview, file: BinaryIO) -> dict[str, str]:
     classes = _starting_classes(settings, seen)
     keys = set(map(class_key, classes))
-    if unknown := [name for name in settings.descriptions if class_key(name) not in keys]:
+    named = [*settings.descriptions, *([settings.find.name] if settings.find else [])]
+    if unknown := [name for name in named if class_key(name) not in keys]:
         if settings.classes is None and not seen.is_whole_file:
             # A rare class or a typo? Only the rest can tell, and a failed import would be too late.
             whole = previews.look(file, settings.read, whole=True)
             return _described_classes(settings, whole, file)
-        raise InvalidInput(
-            f"There is a description for {listed(unknown)}, but no such class. "
-            f"The classes are {listed(classes, 40)}."
+        described = [name for name in settings.descriptions if name in unknown]
+        fault = (
+            f"There is a description for {listed(described)}, but no such class."
+            if described
+            else f"find: {listed(unknown)} is not a class."
         )
+        raise InvalidInput(f"{fault} The classes are {listed(classes, 40)}.")
     texts = {class_key(name): text for name, text in settings.descriptions.items()}
     return {name: texts.get(class_key(name), "") for name in classes}
 

@@ -215,7 +215,10 @@ def _expiry(access: Access, seconds: float) -> float:
 
 
 def _guesses(access: Access, rows: list[int]) -> dict[int, str]:
-    """Never in an audit or for a row with a label, which prove nothing unless they are blind."""
+    """Never in an audit or for a row with a label, which prove nothing unless they are blind.
+
+    Nor in a search, where a wrong guess that someone accepts loses the row for good.
+    """
     session, project = access.session, access.project
     if project.state != State.LABELING:
         return {}

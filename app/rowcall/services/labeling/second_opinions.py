@@ -16,7 +16,7 @@ from rowcall.services.stores.answer_log import Log
 from rowcall.services.stores.row_history import RowHistory
 
 # Not an audit's rows: a second answer that changed one would withdraw the certificate.
-_OVERLAPPED = (AskReason.START, AskReason.DOUBT)
+_OVERLAPPED = (AskReason.START, AskReason.DOUBT, AskReason.SEARCH)
 PATIENCE = 20
 """The answers of their own after which someone gets an audit's look that no colleague took."""
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rowcall.db.models import CertificateRecord
+from rowcall.db.models import CertificateRecord, Project
 from rowcall.domain.audit import Certificate
 from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import Lane, State
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
-from rowcall.services.labeling import team
+from rowcall.services.labeling import queue, team
 from rowcall.services.stores import audits, jobs, labels
 
 
@@ -20,7 +20,9 @@ class IssuedCertificate(Certificate):
     first_row: int
     last_row: int
     issued_at: float
-    class_names: list[str] = Field(description="By the `position` in `classes`")
+    class_names: list[str] = Field(
+        description="By the `position` in `classes`, and by `sought_class`"
+    )
 
 
 class ListedCertificate(BaseModel):
@@ -36,18 +38,44 @@ class ListedCertificate(BaseModel):
     withdrawn: str | None = Field(description="Why it no longer holds")
     withdrawn_at: float | None
     accuracy_at_least: float | None = None
+    recall_at_least: float | None = None
 
 
 def request(access: Access) -> None:
-    """Freeze the model's labels and audit them now."""
+    """Freeze the model's labels and audit them now, or go on after a stop."""
     access.require_to_change(Right.MANAGE)
     project = access.project
+    # While appended rows are searched, it is their audit that is meant.
+    if is_stopped(project) or (project.stopped_rows and project.state == State.CERTIFIED):
+        audits.go_on(project)
+        progress.mark_changed(access.session, project)
+        return
     if project.state in (State.AUDITING, State.CERTIFIED):
         return
     if not len(labels.given_labels(access.session, project.id, 1, project.row_count)):
         raise Conflict("There are no labels to audit yet. Answer some rows first.")
     audits.request(project)
     progress.mark_changed(access.session, project)
+
+
+def stop(access: Access) -> None:
+    """End the search, and keep a certificate for the recall that is proved."""
+    access.require_to_change(Right.MANAGE)
+    project = access.project
+    if not project.finds:
+        raise Conflict(
+            "Only the search for a class (`find`) can be stopped. This project labels every row: "
+            "pause it, or lower its target."
+        )
+    if not queue.count_human_labels(access.session, project):
+        raise Conflict("Nothing can be certified yet. Answer some rows first.")
+    if not is_stopped(project):
+        audits.stop(project)
+        progress.mark_changed(access.session, project)
+
+
+def is_stopped(project: Project) -> bool:
+    return project.stopped_rows == project.row_count > 0
 
 
 def certificate(access: Access, work: progress.Jobs) -> tuple[IssuedCertificate | None, str | None]:
@@ -59,7 +87,7 @@ def certificate(access: Access, work: progress.Jobs) -> tuple[IssuedCertificate 
     if record is None:
         return None, audits.last_withdrawal(session, project)
     found = IssuedCertificate.model_validate(_fields(access, record))
-    found.limits.append(_disagreement_limit(team.agreement(access)))
+    found.limits.append(_disagreement_limit(team.agreement(access), project.finds))
     return found, None
 
 
@@ -96,14 +124,16 @@ def _fields(access: Access, record: CertificateRecord) -> dict[str, Any]:
     return (record.statement or {}) | stamp | {"project": access.project.name}
 
 
-def _disagreement_limit(seen: team.Agreement) -> str:
+def _disagreement_limit(seen: team.Agreement, finds: bool) -> str:
     if seen.share is None:
+        loss = "more rows may be truly missing" if finds else "fewer labels may be truly right"
         return (
             "How often the annotators disagree was not measured; overlap does that. Where they "
-            "slip, fewer labels may be truly right than the bound says."
+            f"slip, {loss} than the bound says."
         )
+    loss = "put more rows in the class" if finds else "match fewer labels"
     return (
         f"On {seen.shared_rows:,} rows that several people answered, {1 - seen.share:.1%} of the "
         "pairs of answers differed. The bound is for the answers that the audit got, so another "
-        "annotator, or the truth, may match fewer labels."
+        f"annotator, or the truth, may {loss}."
     )

@@ -55,6 +55,11 @@ def change(access: Access, class_id: int, changes: ClassChanges) -> ClassInfo:
         found.description = changes.description
         progress.mark_changed(access.session, access.project)  # The model learns from it.
     if changes.retired is not None and changes.retired != found.retired:
+        if found.id == Classes(access.session, access.project.id).sought:
+            raise Conflict(
+                f"The goal is to find the rows of {listed([found.name])}, so that class cannot be "
+                "retired. Change the goal first."
+            )
         _require_count(access, change=-1 if changes.retired else +1)
         found.retired = changes.retired
         if not found.retired:

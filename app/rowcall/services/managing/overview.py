@@ -9,6 +9,8 @@ from rowcall.domain.audit import Outlook
 from rowcall.domain.nouns import Source
 from rowcall.domain.rounds import RoundReport
 from rowcall.services.access import Access
+from rowcall.services.managing import search_curve
+from rowcall.services.managing.search_curve import SearchPoint
 from rowcall.services.results import file_labels
 from rowcall.services.stores import labels
 from rowcall.services.stores.classes import Classes
@@ -35,7 +37,8 @@ class FileLabelCounts(BaseModel):
 
 
 class Overview(BaseModel):
-    curve: list[CurvePoint] = Field(description="An estimate, not a measurement")
+    curve: list[CurvePoint] = Field(description="An estimate, not a measurement. Empty with `find`")
+    search_curve: list[SearchPoint] = Field(description="Empty without `find`")
     sources: dict[Source, int]
     unlabeled: int
     file_labels: FileLabelCounts
@@ -57,8 +60,13 @@ def summarize(access: Access) -> Overview:
     is_given = labels.LabelFilter([Source.HUMAN, Source.IMPORTED]).matches(found)
     rows, given = _tally(found["class_id"]), _tally(found["class_id"][is_given])
     checked = file_labels.checked(access)
+    classes, search = Classes(session, project.id), []
+    if classes.sought:
+        outlook = outlook_of(session.get(Round, (project.id, project.round)), classes)
+        search = search_curve.points(access, found, classes.sought, outlook)
     return Overview(
-        curve=_curve(access),
+        curve=[] if project.finds else _curve(access),
+        search_curve=search,
         sources={source: by_source[SOURCES.index(source)] for source in Source},
         unlabeled=by_source[SOURCES.index(None)],
         file_labels=FileLabelCounts(
@@ -68,9 +76,15 @@ def summarize(access: Access) -> Overview:
         ),
         classes=[
             ClassShare(name=each.name, rows=rows.get(each.id, 0), given=given.get(each.id, 0))
-            for each in Classes(session, project.id).active
+            for each in classes.active
         ],
     )
+
+
+def outlook_of(last: Round | None, classes: Classes) -> Outlook:
+    """A round that pursued another goal says nothing of today's."""
+    is_current = last and last.outlook.get("sought_class_id") == classes.sought
+    return Outlook.model_validate(last.outlook if last and is_current else {})
 
 
 def rounds(access: Access, count: int) -> list[RoundSummary]:

@@ -9,10 +9,10 @@ from rowcall.domain.columns import Column
 from rowcall.domain.errors import InvalidInput, listed
 from rowcall.domain.method_settings import parse_method_settings
 from rowcall.domain.nouns import Lane
-from rowcall.domain.project_settings import ColumnChanges, ProjectChanges
+from rowcall.domain.project_settings import ColumnChanges, ProjectChanges, require_method_can_find
 from rowcall.services import progress
 from rowcall.services.access import Access, Right, open_project
-from rowcall.services.managing import imports, special_columns
+from rowcall.services.managing import goals, imports, special_columns
 from rowcall.services.managing.special_columns import SpecialColumns
 from rowcall.services.people.credentials import Caller
 from rowcall.services.rules import upkeep
@@ -40,7 +40,7 @@ def save(database: Database, caller: Caller, project_id: int, changes: AnyChange
 
 
 def change(access: Access, changes: ProjectChanges) -> None:
-    given = changes.model_dump(exclude_unset=True, exclude=set(SpecialColumns.model_fields))
+    given = changes.model_dump(exclude_unset=True, exclude={"find", *SpecialColumns.model_fields})
     (access.require if "archived" in given else access.require_to_change)(Right.MANAGE)
     project = access.project
     if given.get("method", project.method) != project.method:
@@ -59,6 +59,10 @@ def change(access: Access, changes: ProjectChanges) -> None:
     if "columns" in news and not features(project):
         raise InvalidInput("The model needs at least one column to learn from.")
     parse_method_settings(project.method, project.method_settings)
+    if "find" in changes.model_fields_set:
+        goals.choose(access, changes.find)
+    if project.finds:
+        require_method_can_find(project.method)
     is_new_model = _model_of(project) != model_before
     if is_new_model:
         audits.drop_unfinished(access.session, project)

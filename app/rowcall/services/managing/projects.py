@@ -8,12 +8,13 @@ from rowcall.db.models import Round
 from rowcall.domain.audit import Outlook
 from rowcall.domain.columns import Column, ReadOptions
 from rowcall.domain.nouns import Lane, Role, State
+from rowcall.domain.project_settings import Find
 from rowcall.services import progress
 from rowcall.services.access import Access, Right
 from rowcall.services.intake import mending
 from rowcall.services.labeling import queue
 from rowcall.services.labeling.handouts import ABOUT_AS_OF
-from rowcall.services.managing import audits, imports
+from rowcall.services.managing import audits, goals, imports, overview
 from rowcall.services.managing.audits import IssuedCertificate
 from rowcall.services.managing.imports import ImportStatus
 from rowcall.services.stores import jobs
@@ -51,6 +52,10 @@ class ProjectStatus(BaseModel):
     method: str
     method_settings: dict[str, Any]
     target_accuracy: float | None
+    find: Find | None
+    stopped: bool = Field(description="An owner has stopped the search, and no row has come since")
+    stopped_rows: int = Field(description="So many first rows settle for the recall that is proved")
+    rare_class: str | None = Field(description="A class that seems rare, so `find` may suit better")
     audit: bool
     overlap: float
     second_look: bool
@@ -73,9 +78,13 @@ def status(access: Access) -> ProjectStatus:
         last_import.detail, last_import.counts.changed_ids, label_values = "", [], {}
     hidden = _hidden_columns(access)
     last_round, embedding = session.get(Round, (project.id, project.round)), work[Lane.EMBED]
+    classes = Classes(session, project.id)
     derived = {
         "rows": project.row_count,
-        "classes": [each.name for each in Classes(session, project.id).active],
+        "classes": [each.name for each in classes.active],
+        "find": goals.current(access, classes),
+        "stopped": audits.is_stopped(project),
+        "rare_class": goals.suggested(access, classes),
         "state": state,
         "detail": imports.with_cause(access, detail),
         "human_labels": queue.count_human_labels(session, project),
@@ -87,7 +96,7 @@ def status(access: Access) -> ProjectStatus:
         "text_reading": last_round.report.get("text_reading") if last_round else None,
         "embedding_progress": (embedding.progress or 0) if embedding.is_open else None,
         "embedding_failure": None if embedding.is_open else embedding.failure,
-        "outlook": last_round.outlook if last_round else Outlook(),
+        "outlook": overview.outlook_of(last_round, classes),
         "last_import": last_import,
         "as_of": project.generation,
         "role": access.membership.role,

@@ -27,7 +27,6 @@ from rowcall.db.models import (
     Skip,
     TableMap,
 )
-from rowcall.domain.audit import AuditRequest
 from rowcall.domain.errors import Conflict, InvalidInput, NotFound, listed
 from rowcall.domain.nouns import AskReason, Lane, Source, State
 from rowcall.services import progress
@@ -73,7 +72,8 @@ def undo(access: Access, import_id: int) -> None:
         _remove_rows(session, project, record)
     relabeled = select(Answer.id).filter_by(import_id=record.id)
     if session.scalar(relabeled.where(Answer.row <= project.row_count).limit(1)):
-        progress.recount(session, project, _CAUSE, _audited_rows(session, project, record))
+        rows = audits.relabeled(project, _audited_rows(session, project, record))
+        progress.recount(session, project, _CAUSE, rows)
     progress.mark_relabeled(session, project)
     record.undone_generation = project.generation
     jobs.request(session, project.id, Lane.IMPORT)
@@ -168,6 +168,7 @@ def _remove_rows(session: Session, project: Project, record: Import) -> None:
     first = record.rows.start
     audits.void(session, project, _CAUSE, record.rows)
     project.row_count, project.reviewed_labels = first - 1, 0
+    project.stopped_rows = min(project.stopped_rows, project.row_count)
     guesses.cut(session, project)
     for model in (QueueRow, Lease, Skip, Doubt):
         session.execute(delete(model).filter_by(project_id=project.id).where(model.row >= first))
@@ -186,8 +187,8 @@ def _await_a_file(session: Session, project: Project) -> None:
     imports.first(session, project.id).excluded_columns = left_out
     failed = update(Import).filter_by(project_id=project.id, state=ImportState.FAILED)
     session.execute(failed.values(upload_id=None, column_change=None))  # They were for these rows.
-    project.columns, project.prediction_set_id = [], None
-    project.audit_request = AuditRequest.NONE
+    project.columns, project.prediction_set_id, project.rare_class_id = [], None, None
+    audits.forget_request(project)
     project.state = State.FAILED
     project.detail = "The first import was undone, so the project waits for another file."
     session.execute(delete(Round).filter_by(project_id=project.id))

@@ -12,13 +12,14 @@ from sqlalchemy import select
 
 from rowcall.db.models import RowLabel
 from rowcall.domain.conditions import from_where
+from rowcall.domain.errors import InvalidInput
 from rowcall.domain.nouns import Source
 from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID, Storable
 from rowcall.services.access import Access, Right
 from rowcall.services.results import file_labels, search
 from rowcall.services.results.filters import ABOUT_IMPORT, ABOUT_WRONG, Filters
-from rowcall.services.stores import cells, labels
+from rowcall.services.stores import cells, labels, predictions
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns
 from rowcall.services.stores.labels import Labels
@@ -32,6 +33,8 @@ class Order(StrEnum):
     ROW = "row"
     LEAST_SURE = "confidence"
     SUREST = "-confidence"
+    LIKELIEST = "likeliest"
+    """To be of the class that is sought, as the model sees it."""
 
 
 class RowFilter(BaseModel):
@@ -43,6 +46,7 @@ class RowFilter(BaseModel):
     max_confidence: Share | None = None
     import_id: int | None = Field(None, alias="import", ge=1, le=MAX_ID, description=ABOUT_IMPORT)
     wrong_file_labels: bool = Field(False, description=ABOUT_WRONG)
+    unanswered: bool = Field(False, description="Only rows that no person has labeled")
     offset: int = Field(0, ge=0, le=MAX_ID)
     limit: int = Field(50, ge=1, le=1000)
 
@@ -73,7 +77,7 @@ class FoundRows(BaseModel):
 
 def find(access: Access, query: RowQuery) -> FoundRows:
     every, places = matching(access, query)
-    page = _in_order(every, places, query.sort)[query.offset :][: query.limit]
+    page = _in_order(access, every, places, query.sort)[query.offset :][: query.limit]
     return FoundRows(
         items=_with_cells(access, every[page]),
         total=len(places),
@@ -89,7 +93,10 @@ def matching(access: Access, query: RowFilter) -> tuple[Labels, Places]:
     conditions.check(where, columns)
     wanted = _filters(query).look_up(access)
     every = labels.read_extent(session, project, wanted)
-    places = np.flatnonzero(wanted.matches(every))
+    is_kept = wanted.matches(every)
+    if query.unanswered:
+        is_kept &= ~labels.LabelFilter([Source.HUMAN]).matches(every)
+    places = np.flatnonzero(is_kept)
     if text := query.search.strip():
         places = places[search.holding(session, project, text, every["row"][places])]
     if where and len(places):
@@ -133,14 +140,25 @@ def _filters(query: RowFilter) -> Filters:
     )
 
 
-def _in_order(every: Labels, places: Places, order: Order) -> Places:
+def _in_order(access: Access, every: Labels, places: Places, order: Order) -> Places:
     if order == Order.ROW:
         return places
+    shares = _chances(access, every) if order == Order.LIKELIEST else every["confidence"]
     # Confidences have four decimals, and NumPy sorts 16-bit keys in linear time.
-    keys = np.rint(np.nan_to_num(every["confidence"][places]) * 10_000).astype(np.int16)
+    keys = np.rint(np.nan_to_num(shares[places]) * 10_000).astype(np.int16)
     return np.asarray(
         places[np.argsort(keys if order == Order.LEAST_SURE else -keys, kind="stable")]
     )
+
+
+def _chances(access: Access, every: Labels) -> NDArray[np.float64]:
+    session, project = access.session, access.project
+    if not (sought := Classes(session, project.id).sought):
+        raise InvalidInput('The order "likeliest" needs the goal of finding a class (`find`).')
+    if not len(every):
+        return np.zeros(0)
+    first, last = every["row"][[0, -1]].tolist()
+    return predictions.read_chances(session, project.prediction_set_id, sought, first, last)
 
 
 def _with_cells(access: Access, found: Labels) -> list[LabeledRow]:

@@ -56,4 +56,4 @@ def audits_at_stake(
             is_moved &= new != predictions.read(session, shown.id, first, last)["class_id"]
         return bool(is_moved.any())
 
-    return list(filter(is_at_stake, audits.running(session, project)))
+    return list(filter(is_at_stake, audits.of_accuracy(session, project)))

@@ -31,7 +31,7 @@ class Offer(BaseModel):
     equals: str
     rows: int = Field(description="That have this value, with the row itself")
     examples: list[Example] = Field(description="Others of them, without labels and guesses")
-    is_audited: bool = Field(description="Some of them are under audit or certified")
+    is_audited: bool = Field(description="Some are under an audit of accuracy, or certified")
 
 
 def for_row(
@@ -48,7 +48,7 @@ def for_row(
     with database.read() as session:
         access = open_project(session, caller, project_id)
         matching.require_same_rows(access, before)
-        frozen = [(each.first_row, each.last_row) for each in audits.running(session, before)]
+        frozen = [(each.first_row, each.last_row) for each in audits.of_accuracy(session, before)]
         return [
             Offer(
                 column=condition.column,

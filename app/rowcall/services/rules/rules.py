@@ -22,7 +22,7 @@ from rowcall.services.stores.columns import all_columns
 from rowcall.tables import conditions
 
 _MOST_PASSES = 20
-_MODELS_CHOICE = (AskReason.START, AskReason.DOUBT)
+_MODELS_CHOICE = (AskReason.START, AskReason.DOUBT, AskReason.SEARCH)
 
 
 class Rule(BaseModel):
@@ -123,7 +123,8 @@ def _store(access: Access, rule: GuessSource, rows: NDArray[np.int32]) -> None:
     session.flush()
     with effects.changing(session, project, rule, "added"):
         guesses.write(session, rule, guesses.of(rows, rule.class_id or 0))
-    _stop_asking(access, rows)
+    if rule.class_id != Classes(session, project.id).sought:  # Only a person finds a row.
+        _stop_asking(access, rows)
 
 
 def _stop_asking(access: Access, rows: NDArray[np.int32]) -> None:

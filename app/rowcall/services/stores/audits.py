@@ -100,6 +100,24 @@ def request(project: Project) -> None:
     project.audit_request = AuditRequest.NOW
 
 
+def forget_request(project: Project) -> None:
+    project.audit_request = AuditRequest.NONE
+
+
+def stop(project: Project) -> None:
+    """The next round certifies today's rows at the recall that is proved."""
+    project.stopped_rows = project.row_count
+    project.generation += 1  # A round under way would store its own request over this one.
+    request(project)
+
+
+def go_on(project: Project) -> None:
+    """After a stop, the target holds again."""
+    if project.stopped_rows:
+        project.stopped_rows, project.audit_request = 0, AuditRequest.UNTIL_CERTIFIED
+        project.generation += 1
+
+
 def save(
     session: Session,
     project: Project,
@@ -191,7 +209,7 @@ def void(
 def drop_unfinished(session: Session, project: Project) -> None:
     """After a change of the model. A certificate is true of its labels, whatever made them."""
     kept = certified(session, project)
-    for each in running(session, project):
+    for each in of_accuracy(session, project):
         each.is_running = each.number in kept
     project.generation += 1
 
@@ -199,6 +217,16 @@ def drop_unfinished(session: Session, project: Project) -> None:
 def running(session: Session, project: Project) -> Sequence[Audit]:
     """Those whose labels are frozen. One that has earned a certificate goes on."""
     return session.scalars(select(Audit).filter_by(project_id=project.id, is_running=True)).all()
+
+
+def of_accuracy(session: Session, project: Project) -> Sequence[Audit]:
+    """The running audits that rest on labels besides people's. A proof of recall does not."""
+    return [] if project.finds else running(session, project)
+
+
+def relabeled(project: Project, rows: Sequence[int]) -> Sequence[int]:
+    """Of rows whose file label has changed, those that end an audit. See `of_accuracy`."""
+    return [] if project.finds else rows
 
 
 def certified(session: Session, project: Project) -> set[int | None]:

@@ -69,6 +69,7 @@ class Classes:
 
     def __init__(self, session: Session, project_id: int) -> None:
         found = session.connection().execute(_CLASSES, {"project": project_id}).all()
+        project = session.get_one(Project, project_id)
         self.all = {record.id: ClassInfo(*record[:-2]) for record in found}
         heirs = {each.id: self.all[each.merged_into or each.id] for each in self.all.values()}
         self.active = [each for each in self.all.values() if not (each.retired or each.merged_into)]
@@ -81,9 +82,11 @@ class Classes:
         meant |= {class_key(c.name): c.id for c in self.all.values() if not c.merged_into}
         self.ids = ClassIds(
             {key: self.counts_as[old] for key, old in meant.items() if old in self.counts_as},
-            session.get_one(Project, project_id).label_values,
+            project.label_values,
         )
         """By class key. A name means the class that has it, or else the last one that had it."""
+        self.sought = self.counts_as.get(project.sought_class_id or 0)
+        """The class whose rows are to be found, if that is the goal."""
         self.editions = {record.id: record.edition for record in found}
         self.edition = max(self.editions.values(), default=0)
         """What an answer that is given now is stamped with."""

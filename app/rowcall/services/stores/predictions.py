@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -56,11 +56,29 @@ def read_probabilities(
     """Shape (rows, the set's classes), NaN for rows that the set does not cover."""
     width = len(found.class_ids)
     probabilities = np.full((last - first + 1, width), np.nan)
-    for start, packed in _chunks(session, PredictionChunk.probabilities, found.id, first, last):
-        steps = np.frombuffer(zlib.decompress(packed), dtype="<u2").reshape(-1, width)
+    for start, steps in _steps(session, found, first, last):
         _place(steps, start, probabilities, first)
     probabilities /= _PROBABILITY_STEPS
     return probabilities
+
+
+def read_chances(
+    session: Session, set_id: int | None, class_id: int, first: int, last: int
+) -> NDArray[np.float64]:
+    """Each row's probability of one class. It is 0 where the set does not tell."""
+    chances, found = np.zeros(last - first + 1), session.get(PredictionSet, set_id or 0)
+    if found and class_id in found.class_ids:
+        for start, steps in _steps(session, found, first, last):
+            _place(steps[:, found.class_ids.index(class_id)], start, chances, first)
+    return chances / _PROBABILITY_STEPS
+
+
+def _steps(
+    session: Session, found: PredictionSet, first: int, last: int
+) -> Iterator[tuple[int, NDArray[Any]]]:
+    for start, packed in _chunks(session, PredictionChunk.probabilities, found.id, first, last):
+        steps = np.frombuffer(zlib.decompress(packed), dtype="<u2")
+        yield start, steps.reshape(-1, len(found.class_ids))
 
 
 def _chunks(

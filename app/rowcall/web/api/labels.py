@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from rowcall.domain.nouns import Source
+from rowcall.domain.project_settings import ClassName
 from rowcall.domain.texts import MAX_ID
 from rowcall.services.results import label_pages, predicting
 from rowcall.services.results.exports import Export
@@ -51,6 +52,7 @@ async def _filter(
     source: Annotated[list[Source] | None, Query()] = None,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
     max_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
+    label: Annotated[ClassName | None, Query(description="Only rows of this class")] = None,
     import_id: Annotated[
         int | None, Query(alias="import", ge=1, le=MAX_ID, description=ABOUT_IMPORT)
     ] = None,
@@ -60,6 +62,7 @@ async def _filter(
         source or (),
         min_confidence,
         max_confidence,
+        label,
         import_id=import_id,
         wrong_file_labels=wrong_file_labels,
     )

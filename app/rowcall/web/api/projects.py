@@ -81,9 +81,17 @@ def list_columns(visit: Visit) -> list[Column]:
 
 @router.post("/{project_id}/audit", status_code=202)
 def start_audit(visit: Visit) -> ProjectStatus:
-    """Freeze the model's labels and audit them now."""
+    """Freeze the model's labels and audit them now. After a stop, go on to the target."""
     with visit.write() as access:
         audits.request(access)
+        return projects.status(access)
+
+
+@router.post("/{project_id}/stop", status_code=202)
+def stop_search(visit: Visit) -> ProjectStatus:
+    """With `find`: ask no more, and certify the recall that is proved so far."""
+    with visit.write() as access:
+        audits.stop(access)
         return projects.status(access)
 
 
@@ -102,7 +110,7 @@ def list_certificates(visit: Visit) -> list[audits.ListedCertificate]:
 
 @router.get("/{project_id}/overview")
 def get_overview(visit: Visit) -> overview.Overview:
-    """Rows by source and by class."""
+    """Rows by source and by class, and the curve of the accuracy or of the search."""
     with visit.read() as access:
         return overview.summarize(access)
 

@@ -99,6 +99,7 @@ class DraftForm(ProjectForm):
         given: dict[str, Any] = {
             "classes": chosen.classes + added if chosen.classes else None,
             "descriptions": self._descriptions(),
+            "find": self.find(),
             "label_column": draft.label_column or None,
             "label_values": draft.label_values,
             "id_column": draft.id_column or None,
@@ -128,6 +129,13 @@ class DraftForm(ProjectForm):
                     "and put a name that holds a colon in double quotes."
                 )
             found[name] = parts["text"]
+        if (find := self.find()) and (text := self.get("find.description").strip()):
+            if class_key(find.name) in map(class_key, found):
+                raise InvalidInput(
+                    f"{listed([find.name])} has two descriptions, one among those of the classes "
+                    "and one under the goal. Keep one of them."
+                )
+            found[find.name] = text
         return found
 
     def _lines(self, field: str) -> list[str]:

@@ -1,16 +1,20 @@
 """The fields of the forms that make or change a project, and the settings that they stand for."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from rowcall.domain.audit import USUAL_RECALL
 from rowcall.domain.columns import ReadOptions
+from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import PROJECT_METHODS, parse_method_settings
 from rowcall.domain.parsing import parse
-from rowcall.domain.project_settings import ProjectSettings
+from rowcall.domain.project_settings import Find, ProjectSettings
 from rowcall.tables.formats.source import USUAL_ENCODINGS
+from rowcall.web.pages.forms import share
 
 ENCODINGS = [*USUAL_ENCODINGS, "utf-16-le", "utf-16-be", "iso-8859-15"]
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
@@ -53,6 +57,15 @@ class ProjectForm:
         }
         return cls(typed | {"method": method})
 
+    @classmethod
+    def for_goal(cls, find: Find | None, rare: str | None, about: dict[str, str]) -> ProjectForm:
+        """`about` has each class's description."""
+        name = find.name if find else rare or ""
+        typed = {"find.class": name, "find.description": about.get(name, "")}
+        return cls(
+            typed | ({"goal": "find", "find.recall": f"{100 * find.recall:g}"} if find else {})
+        )
+
     def get(self, field: str) -> str:
         return self.values.get(field, "")
 
@@ -70,6 +83,21 @@ class ProjectForm:
     def method_settings(self) -> dict[str, Any]:
         typed = self.group(f"{self.get('method')}.")
         return parse_method_settings(self.get("method"), typed).model_dump(exclude_unset=True)
+
+    def find(self) -> Find | None:
+        if self.get("goal") != "find":
+            return None
+        if not self.get("find.class"):
+            raise InvalidInput("Choose the class to find.")
+        return parse(Find, {"class": self.get("find.class"), "recall": self._recall()})
+
+    def _recall(self) -> float:
+        if not (typed := self.get("find.recall").strip(" %").replace(",", ".")):
+            return USUAL_RECALL
+        with suppress(ValueError):
+            if 1 <= float(typed) <= 100:
+                return share(float(typed))
+        raise InvalidInput("The recall to prove is a percentage from 1 to 100, such as 95.")
 
     def group(self, prefix: str) -> dict[str, str]:
         return {

@@ -6,13 +6,16 @@ from zlib import crc32
 
 from fastapi import APIRouter, Form, Request, Response
 
-from rowcall.domain.project_settings import ProjectChanges
+from rowcall.domain.method_settings import DEFAULT_METHOD
+from rowcall.domain.parsing import parse
+from rowcall.domain.project_settings import Find, ProjectChanges
 from rowcall.services import progress, workers
 from rowcall.services.access import Access, Right, open_projects
 from rowcall.services.labeling import team
 from rowcall.services.llm import use
 from rowcall.services.managing import (
     audits,
+    goals,
     imports,
     overview,
     project_changes,
@@ -22,9 +25,10 @@ from rowcall.services.managing import (
 )
 from rowcall.services.rules import tallies
 from rowcall.services.stores import removals
+from rowcall.services.stores.classes import Classes
 from rowcall.web.dependencies import Db, ProjectVisit, SignedIn, Visit
 from rowcall.web.downloads import as_download
-from rowcall.web.pages.forms import Ticked, share, show
+from rowcall.web.pages.forms import Ticked, Typed, share, show
 from rowcall.web.pages.settings import READING
 from rowcall.web.rendering import render
 
@@ -86,7 +90,26 @@ def start_audit(visit: Visit) -> Response:
 @router.post("/projects/{project_id}/target")
 def set_target(visit: Visit, percent: Annotated[float, Form(ge=1, le=100)]) -> Response:
     with visit.write() as access:
-        project_changes.change(access, ProjectChanges(target_accuracy=share(percent)))
+        if find := goals.current(access, Classes(access.session, access.project.id)):
+            changes = ProjectChanges(find=Find.of(find.name, share(percent)))
+        else:
+            changes = ProjectChanges(target_accuracy=share(percent))
+        project_changes.change(access, changes)
+    return Response(status_code=204)
+
+
+@router.post("/projects/{project_id}/find")
+def find_rare_class(visit: Visit, name: Typed) -> Response:
+    changes = parse(ProjectChanges, {"find": {"class": name}, "method": DEFAULT_METHOD})
+    with visit.write() as access:
+        project_changes.change(access, changes)
+    return Response(status_code=204)
+
+
+@router.post("/projects/{project_id}/stop")
+def stop_search(visit: Visit) -> Response:
+    with visit.write() as access:
+        audits.stop(access)
     return Response(status_code=204)
 
 
@@ -113,6 +136,7 @@ def _overview(
         rounds = _telling(overview.rounds(access, min(20 * count, _MOST_ROUNDS)))
         shown = max(count, sum(each.number >= keep for each in rounds) if keep else 0)
         summary = overview.summarize(access) if project.rows else None
+        classes = Classes(access.session, access.project.id)
         return _export_choices(access, summary, menu) | {
             **READING,
             "project": project,
@@ -122,6 +146,7 @@ def _overview(
             "agreement": team.agreement(access) if access.may(Right.MANAGE) else None,
             "llm": use.progress(access) if access.may(Right.MANAGE) else None,
             "summary": summary,
+            "sought_description": classes.sought and classes.all[classes.sought].description,
             **_guess_sources(access),
             "certificates": audits.certificates(access),
             "rounds": rounds[:shown],
@@ -144,7 +169,7 @@ def _export_choices(access: Access, summary: overview.Overview | None, seen: str
     """Sent only when they have changed, or each poll would undo what someone has chosen."""
     has_file_labels = bool(summary and summary.file_labels.total)
     removal = removals.latest(access.session, access.project.id)
-    menu = f"{access.project.row_count}-{removal}-{has_file_labels:d}"
+    menu = f"{access.project.row_count}-{removal}-{has_file_labels:d}-{access.project.finds:d}"
     is_news = menu != seen and access.may(Right.PULL)
     found = imports.with_rows(access) if is_news else None
     return {"menu": menu, "imports": found, "has_file_labels": has_file_labels}

@@ -20,6 +20,7 @@ _BEYOND_A_RULE = {
     "search": "search",
     "label": "class",
     "source": "source",
+    "unanswered": "answers",
     "min_confidence": "confidence",
     "max_confidence": "confidence",
     "import": "import",

@@ -24,7 +24,7 @@ def rules_page(request: Request, visit: Visit) -> Response:
         context = {
             "rules": rules.list_rules(access),
             "project": projects.status(access),
-            "is_audited": bool(audits.running(access.session, access.project)),
+            "is_audited": bool(audits.of_accuracy(access.session, access.project)),
             "fewest": FEWEST_CONTRADICTIONS,
         }
     return render(request, "rules/list.html", context)

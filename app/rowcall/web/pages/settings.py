@@ -1,4 +1,4 @@
-"""A project's settings: the general ones, the columns and the method."""
+"""A project's settings: the general ones, the columns, the goal and the method."""
 
 from typing import Annotated, Any
 
@@ -6,8 +6,11 @@ from fastapi import APIRouter, Form, Request, Response
 
 from rowcall.domain.columns import ColumnKind
 from rowcall.domain.parsing import parse
+from rowcall.domain.project_settings import ProjectChanges
 from rowcall.services.access import Access, Right
-from rowcall.services.managing import project_changes, projects
+from rowcall.services.managing import class_changes, goals, project_changes, projects
+from rowcall.services.managing.class_changes import ClassChanges
+from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import Special, all_columns
 from rowcall.web.dependencies import Visit
 from rowcall.web.pages.forms import Text, Ticked, Typed, leave_for, share, show
@@ -87,7 +90,14 @@ def save_special_columns(visit: Visit, form: Filled) -> Response:
 def method_page(request: Request, visit: Visit) -> Response:
     with visit.read() as access:
         form = ProjectForm.for_method(access.project.method, access.project.method_settings)
-        return settings_page(request, access, "method", form=form, methods=METHODS)
+        classes = Classes(access.session, access.project.id)
+        about = {each.name: _on_one_line(each.description) for each in classes.active}
+        goal = ProjectForm.for_goal(
+            goals.current(access, classes), goals.suggested(access, classes), about
+        )
+        return settings_page(
+            request, access, "method", form=form, methods=METHODS, goal=goal, descriptions=about
+        )
 
 
 @router.post("/method")
@@ -101,8 +111,28 @@ def save_method(visit: Visit, form: Filled) -> Response:
 @router.post("/target")
 def save_target(
     visit: Visit,
+    form: Filled,
     percent: Annotated[float | None, Form(ge=1, le=100)] = None,
     audit: Ticked = False,
 ) -> Response:
-    save(visit, target_accuracy=percent and share(percent), audit=audit)
+    with visit.write() as access:
+        access.require(Right.MANAGE)
+        find = form.find()
+        target = {} if find else {"target_accuracy": percent and share(percent)}
+        project_changes.change(
+            access, parse(ProjectChanges, target | {"find": find, "audit": audit})
+        )
+        if find:
+            _describe(access, find.name, form.get("find.description"))
     return show_settings(visit, "/method")
+
+
+def _describe(access: Access, name: str, text: str) -> None:
+    classes = Classes(access.session, access.project.id)
+    found = classes.all[classes.id_of(name)]
+    if text != _on_one_line(found.description):
+        class_changes.change(access, found.id, parse(ClassChanges, {"description": text}))
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.splitlines())

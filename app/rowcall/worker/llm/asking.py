@@ -125,7 +125,7 @@ class _Batch:
             end = time.monotonic() + _BATCH_SECONDS
             for row, content, examples in questions:
                 with self.database.read() as session:
-                    is_open = choosing.doubt(session, self.project, row, row).any()
+                    is_open = choosing.worth(session, self.project, row, row).any()
                 if is_open:
                     self._store(row, self._class_of(client, content, examples, is_stuck))
                     is_stuck = False

@@ -17,7 +17,7 @@ from rowcall.db.models import Project, QueueRow
 from rowcall.domain.columns import Column, ColumnKind
 from rowcall.services.llm import prompts
 from rowcall.services.llm.prompts import Example
-from rowcall.services.stores import audits, cells, labels, removals
+from rowcall.services.stores import audits, cells, labels, predictions, removals
 from rowcall.services.stores.classes import Classes
 from rowcall.services.stores.columns import all_columns
 from rowcall.tables.frame import typed_frame
@@ -54,30 +54,37 @@ def digests(database: Database, project: Project, columns: Sequence[str]) -> Dig
     return found
 
 
-def doubt(session: Session, project: Project, first: int, last: int) -> NDArray[np.float64]:
-    """How unsure the model is of each row, above 0. It is 0 where no guess can change the label."""
+def worth(session: Session, project: Project, first: int, last: int) -> NDArray[np.float64]:
+    """How unsure the model is of each row or, in a search, how likely the row is to be sought.
+
+    It is 0 only where no guess can change anything.
+    """
     found = labels.read(session, project.id, project.prediction_set_id, first, last)
     is_open = labels.by_model(found) | (found["class_id"] == 0)
     for audit in audits.running(session, project):
         is_open &= (found["row"] < audit.first_row) | (found["row"] > audit.last_row)
-    return np.asarray(np.where(is_open, 1.001 - np.nan_to_num(found["confidence"]), 0))
+    if sought := Classes(session, project.id).sought:
+        urgency = predictions.read_chances(session, project.prediction_set_id, sought, first, last)
+    else:
+        urgency = 1 - np.nan_to_num(found["confidence"])
+    return np.asarray(np.where(is_open, urgency + 0.001, 0))
 
 
 def rows_to_ask(
     session: Session, project: Project, of_rows: Digests, asked: Digests, count: int
 ) -> list[int]:
-    """By turns a queued row, whose answer will test the LLM, and the content most in doubt."""
-    doubts = doubt(session, project, 1, project.row_count) * ~np.isin(of_rows, asked)
-    places = np.flatnonzero(doubts)
+    """By turns a queued row, whose answer will test the LLM, and the content of most worth."""
+    worths = worth(session, project, 1, project.row_count) * ~np.isin(of_rows, asked)
+    places = np.flatnonzero(worths)
     contents, firsts, content_of = np.unique(
         of_rows[places], return_index=True, return_inverse=True
     )
     # Ties stay in the order of their digests, which is a random one.
-    best = np.argsort(-np.bincount(content_of, doubts[places], len(contents)), kind="stable")
-    unsure = (places[firsts[best[:count]]] + 1).tolist()
+    best = np.argsort(-np.bincount(content_of, worths[places], len(contents)), kind="stable")
+    chosen = (places[firsts[best[:count]]] + 1).tolist()
     queue = select(QueueRow.row).filter_by(project_id=project.id).order_by(QueueRow.rank)
-    queued = [row for row in session.scalars(queue) if row <= len(doubts) and doubts[row - 1]]
-    in_turn = filter(None, chain.from_iterable(zip_longest(unsure, queued)))
+    queued = [row for row in session.scalars(queue) if row <= len(worths) and worths[row - 1]]
+    in_turn = filter(None, chain.from_iterable(zip_longest(chosen, queued)))
     return list({of_rows[row - 1]: row for row in in_turn}.values())[:count]
 
 
