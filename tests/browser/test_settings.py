@@ -54,7 +54,7 @@ def test_columns_method_target_and_team(page, project, new_user, admin):
     assert (tag["pinned"], weight["kind"]) == (True, "category")
     assert (height["included"], coat["included"]) == (False, True)
 
-    page.get_by_role("link", name="Method and target").click()
+    page.get_by_role("link", name="Goal and method").click()
     page.get_by_role("radio", name="SLS2").check()
     page.get_by_text("Advanced settings of SLS2").click()
     page.locator("[name='sls2.bootstrap']").select_option("No")

@@ -5,6 +5,7 @@ from itertools import pairwise
 from sqlalchemy import func, select
 
 from rowcall.db.models import LlmReply
+from tests.support.finding import charges, search
 from tests.support.llm import KEY, MODEL, as_file, completion, note_of, notes, status_when, turn_on
 from tests.support.project import Project, ok, refusal
 from tests.support.server import wait_for
@@ -246,3 +247,18 @@ def test_its_guesses_label_the_table_and_earn_a_record_and_no_key_is_sent(owner,
     assert source["agreed"] == source["checked"] >= 10
     ok(project.request("DELETE", f"/suggestions/{source['id']}"))
     assert (project.get("/llm")["state"], guessed(project)) == ("off", {})
+
+
+def test_in_a_search_the_likeliest_rows_are_sent_first(owner, llm):
+    content, truth = charges()
+    project = search(owner, content, audit=False)
+    frauds = [row for row, label in enumerate(truth, 1) if label == "fraud"]
+    project.answer({row: truth[row - 1] for row in [*range(1, 41), *frauds[:10]]})
+    project.settle()
+
+    turn_on(project, 8, columns=["amount"])
+
+    status_when(project, "done", "cap")
+    amounts = [line.split(",")[1] for line in content.decode().splitlines()[1:]]
+    of_frauds = {f"amount: {amounts[row - 1]}" for row in frauds[10:]}
+    assert len(of_frauds & set(llm.rows)) == 8
