@@ -21,7 +21,11 @@ SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 
 _COLUMN_BOXES = ("included", "pinned")
 _ABOUT = {
-    "auto": ("Auto", "Learns from each answer, and asks about the rows it is least sure of."),
+    "auto": (
+        "Auto",
+        "Learns from each answer, and asks about the rows it is least sure of or, to find a class, "
+        "about the likeliest.",
+    ),
     "autoasl": (
         "AutoASL",
         "Several models vote. They label the rows they agree on, and ask about those they doubt.",
