@@ -44,11 +44,12 @@ class Project:
         queue=20,
         requested=False,
         slips=0,
+        sought=None,
         **goal,
     ):
         self.truth, self.said, self.doubt = truth, said, np.broadcast_to(doubt, len(truth))
         self.classes, self.seed, self.budget, self.queue = classes, seed, budget, queue
-        self.goal, self.size = Goal(**goal), len(truth)
+        self.goal, self.size, self.sought = Goal(**goal), len(truth), sought
         rng, shape = np.random.default_rng(seed), (3, len(truth))
         self.opinions = (
             truth + (rng.random(shape) < slips) * rng.integers(1, classes, shape)
@@ -62,7 +63,7 @@ class Project:
         self.restart()
 
     def restart(self):
-        task = Task(RowNumbers(self.size), self.classes, self.seed)
+        task = Task(RowNumbers(self.size), self.classes, self.seed, self.sought)
         method = MethodSpec(lambda *_: self, cross_validate=lambda *_: self.scorer(self.said))
         self.loop = Loop(task, method, MethodSettings())
 

@@ -1,30 +1,31 @@
 """Begins, judges and ends the audits of one round."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
+from itertools import chain, zip_longest
 
 import numpy as np
 
 from rowcall.domain.audit import AuditProgress, AuditRequest, Certificate, Outlook
 from rowcall.domain.nouns import AskReason, Standing
-from rowcall.domain.rounds import RoundReport
-from rowcall.learning import estimator
 from rowcall.learning.annotators.slips import sure_below
+from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.audit.batches import next_attempt, open_batches
 from rowcall.learning.audit.betting import SHARES
-from rowcall.learning.audit.certificate import certificate_for
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.forecast import Unasked
-from rowcall.learning.audit.frozen import Frozen, Snapshot, class_sizes, draw_order, places_in
+from rowcall.learning.audit.frozen import Frozen, draw_order, places_in
 from rowcall.learning.audit.outlook import with_proof
 from rowcall.learning.audit.proof import settle
 from rowcall.learning.audit.ranges import ErrorRates
 from rowcall.learning.audit.scores import per_stratum
-from rowcall.learning.audit.target import Target, target_for
+from rowcall.learning.audit.target import Target
+from rowcall.learning.claims.base import Claim
+from rowcall.learning.methods.base import Step
 from rowcall.learning.questions import Questions
 from rowcall.learning.state import Round
 
 _RELABELED = "A file or a rule changed some of its labels."
+_LOOKING = "Some answers await a second look."
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,26 @@ class Audited:
     outlook: Outlook
     restart_is_cheaper: bool
     certificate: Certificate | None
+    looks: Ints
 
-    def questions(self, count: int) -> Questions:
-        """The next draws. First come any third looks that were due at the freeze."""
-        known, frozen = self.evidence.known, self.evidence.frozen
-        split = known.standing(Standing.SPLIT)
-        rows = np.append(split[frozen.places[split] < 0], self.evidence.next_rows(count))
-        is_look = np.isin(rows, known.trusted.rows)
+    def questions(self, claim: Claim) -> Questions:
+        """Looks at answers from before the freeze, and then the next draws, in turn with leads."""
+        evidence, batch, count = self.evidence, self.audit.rows, claim.now.queue_size
+        split = evidence.known.standing(Standing.SPLIT)
+        looks = np.append(
+            split[evidence.frozen.places[split] < 0] + batch.start, self.looks[:count]
+        )
+        draws, leads = evidence.next_rows(count) + batch.start, claim.leads(batch, evidence)
+        turns = chain(looks, *zip_longest(draws, leads))
+        rows = np.array([row for row in dict.fromkeys(turns) if row is not None], dtype=np.int64)
+        is_look = np.isin(rows, claim.now.known.trusted.rows)
         reasons = [AskReason.SECOND_LOOK if each else AskReason.AUDIT for each in is_look]
-        return Questions(rows + self.audit.rows.start, reasons)
+        return Questions(rows, reasons)
 
 
-def judge_all(now: Round) -> list[Audited]:
+def judge_all(claim: Claim) -> list[Audited]:
     """The audits that go on, in the order of their rows."""
+    now = claim.now
     for audit in list(now.audits.values()):
         if not (audit.is_running or audit.is_spent) and (frozen := now.frozen(audit)):
             # Answers may have come between its last round and its end, and have led to that.
@@ -57,37 +65,36 @@ def judge_all(now: Round) -> list[Audited]:
             seen = np.append(known.answers.rows, known.skipped)
             is_spent = bool((frozen.places[seen] >= 0).any())
             now.audits[audit.number] = replace(audit, is_spent=is_spent)
-    return [found for audit in now.running if (found := judge_one(now, audit))]
+    return [found for audit in now.running if (found := judge_one(claim, audit))]
 
 
-def judge_one(now: Round, audit: AuditProgress) -> Audited | None:
+def judge_one(claim: Claim, audit: AuditProgress) -> Audited | None:
+    now, batch = claim.now, audit.rows
     frozen = now.frozen(audit)
     assert frozen is not None
-    evidence = Evidence(frozen, now.known.within(audit.rows), audit.attempt)
-    minority = frozen.minority_share(evidence.corrected)
-    target = target_for(now.goal.target_accuracy, len(audit.rows), minority)
-    had_proof, (audit, shortfall) = audit.proof, settle(evidence, audit, target.allowance)
-    if audit.proof and not had_proof:  # The draws tell what to expect of the next batch.
-        _remember_draws(now, audit, evidence)
+    evidence = Evidence(frozen, now.known.within(batch), audit.attempt)
+    target = claim.target(batch, evidence)
+    settled, shortfall = settle(evidence, audit, target.allowance)
+    looks = claim.looks(batch, evidence) if shortfall or not audit.proof else no_rows()
+    if len(looks) and not audit.proof:
+        settled, shortfall = audit, _LOOKING
+    if settled.proof and not audit.proof:  # The draws tell what to expect of the next batch.
+        claim.remember(batch, evidence)
     if evidence.is_relabeled:
         shortfall = _RELABELED
-    audit = now.audits[audit.number] = replace(audit, is_spent=audit.is_spent or evidence.has_draws)
+    is_spent = audit.is_spent or evidence.has_draws
+    audit = now.audits[audit.number] = replace(settled, is_spent=is_spent)
     if shortfall:
         now.shortfalls[audit.number] = shortfall
-    if evidence.written_off > target.allowance or evidence.is_relabeled or _can_grow(now, audit):
-        drop(now, audit, evidence)
+    if claim.is_lost(audit, evidence, target) or evidence.is_relabeled or _can_grow(now, audit):
+        drop(claim, audit, evidence)
         return None
-    forecast = estimator.in_audit(now, audit.rows, evidence, target, is_proved=not shortfall)
-    certificate, outlook = None, forecast.outlook
-    if not shortfall:
-        certificate = certificate_for(evidence, target)
-        outlook = with_proof(outlook, certificate.accuracy_at_least)
-    return Audited(audit, evidence, target, outlook, forecast.restart_is_cheaper, certificate)
-
-
-def _remember_draws(now: Round, audit: AuditProgress, evidence: Evidence) -> None:
-    rows, labels, strata = evidence.predictions()
-    now.remember(rows + audit.rows.start, labels, strata)
+    forecast = claim.forecast(batch, evidence, target, is_proved=not shortfall)
+    certificate = None if shortfall else claim.certificate([evidence], target)
+    outlook = with_proof(forecast.outlook, certificate.accuracy_at_least if certificate else None)
+    return Audited(
+        audit, evidence, target, outlook, forecast.restart_is_cheaper, certificate, looks
+    )
 
 
 def _can_grow(now: Round, audit: AuditProgress) -> bool:
@@ -98,27 +105,22 @@ def _can_grow(now: Round, audit: AuditProgress) -> bool:
     return audit.rows not in open_batches(others, len(now.task.pool))
 
 
-def drop(now: Round, audit: AuditProgress, evidence: Evidence) -> None:
+def drop(claim: Claim, audit: AuditProgress, evidence: Evidence) -> None:
+    now = claim.now
     now.audits[audit.number] = replace(audit, is_running=False)
-    _remember_draws(now, audit, evidence)
+    claim.remember(audit.rows, evidence)
     if not now.seeks_certificate:  # An owner began it, or raised the target.
         now.request = AuditRequest.UNTIL_CERTIFIED
 
 
-def begin(
-    now: Round, batch: range, snapshot: Snapshot, rates: ErrorRates, report: RoundReport
-) -> Audited | None:
+def begin(claim: Claim, batch: range, step: Step, rates: ErrorRates) -> Audited | None:
     """Freeze the labels. None, with no risk spent, if skipped rows rule a certificate out."""
-    known = now.known.within(batch)
-    is_open = np.ones(len(batch), dtype=bool)
-    is_open[known.trusted.rows] = is_open[known.skipped] = False
-    rows = np.flatnonzero(is_open)
-    label_counts = np.bincount(snapshot.labels, minlength=now.task.class_count)
-    minority = estimator.minority_with(now, class_sizes(label_counts, snapshot.labels, known))
-    target = target_for(now.goal.target_accuracy, len(batch), Fraction(*minority.tolist()))
-    allowance = target.allowance - len(known.skipped)
+    now, design = claim.now, claim.design(batch, step)
+    known, snapshot, sought = now.known.within(batch), design.snapshot, now.task.sought
+    allowance = design.target.allowance - len(known.skipped)
     if allowance < 0:
         return None
+    rows = known.open_rows(len(batch)) if design.draws else no_rows()
     number, attempt = max(now.audits, default=0) + 1, next_attempt(now.audits.values(), batch)
     counts = per_stratum(snapshot.grades[rows])
     weights = Unasked(counts, rates, allowance).weights()
@@ -131,9 +133,10 @@ def begin(
         grade_weights=weights,
         stake_shares=SHARES,
         is_sure=(rates.likely < sure_below(now.known)) & now.goal.second_look,
-        label_counts=label_counts,
-        minority=minority,
+        label_counts=np.bincount(snapshot.labels, minlength=now.task.class_count),
+        minority=design.minority,
+        sought=no_rows() if sought is None else np.array([sought]),
     )
-    audit = AuditProgress(number, batch, attempt, report=report)
+    audit = AuditProgress(number, batch, attempt, report=step.report)
     now.freeze(audit, frozen)
-    return judge_one(now, audit)
+    return judge_one(claim, audit)

@@ -3,22 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from rowcall.domain.audit import AuditRequest, Certificate, Outlook, percent_at_least
+from rowcall.domain.audit import AuditRequest, Certificate, Outlook
 from rowcall.domain.nouns import AskReason, State
 from rowcall.domain.rounds import RoundReport
 from rowcall.learning.arrays import Ints
-from rowcall.learning.audit.certificate import joint_certificate
-from rowcall.learning.audit.outlook import of_the_table, with_proof
+from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.auditor import Audited
+from rowcall.learning.claims.base import Claim, Outlooks
 from rowcall.learning.methods.base import Step
 from rowcall.learning.models.model import Scorer
 from rowcall.learning.questions import Questions
 from rowcall.learning.state import LoopState, Round
 
 _RECHECKING = "Asking about the labels that no person has checked, the most doubted first."
-
-Outlooks = list[tuple[int, Outlook]]
-"""The size and the outlook of each batch that is not frozen."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +51,9 @@ class Outcome(Fit):
 
 
 def of_labeling(
-    now: Round,
-    audited: list[Audited],
-    outlooks: Outlooks,
-    step: Step,
-    questions: Questions,
-    detail: str | None,
+    claim: Claim, audited: list[Audited], outlooks: Outlooks, step: Step, detail: str | None
 ) -> Outcome:
+    now, questions = claim.now, claim.questions(step)
     ended = None if len(questions.rows) else step.ended
     report = step.report
     if AskReason.RECHECK in questions.reasons and step.reason not in questions.reasons:
@@ -74,7 +67,7 @@ def of_labeling(
         phase=State.FINISHED if ended else State.LABELING,
         detail=detail or ended or report.summary,
         report=report,
-        outlook=of_the_table(_outlooks(audited) + outlooks),
+        outlook=claim.of_the_table(_evidence(audited), _outlooks(audited) + outlooks, None),
         certificate=None,
         certificates=_certificates(audited),
         shortfalls=now.shortfalls,
@@ -83,27 +76,29 @@ def of_labeling(
 
 
 def of_audits(
-    now: Round,
+    claim: Claim,
     audited: list[Audited],
     outlooks: Outlooks,
     step: Callable[[], Step],
     relabeled: bool,
 ) -> Outcome:
     """The first audit that lacks a certificate has the queue."""
-    outlook, certificate = of_the_table(outlooks + _outlooks(audited)), None
-    if asking := next((each for each in audited if not each.certificate), None):
-        questions, detail = asking.questions(now.queue_size), _checking(now, asking)
+    now, asking = claim.now, next((each for each in audited if not each.certificate), None)
+    certificate = None if asking else _of_the_table(claim, audited)
+    outlook = claim.of_the_table(_evidence(audited), outlooks + _outlooks(audited), certificate)
+    if asking:
+        questions = asking.questions(claim)
+        detail = claim.checking(asking.audit.rows, asking.evidence, asking.target)
         outlook.target_accuracy = asking.outlook.target_accuracy
         outlook.audited_rows = asking.outlook.audited_rows
     else:
-        questions, certificate, now.request = Questions(), _of_the_table(audited), AuditRequest.NONE
-        outlook = with_proof(outlook, certificate.accuracy_at_least)
-        outlook.audited_rows = certificate.audited_rows
-        bound, sure = map(percent_at_least, (certificate.accuracy_at_least, certificate.confidence))
-        detail = (
-            f"At least {bound} of the labels match what your annotators would say, "
-            f"with {sure} confidence."
+        assert certificate is not None
+        questions, detail, now.request = (
+            Questions(),
+            claim.statement(certificate),
+            AuditRequest.NONE,
         )
+        outlook.audited_rows = certificate.audited_rows
     return Outcome(
         round=now,
         step=step,
@@ -121,17 +116,14 @@ def of_audits(
     )
 
 
-def _checking(now: Round, asking: Audited) -> str:
-    rows, target = asking.audit.rows, percent_at_least(asking.target.accuracy)
-    is_whole = len(rows) == len(now.task.pool)
-    what = "the table is" if is_whole else f"rows {rows.start + 1:,} to {rows.stop:,} are"
-    return f"Checking the labels on random rows, to prove that {target} of {what} right."
-
-
-def _of_the_table(audited: list[Audited]) -> Certificate:
+def _of_the_table(claim: Claim, audited: list[Audited]) -> Certificate:
     if len(audited) == 1 and audited[0].certificate:
         return audited[0].certificate
-    return joint_certificate([each.evidence for each in audited], audited[-1].target.is_trivial)
+    return claim.certificate(_evidence(audited), audited[-1].target)
+
+
+def _evidence(audited: list[Audited]) -> list[Evidence]:
+    return [each.evidence for each in audited]
 
 
 def _outlooks(audited: list[Audited]) -> Outlooks:

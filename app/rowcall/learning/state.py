@@ -15,10 +15,12 @@ from rowcall.learning.audit.frozen import Frozen
 from rowcall.learning.audit.scores import GRADES
 from rowcall.learning.labeler import StepRequest
 from rowcall.learning.models.out_of_sample import OutOfSample
-from rowcall.learning.task import KnownLabels, Task
+from rowcall.learning.task import KnownLabels, LabeledRows, Task
 
 _FROZEN = "frozen "
-_GUESSES, _GIVEN = "guesses", "given"
+_GUESSES, _GIVEN, _SEARCHED = "guesses", "given", "searched"
+_LATE_ANSWERS = 2_000
+"""So many of the rows that a search has queued may still be answered."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Round:
     @property
     def seeks_certificate(self) -> bool:
         return self.goal.automatic or self.request != AuditRequest.NONE
+
+    def is_estimated(self, is_wanted: bool) -> bool:
+        """What the class names alone suggest is no ground for an estimate, or for a doubt."""
+        return len(self.known.rows) > 0 and (is_wanted or self.seeks_certificate)
 
     @property
     def running(self) -> list[AuditProgress]:
@@ -103,6 +109,19 @@ class Round:
             if own.any():
                 news = rows[own], labels[own], strata[own] % GRADES
                 self.arrays[name] = with_predictions(past, *news).saved()
+
+    def searched(self, batch: range) -> LabeledRows:
+        """The answers to a search in the order of its questions, counted from the batch's first."""
+        rows = self.arrays.get(_SEARCHED, {}).get("rows", no_rows())
+        labels = self.known.trusted.by_row(len(self.task.pool))[rows]
+        return LabeledRows(rows, labels)[labels >= 0].within(batch)
+
+    def note_search(self, rows: Ints) -> None:
+        if len(rows):
+            past = OutOfSample.load(self.arrays.get(_SEARCHED, {})).updated(rows).rows
+            is_kept = np.isin(past, self.known.trusted.rows)
+            is_kept[-max(_LATE_ANSWERS, len(rows)) :] = True
+            self.arrays[_SEARCHED] = {"rows": past[is_kept]}
 
     def state(self) -> LoopState:
         ended = {f"{_FROZEN}{each.number}" for each in self.audits.values() if not each.is_running}

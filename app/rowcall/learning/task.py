@@ -143,6 +143,17 @@ class KnownLabels:
     def standing(self, *wanted: Standing) -> Ints:
         return np.concatenate([self.standings.get(each, no_rows()) for each in wanted])
 
+    def found(self, sought: int) -> Ints:
+        """The rows that people have put in that class, unless a second look has disagreed."""
+        rows = self.trusted.rows[self.trusted.labels == sought]
+        return rows[~np.isin(rows, self.standing(Standing.SPLIT))]
+
+    def open_rows(self, size: int) -> Ints:
+        """Of a table of that size, those that are neither answered nor skipped."""
+        is_open = np.ones(size, dtype=bool)
+        is_open[self.trusted.rows] = is_open[self.skipped] = False
+        return np.flatnonzero(is_open)
+
     def among(self, is_kept: NDArray[np.bool_]) -> KnownLabels:
         return self._changed(lambda each: each.among(is_kept), lambda rows: rows[is_kept[rows]])
 

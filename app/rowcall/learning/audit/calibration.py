@@ -30,6 +30,11 @@ class ErrorCounts:
     def __add__(self, other: ErrorCounts) -> ErrorCounts:
         return ErrorCounts(self.checked + other.checked, self.wrong + other.wrong)
 
+    def log_likelihood(self, curves: Floats) -> Floats:
+        """For each row of error rates."""
+        right = self.checked - self.wrong
+        return np.asarray(np.log(curves) @ self.wrong + np.log1p(-curves) @ right)
+
     def error_rates(self, prior: Floats, strength: Floats) -> ErrorRates:
         """A logistic fit by Newton's method, in short steps so that it cannot overshoot.
 

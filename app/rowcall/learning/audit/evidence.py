@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Evidence:
         self._uncovered = len(frozen.places) - len(frozen.order) - (len(trusted) - len(inside))
         self.written_off = self._uncovered + len(skipped)
 
-        is_wrong = inside.labels != frozen.labels[inside.rows]
+        is_wrong = frozen.is_error(inside.rows, inside.labels)
         is_unconfirmed = np.isin(inside.rows, known.standing(Standing.SINGLE, Standing.SPLIT))
         awaits_look = is_wrong & is_unconfirmed & frozen.is_sure[frozen.grades[inside.rows]]
         rows, labels = inside.rows[~awaits_look], inside.labels[~awaits_look]
@@ -49,7 +50,7 @@ class Evidence:
         """The answer to each draw."""
         self.drawn = frozen.order[:length]
         self.draws = Draws(
-            wrong=self.given != frozen.labels[self.drawn],
+            wrong=frozen.is_error(self.drawn, self.given) | (self.given == SKIPPED),
             weights=frozen.grade_weights[frozen.grades[self.drawn]],
             total_weight=float(frozen.grade_counts @ frozen.grade_weights),
             shares=frozen.stake_shares,
@@ -58,6 +59,12 @@ class Evidence:
     @property
     def audited_rows(self) -> int:
         return int((self.given != SKIPPED).sum())
+
+    @cached_property
+    def found(self) -> Ints:
+        """In an audit of recall: the rows of the class that await no look."""
+        rows = self.known.found(self.frozen.sought.item())
+        return rows[~np.isin(self.frozen.places[rows], self.unconfirmed)]
 
     def proves(self, allowance: int) -> bool:
         """Whether the draws show that at most `allowance` of the table's labels are wrong."""
@@ -79,6 +86,8 @@ class Evidence:
     @property
     def is_relabeled(self) -> bool:
         """Whether a file or a rule gives a row in the order another label than its frozen one."""
+        if len(self.frozen.sought):  # Recall does not rest on those labels.
+            return False
         given = LabeledRows.joined([self.known.unverified, self.known.by_rule])
         is_other = given.labels != self.frozen.labels[given.rows]
         return bool((is_other & (self.frozen.places[given.rows] >= 0)).any())

@@ -31,6 +31,8 @@ class Capital:
     log_capitals: Floats = field(default_factory=lambda: np.zeros(len(STAKES)))
     elapsed: float = 0
     """The sum of 1 / undrawn weight: what each further correction adds to the past bets."""
+    ahead: Floats | float = 0
+    """By group: errors that are corrected already, and that a later draw may still hit."""
 
     @classmethod
     def of(cls, draws: Draws, errors: int) -> Capital:
@@ -92,7 +94,8 @@ class Unasked:
         found = drawn @ errors
         found_over_time = (times[:, None] - drawn / weights) @ errors
         won = (self.allowance + 1 + found) * times - found_over_time + found * capital.elapsed
-        losses = np.log1p(-STAKES / weights[:, None])
+        won += (drawn * capital.ahead / weights).sum(axis=1)
+        losses, errors = np.log1p(-STAKES / weights[:, None]), errors + capital.ahead
         lost = (drawn * errors) @ losses
         lost += LUCK * np.sqrt((drawn * (1 - drawn) * errors) @ losses**2)
         earned = pooled(capital.log_capitals + np.outer(won, STAKES) + lost, capital.shares)

@@ -4,14 +4,14 @@ Rows are counted from the first of the audit's batch.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcall.learning.arrays import Floats, Ints, SavedState
+from rowcall.learning.arrays import Floats, Ints, SavedState, no_rows
 from rowcall.learning.audit.scores import GRADES, Scores, grades
 from rowcall.learning.models.top_classes import Classes, Shares, all_classes, top_classes
 from rowcall.learning.task import KnownLabels
@@ -73,11 +73,18 @@ class Frozen(Snapshot):
     grade_weights: Floats
     stake_shares: Floats
     is_sure: NDArray[np.bool_]
-    """The strata in which an answer that contradicts the label gets a second look."""
+    """The strata in which an answer that shows an error gets a second look."""
     label_counts: Ints
     """The frozen labels by class."""
     minority: Ints
     """The table's rows outside its largest class, and all its rows. They fix the default target."""
+    sought: Ints = field(default_factory=no_rows)
+    """In an audit of recall, the one class whose rows are the errors."""
+
+    def is_error(self, rows: Ints | NDArray[np.int32], answers: Ints) -> NDArray[np.bool_]:
+        if len(self.sought):
+            return np.isin(answers, self.sought)
+        return np.asarray(answers != self.labels[rows])
 
     def class_sizes(self, known: KnownLabels) -> Ints:
         return class_sizes(self.label_counts, self.labels, known)

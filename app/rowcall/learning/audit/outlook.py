@@ -27,23 +27,22 @@ def outlook_for(
     rows: int, target: Target, unasked: Unasked, answers_left: Range | None, is_known: bool
 ) -> Outlook:
     """What `unasked` lacks of the target's allowance went to rows that count as wrong."""
-    outlook = Outlook(target_accuracy=target.accuracy)
+    outlook = Outlook(target_accuracy=target.share)
     if not is_known:
         return outlook
     outlook.is_target_trivial = target.is_trivial
     right = rows - (target.allowance - unasked.allowance)
     high, likely, low = ((right - errors) / rows for errors in unasked.errors)
     outlook.accuracy_low, outlook.estimated_accuracy, outlook.accuracy_high = low, likely, high
-    if answers_left:
-        left = outlook.answers_left = math.ceil(answers_left.likely)
-        low, high = (
-            left ** (1 - CASE_POWER) * end**CASE_POWER
-            for end in (min(answers_left), max(answers_left))
-        )
-        outlook.answers_left_low = min(math.ceil(low / LUCK_FACTOR), left)
-        most = min(high * LUCK_FACTOR, unasked.exhaustive_length)
-        outlook.answers_left_high = max(math.ceil(most), left)
-    return outlook
+    return with_answers_left(outlook, answers_left, unasked) if answers_left else outlook
+
+
+def with_answers_left(outlook: Outlook, cases: Range, unasked: Unasked) -> Outlook:
+    left = math.ceil(cases.likely)
+    low, high = (left ** (1 - CASE_POWER) * end**CASE_POWER for end in (min(cases), max(cases)))
+    most = min(high * LUCK_FACTOR, unasked.exhaustive_length)
+    ends = min(math.ceil(low / LUCK_FACTOR), left), left, max(math.ceil(most), left)
+    return outlook.model_copy(update=dict(zip(_ANSWERS_LEFT, ends, strict=True)))
 
 
 def says_enough(rows: int, unasked: Unasked, answers: int, record: ErrorCounts) -> bool:
@@ -53,8 +52,10 @@ def says_enough(rows: int, unasked: Unasked, answers: int, record: ErrorCounts) 
     return answers >= RANGE_DUE or (is_narrow and float(record.checked.sum()) >= FEWEST_CHECKED)
 
 
-def with_proof(outlook: Outlook, bound: float) -> Outlook:
-    """No estimate lies below what a certificate proves."""
+def with_proof(outlook: Outlook, bound: float | None) -> Outlook:
+    """No estimate of accuracy lies below what a certificate proves."""
+    if bound is None:
+        return outlook
     ends = {end: max(getattr(outlook, end) or 0, bound) for end in _ACCURACIES}
     return outlook.model_copy(update=ends)
 
@@ -68,5 +69,6 @@ def of_the_table(batches: Sequence[tuple[int, Outlook]]) -> Outlook:
 
     rows = sum(size for size, _ in batches)
     figures = {name: total(name, [size / rows for size, _ in batches]) for name in _ACCURACIES}
-    figures |= {name: total(name, [1] * len(batches)) for name in _ANSWERS_LEFT}
+    sums = (*_ANSWERS_LEFT, "found", "estimated_missing")
+    figures |= {name: total(name, [1] * len(batches)) for name in sums}
     return batches[-1][1].model_copy(update=figures)

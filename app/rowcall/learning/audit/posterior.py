@@ -36,9 +36,6 @@ _SLOPES = np.geomspace(0.05, 25.6, 37)
 _SHIFTS = np.arange(-12, 12, 0.125)
 _CURVES = expit(_SHIFTS[:, None] + _SLOPES[:, None, None] * LOG_ODDS).reshape(-1, len(LOG_ODDS))
 _CURVES = _CURVES.clip(1e-9, 1 - 1e-6)
-_LOG_WRONG, _LOG_RIGHT = np.log(_CURVES), np.log1p(-_CURVES)
-_BANDS = np.array([[0.02, 0.08], [0.4, 0.6], [0.92, 0.98]])
-"""The quantiles of the number of errors over which each of the three cases is averaged."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +60,10 @@ def model_rates(signs: Signs, record: ErrorCounts, draws: ErrorCounts | None = N
     slopes = _log_t(np.log(_SLOPES) / (blur * SLOPE_SCALE))
     log_prior = (np.log(spacing) + slopes[:, None]).ravel()
     log_prior += _log_t((levels - _expected_level(signs, shares)) / (blur * PRIOR_SCALE))
-    log_posterior = log_prior + RECORD_WEIGHT * _log_likelihood(record)
+    log_posterior = log_prior + RECORD_WEIGHT * record.log_likelihood(_CURVES)
     if draws:
-        log_posterior += _log_likelihood(draws)
-    order = np.argsort(levels, kind="stable")
-    below = np.cumsum(np.exp(log_posterior[order] - log_posterior.max()))
-    below = np.append(0, below / below[-1])
-    weights = np.empty((len(_BANDS), len(order)))
-    weights[:, order] = np.diff(below.clip(_BANDS[:, :1], _BANDS[:, 1:])) / np.diff(_BANDS)
-    return ErrorRates(*weights @ _CURVES)
+        log_posterior += draws.log_likelihood(_CURVES)
+    return ErrorRates.of_posterior(_CURVES, levels, log_posterior)
 
 
 def _expected_level(signs: Signs, shares: Floats) -> float:
@@ -107,7 +99,3 @@ def _level(share: Floats) -> Floats:
 
 def _log_t(deviations: Floats) -> Floats:
     return np.asarray(-(TAILS + 1) / 2 * np.log1p(deviations**2 / TAILS))
-
-
-def _log_likelihood(counts: ErrorCounts) -> Floats:
-    return np.asarray(_LOG_WRONG @ counts.wrong + _LOG_RIGHT @ (counts.checked - counts.wrong))

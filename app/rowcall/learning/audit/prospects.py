@@ -44,6 +44,12 @@ class Prospects:
         limit = min(DROP_MARGIN * afresh, by_hand) + SHORTEST_TRIAL
         return bool(self.draws >= trial and min(left, self._left_at_this_pace()) > limit)
 
+    @property
+    def is_dearer_than_restart(self) -> bool:
+        """By the forecasts alone."""
+        left, afresh = self._costs(self.unasked)
+        return left > DROP_MARGIN * afresh + SHORTEST_TRIAL
+
     def _costs(self, unasked: Unasked) -> tuple[float, float]:
         """Of going on, and of a restart."""
         left = unasked.draws_left(self.audit, self.weights, self.capital)

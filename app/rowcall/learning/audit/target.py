@@ -1,4 +1,4 @@
-"""How many wrong labels a certificate may allow."""
+"""How many errors a certificate may allow: wrong labels, or missed rows of one class."""
 
 import math
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ ONE_CLASS_SHARE = Fraction(1, 100)
 
 @dataclass(frozen=True)
 class Target:
-    accuracy: float
+    share: float
+    """The accuracy or the recall."""
     allowance: int
-    """The most wrong labels that still meet it."""
+    """The most errors that still meet it."""
     is_trivial: bool = False
     """The owner's target is one that calling every row the largest class would meet."""
 
@@ -31,3 +32,12 @@ def target_for(wanted: float | None, rows: int, minority: Fraction) -> Target:
     return Target(
         float(1 - share), math.floor(share * rows), wanted is not None and minority <= share
     )
+
+
+def recall_target(wanted: float, found: int) -> Target:
+    return Target(wanted, math.floor(found / Fraction(str(wanted))) - found)
+
+
+def recall_of(found: int, missed: int) -> float:
+    """Of a class with no rows, none is missed."""
+    return found / (found + missed) if missed else 1

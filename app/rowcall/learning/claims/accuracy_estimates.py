@@ -1,11 +1,9 @@
 """How many of a batch's labels are wrong, and what its certificate would cost. Never a proof."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from rowcall.domain.audit import Outlook
 from rowcall.learning.arrays import Floats, Ints
 from rowcall.learning.audit import unverified
 from rowcall.learning.audit.batches import next_attempt
@@ -19,14 +17,9 @@ from rowcall.learning.audit.ranges import Range
 from rowcall.learning.audit.readiness import Estimate, Grader, Sample
 from rowcall.learning.audit.scores import GRADES, IS_OF_THE_MODEL, per_grade
 from rowcall.learning.audit.target import Target, target_for
+from rowcall.learning.claims.base import Forecast
 from rowcall.learning.questions import Doubts
 from rowcall.learning.state import Round
-
-
-@dataclass(frozen=True)
-class Forecast:
-    outlook: Outlook
-    restart_is_cheaper: bool
 
 
 def before_audit(

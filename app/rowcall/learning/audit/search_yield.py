@@ -1,0 +1,74 @@
+"""The chance that an open row is of the class that is sought, by its rank. No proof rests on it.
+
+The search's answers and then the open rows, likeliest first, make one line. Along it the chance
+falls: a logistic curve in the log of the place, for the rows that the model can tell, plus a slow
+tail for those that it cannot. The posterior is over a grid of both.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from rowcall.learning.arrays import Floats
+from rowcall.learning.audit.calibration import MEMORY_SHARE, SHORTEST_MEMORY, ErrorCounts
+from rowcall.learning.audit.ranges import ErrorRates
+from rowcall.learning.audit.scores import GRADES, per_stratum
+
+TOP_ROWS = 10
+"""The first stratum. Each later one is larger by the same factor."""
+TAIL_SHARE, TAIL_SPREAD = 0.02, 1.5
+"""The prior of the tail's rows, as a share of those found, and the spread of its log."""
+ANSWER_GROUPS = 24
+
+_LEVELS, _SLOPES, _TAILS, _TAIL_SLOPES = (
+    each.reshape(-1, 1)
+    for each in np.meshgrid(
+        np.arange(-10, 4.1, 0.5), np.geomspace(1, 32, 9), np.geomspace(1e-3, 3, 10), [0, 1, 2]
+    )
+)
+_LOG_PRIOR = -0.5 * (np.log(_TAILS[:, 0] / TAIL_SHARE) / TAIL_SPREAD) ** 2
+
+
+def rank_strata(chances: Floats) -> NDArray[np.uint8]:
+    strata = np.empty(len(chances), dtype=np.uint8)
+    strata[np.argsort(-chances, kind="stable")] = _by_rank(len(chances))
+    return strata
+
+
+def stratum_sizes(rows: int) -> Floats:
+    return per_stratum(_by_rank(rows))
+
+
+def _by_rank(rows: int) -> NDArray[np.uint8]:
+    ends = np.geomspace(TOP_ROWS, rows + TOP_ROWS, GRADES).round().astype(np.int64).clip(max=rows)
+    return np.repeat(np.arange(GRADES, dtype=np.uint8), np.diff(ends, prepend=0))
+
+
+def yield_rates(
+    is_find: NDArray[np.bool_], found: int, counts: Floats, draws: ErrorCounts | None = None
+) -> ErrorRates:
+    """By stratum. `is_find` has an entry for each of the search's answers, oldest first."""
+    is_find = is_find[is_find.argmax() :] if is_find.any() else is_find
+    length = len(is_find) + 1
+    answered, record = _grouped(is_find)
+    places = np.append(answered, length + np.cumsum(counts) - counts / 2) / length
+    tails = places**-_TAIL_SLOPES
+    tails *= _TAILS * (found + 1) / np.maximum(tails[:, len(answered) :] @ counts, 1)[:, None]
+    curves = (expit(_LEVELS - _SLOPES * np.log(places)) + tails).clip(1e-9, 0.99)
+    past, ahead = np.split(curves, [len(answered)], axis=1)
+    log_posterior = _LOG_PRIOR + record.log_likelihood(past)
+    if draws:
+        log_posterior += draws.log_likelihood(ahead)
+    return ErrorRates.of_posterior(ahead, ahead @ counts, log_posterior)
+
+
+def _grouped(is_find: NDArray[np.bool_]) -> tuple[Floats, ErrorCounts]:
+    """Each group's place and counts. Older answers count for less, in ever larger groups."""
+    places = np.arange(1, len(is_find) + 1)
+    ages = len(is_find) - places
+    weights = np.exp(-ages / max(SHORTEST_MEMORY, MEMORY_SHARE * len(is_find)))
+    groups = np.unique((ANSWER_GROUPS * np.sqrt(ages / max(len(ages), 1))).astype(int), False, True)
+    checked, finds, middles = (
+        np.bincount(groups[1], weights * each) for each in (1, is_find, places)
+    )
+    return middles / checked, ErrorCounts(checked, finds)

@@ -1,0 +1,99 @@
+"""How many of the class's rows a batch still holds, and what its proof would cost."""
+
+from dataclasses import replace
+
+from rowcall.domain.audit import Outlook
+from rowcall.learning.arrays import Floats
+from rowcall.learning.audit.batches import next_attempt
+from rowcall.learning.audit.calibration import ErrorCounts
+from rowcall.learning.audit.evidence import SKIPPED, Evidence
+from rowcall.learning.audit.forecast import Unasked
+from rowcall.learning.audit.outlook import with_answers_left
+from rowcall.learning.audit.prospects import SHORTEST_TRIAL, Prospects
+from rowcall.learning.audit.ranges import ErrorRates, Range
+from rowcall.learning.audit.scores import per_stratum
+from rowcall.learning.audit.search_yield import stratum_sizes, yield_rates
+from rowcall.learning.audit.target import Target, recall_target
+from rowcall.learning.claims.base import Forecast, Readiness
+from rowcall.learning.state import Round
+
+FEWEST_ANSWERS = 40
+"""From the first find on. Fewer do not show how fast the finds thin out."""
+PATIENCE = 1.0
+"""The audit must look so much cheaper than more searching. Tuned."""
+LEAST_LEFT = 0.1
+"""The share of the rows that the draws point to which a follow-up is taken to miss."""
+
+
+def before_audit(now: Round, batch: range, target: Target, sought: int) -> Readiness:
+    known = now.known.within(batch)
+    found, is_find = len(known.found(sought)), now.searched(batch).labels == sought
+    counts = stratum_sizes(len(known.open_rows(len(batch))))
+    unasked = Unasked(
+        counts, yield_rates(is_find, found, counts), target.allowance - len(known.skipped)
+    )
+    is_blocked = unasked.allowance < 0
+    is_exhausted = not is_blocked and unasked.exhaustive_length == 0
+    outlook = Outlook(found=found)
+    since_first = len(is_find) - (int(is_find.argmax()) if is_find.any() else 0)
+    # With no example the ranking means nothing, and an audit would take nearly every row anyway.
+    if since_first < FEWEST_ANSWERS or not len(now.known.found(sought)):
+        return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, is_due=False)
+    attempt, labels = next_attempt(now.audits.values(), batch), len(now.known.trusted)
+    cases = [_hoping(case, target, found) for case in unasked.cases]
+    costs = [
+        (each.audit_length(attempt), each.cost_with_training(attempt, labels)) for each in cases
+    ]
+    outlook.estimated_missing = unasked.errors.likely
+    outlook = with_answers_left(outlook, Range(*map(min, costs)), unasked)
+    at_once, later = costs[-1]
+    return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, PATIENCE * at_once <= later)
+
+
+def in_audit(
+    now: Round, batch: range, evidence: Evidence, target: Target, is_proved: bool
+) -> Forecast:
+    frozen, found, searched = evidence.frozen, len(evidence.found), now.searched(batch)
+    is_find = searched.labels[frozen.places[searched.rows] < 0] == now.task.sought
+    is_answered = evidence.given != SKIPPED
+    drawn = frozen.grades[evidence.drawn[is_answered]]
+    draws = ErrorCounts(per_stratum(drawn), per_stratum(drawn[evidence.draws.wrong[is_answered]]))
+    unasked = evidence.unasked(
+        yield_rates(is_find, found, frozen.grade_counts, draws), target.allowance
+    )
+    ahead = evidence.found[frozen.places[evidence.found] >= len(evidence.draws)]
+    unasked = _hoping(_without(unasked, len(ahead)), target, found)
+    capital = replace(evidence.capital(target.allowance), ahead=per_stratum(frozen.grades[ahead]))
+    prospects = Prospects(
+        unasked,
+        frozen.grade_weights,
+        capital,
+        len(evidence.draws),
+        evidence.attempt,
+        len(now.known.trusted),
+    )
+    outlook = Outlook(
+        found=found, estimated_missing=unasked.errors.likely, audited_rows=evidence.audited_rows
+    )
+    left = Range(0, 0, 0) if is_proved else prospects.answers_left
+    has_news = evidence.corrected > 0 and len(evidence.draws) >= SHORTEST_TRIAL
+    is_cheaper = not is_proved and has_news and prospects.is_dearer_than_restart
+    return Forecast(with_answers_left(outlook, left, unasked), is_cheaper)
+
+
+def _hoping(unasked: Unasked, target: Target, found: int) -> Unasked:
+    """With the allowance that the rows still to be found will bring."""
+    if not target.share:
+        return unasked
+    later = recall_target(target.share, found + int(target.share * unasked.errors.likely))
+    allowance = unasked.allowance + later.allowance - target.allowance
+    return replace(unasked, allowance=max(allowance, 0))
+
+
+def _without(unasked: Unasked, found: int) -> Unasked:
+    """The draws also speak for the rows that a follow-up has found since."""
+
+    def left(rates: Floats) -> Floats:
+        return rates * max(1 - found / (float(unasked.counts @ rates) + 1e-9), LEAST_LEFT)
+
+    return replace(unasked, rates=ErrorRates(*map(left, unasked.rates)))
