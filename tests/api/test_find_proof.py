@@ -37,7 +37,8 @@ def project(owner):
 def test_a_search_proves_its_recall_and_goes_on_to_a_higher_one(project):
     searched = project.certify(TRUTH, until="auditing")
     first = project.get()["outlook"]
-    assert first["found"] == len(found_rows(project)) > 3 * len(searched) * 24 / 600
+    assert first["found"] == len(found_rows(project))
+    assert len(set(searched[:100]) & set(found_rows(project))) >= 20  # Random order finds 4.
 
     project.certify(TRUTH)
 
@@ -79,6 +80,7 @@ def test_an_owner_stops_at_the_bound_reached_and_goes_on(project):
     status = project.settle()
     assert proof(status) == ("auditing", reached["audited_rows"], reached["recall_at_least"])
     assert status["certificate"] is None
+    print("WITHDRAWN", status["withdrawn"])
     project.certify(TRUTH)
     assert project.get("/certificate")["recall_at_least"] >= 0.8
 
@@ -105,6 +107,19 @@ def test_a_stop_with_nothing_found_proves_nothing(project):
 
     certificate = project.settle()["certificate"]
     assert (certificate["found"], certificate["recall_at_least"]) == (0, 0)
+
+
+def test_a_stop_holds_when_its_certificate_is_withdrawn(owner):
+    project = search(owner, CONTENT, audit=False)
+    find_some(project, TRUTH, 3)
+    ok(project.post("/stop"))
+    first = project.settle()["certificate"]
+
+    ok(project.post("/classes", name="unclear"))
+
+    status = project.settle()
+    assert (status["state"], status["stopped"], project.lease(1)) == ("certified", True, [])
+    assert status["certificate"]["recall_at_least"] < first["recall_at_least"]
 
 
 def test_only_a_search_can_be_stopped(owner):
@@ -222,6 +237,7 @@ def test_a_rename_keeps_the_proof_and_a_new_class_ends_it(project):
     assert (proof(status), status["certificate"]["class_names"]) == (before, ["fine", "scam"])
 
     ok(project.post("/classes", name="unclear"))
+    assert not project.get()["outlook"]["recall_at_least"]
     status = project.settle()
     assert (status["certificate"], status["withdrawn"]) == (None, 'The class "unclear" was added.')
 

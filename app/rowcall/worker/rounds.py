@@ -68,7 +68,7 @@ def run_round(database: Database, job: JobStatus) -> None:
 def _goal(project: Project) -> Goal:
     return Goal(
         None if project.finds else project.target_accuracy,
-        project.audit,
+        project.audit or project.is_stopped,
         project.second_look,
         project.reask,
         project.target_recall,
@@ -129,6 +129,7 @@ def _add_to_history(
     facts = {
         "withdrawn": audits.last_withdrawal(session, project),
         "sought_class_id": given.classes.sought_id,
+        "generation": project.generation,
     }
     session.add(
         Round(

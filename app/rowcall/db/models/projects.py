@@ -71,6 +71,11 @@ class Project(Base):
     def finds(self) -> bool:
         return self.sought_class_id is not None
 
+    @property
+    def is_stopped(self) -> bool:
+        """And no row has come since."""
+        return self.stopped_rows == self.row_count > 0
+
 
 class LabelClass(Base):
     __tablename__ = "classes"

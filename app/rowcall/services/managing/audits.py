@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rowcall.db.models import CertificateRecord, Project
+from rowcall.db.models import CertificateRecord
 from rowcall.domain.audit import Certificate
 from rowcall.domain.errors import Conflict
 from rowcall.domain.nouns import Lane, State
@@ -46,7 +46,7 @@ def request(access: Access) -> None:
     access.require_to_change(Right.MANAGE)
     project = access.project
     # While appended rows are searched, it is their audit that is meant.
-    if is_stopped(project) or (project.stopped_rows and project.state == State.CERTIFIED):
+    if project.is_stopped or (project.stopped_rows and project.state == State.CERTIFIED):
         audits.go_on(project)
         progress.mark_changed(access.session, project)
         return
@@ -69,13 +69,9 @@ def stop(access: Access) -> None:
         )
     if not queue.count_human_labels(access.session, project):
         raise Conflict("Nothing can be certified yet. Answer some rows first.")
-    if not is_stopped(project):
+    if not project.is_stopped:
         audits.stop(project)
         progress.mark_changed(access.session, project)
-
-
-def is_stopped(project: Project) -> bool:
-    return project.stopped_rows == project.row_count > 0
 
 
 def certificate(access: Access, work: progress.Jobs) -> tuple[IssuedCertificate | None, str | None]:

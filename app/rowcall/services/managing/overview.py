@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from rowcall.db.models import Round
+from rowcall.db.models import Project, Round
 from rowcall.domain.audit import Outlook
 from rowcall.domain.nouns import Source
 from rowcall.domain.rounds import RoundReport
@@ -62,7 +62,7 @@ def summarize(access: Access) -> Overview:
     checked = file_labels.checked(access)
     classes, search = Classes(session, project.id), []
     if classes.sought:
-        outlook = outlook_of(session.get(Round, (project.id, project.round)), classes)
+        outlook = outlook_of(session.get(Round, (project.id, project.round)), project, classes)
         search = search_curve.points(access, found, classes.sought, outlook)
     return Overview(
         curve=[] if project.finds else _curve(access),
@@ -81,10 +81,12 @@ def summarize(access: Access) -> Overview:
     )
 
 
-def outlook_of(last: Round | None, classes: Classes) -> Outlook:
-    """A round that pursued another goal says nothing of today's."""
-    is_current = last and last.outlook.get("sought_class_id") == classes.sought
-    return Outlook.model_validate(last.outlook if last and is_current else {})
+def outlook_of(last: Round | None, project: Project, classes: Classes) -> Outlook:
+    """A round says nothing of another goal, and proves nothing of other rows or classes."""
+    if last is None or last.outlook.get("sought_class_id") != classes.sought:
+        return Outlook()
+    is_outdated = last.outlook.get("generation") != project.generation
+    return Outlook.model_validate(last.outlook | ({"recall_at_least": None} if is_outdated else {}))
 
 
 def rounds(access: Access, count: int) -> list[RoundSummary]:
