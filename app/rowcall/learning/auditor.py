@@ -10,7 +10,6 @@ from rowcall.domain.nouns import AskReason, Standing
 from rowcall.learning.annotators.slips import sure_below
 from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.audit.batches import next_attempt, open_batches
-from rowcall.learning.audit.betting import SHARES
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.forecast import Unasked
 from rowcall.learning.audit.frozen import Frozen, draw_order, places_in
@@ -131,7 +130,7 @@ def begin(claim: Claim, batch: range, step: Step, rates: ErrorRates) -> Audited 
         places=places_in(order, len(batch)),
         grade_counts=counts,
         grade_weights=weights,
-        stake_shares=SHARES,
+        stake_shares=design.shares,
         is_sure=(rates.likely < sure_below(now.known)) & now.goal.second_look,
         label_counts=np.bincount(snapshot.labels, minlength=now.task.class_count),
         minority=design.minority,

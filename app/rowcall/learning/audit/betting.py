@@ -15,6 +15,8 @@ SHARES = STAKES**4 / (STAKES**4).sum()
 """The capital that each stake starts with in a new audit. High stakes win when few labels are
 wrong, and low ones when the target is barely met. Tuned. An audit keeps the shares it began with.
 """
+BOLD_SHARES = (SHARES + (STAKES[-1] == STAKES)) / 2
+"""For an audit of recall, which follows a search that has left few errors. Tuned."""
 
 
 def threshold(audit: int) -> float:

@@ -1,32 +1,41 @@
 """The chance that an open row is of the class that is sought, by its rank. No proof rests on it.
 
 The search's answers and then the open rows, likeliest first, make one line. Along it the chance
-falls: a logistic curve in the log of the place, for the rows that the model can tell, plus a slow
-tail for those that it cannot. The posterior is over a grid of both.
+falls. For the rows that the model can tell, its log odds are linear in the normal quantile of the
+place, as in a binormal ROC curve. The others make a slow tail. The posterior is over a grid of both.
+
+"Tuned" means chosen on recorded searches of three screening tables, five tables of numbers with one
+class made rare, and three made-up rankings.
 """
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from rowcall.learning.arrays import Floats
-from rowcall.learning.audit.calibration import MEMORY_SHARE, SHORTEST_MEMORY, ErrorCounts
+from rowcall.learning.audit.calibration import SHORTEST_MEMORY, ErrorCounts
 from rowcall.learning.audit.ranges import ErrorRates
 from rowcall.learning.audit.scores import GRADES, per_stratum
 
 TOP_ROWS = 10
 """The first stratum. Each later one is larger by the same factor."""
-TAIL_SHARE, TAIL_SPREAD = 0.02, 1.5
-"""The prior of the tail's rows, as a share of those found, and the spread of its log."""
+SLOPE, SLOPE_SPREAD = 4, 1.2
+"""The prior of the curve's slope, and the spread of its log. Tuned."""
+TAIL_SHARE, TAIL_SPREAD = 0.01, 1.5
+"""The same for the tail's rows, as a share of those found. Tuned."""
+MEMORY_SHARE = 0.2
+"""Of the search's answers. With more, its fruitful start would hide that it has run dry. Tuned."""
 ANSWER_GROUPS = 24
 
 _LEVELS, _SLOPES, _TAILS, _TAIL_SLOPES = (
     each.reshape(-1, 1)
     for each in np.meshgrid(
-        np.arange(-10, 4.1, 0.5), np.geomspace(1, 32, 9), np.geomspace(1e-3, 3, 10), [0, 1, 2]
+        np.arange(-10, 4.1, 0.5), np.geomspace(1.5, 64, 9), np.geomspace(1e-3, 3, 8), [0, 1, 2]
     )
 )
-_LOG_PRIOR = -0.5 * (np.log(_TAILS[:, 0] / TAIL_SHARE) / TAIL_SPREAD) ** 2
+_LOG_PRIOR = -0.5 * np.ravel(
+    (np.log(_SLOPES / SLOPE) / SLOPE_SPREAD) ** 2 + (np.log(_TAILS / TAIL_SHARE) / TAIL_SPREAD) ** 2
+)
 
 
 def rank_strata(chances: Floats) -> NDArray[np.uint8]:
@@ -49,12 +58,13 @@ def yield_rates(
 ) -> ErrorRates:
     """By stratum. `is_find` has an entry for each of the search's answers, oldest first."""
     is_find = is_find[is_find.argmax() :] if is_find.any() else is_find
-    length = len(is_find) + 1
     answered, record = _grouped(is_find)
-    places = np.append(answered, length + np.cumsum(counts) - counts / 2) / length
-    tails = places**-_TAIL_SLOPES
+    here, end = len(is_find) + 1, len(is_find) + 2 + counts.sum()
+    places = np.append(answered, here + np.cumsum(counts) - counts / 2)
+    tails = (places / here) ** -_TAIL_SLOPES
     tails *= _TAILS * (found + 1) / np.maximum(tails[:, len(answered) :] @ counts, 1)[:, None]
-    curves = (expit(_LEVELS - _SLOPES * np.log(places)) + tails).clip(1e-9, 0.99)
+    curves = expit(_LEVELS - _SLOPES * (ndtri(places / end) - ndtri(here / end))) + tails
+    curves = curves.clip(1e-9, 0.99)
     past, ahead = np.split(curves, [len(answered)], axis=1)
     log_posterior = _LOG_PRIOR + record.log_likelihood(past)
     if draws:
@@ -67,8 +77,7 @@ def _grouped(is_find: NDArray[np.bool_]) -> tuple[Floats, ErrorCounts]:
     places = np.arange(1, len(is_find) + 1)
     ages = len(is_find) - places
     weights = np.exp(-ages / max(SHORTEST_MEMORY, MEMORY_SHARE * len(is_find)))
-    groups = np.unique((ANSWER_GROUPS * np.sqrt(ages / max(len(ages), 1))).astype(int), False, True)
-    checked, finds, middles = (
-        np.bincount(groups[1], weights * each) for each in (1, is_find, places)
-    )
+    spans = (ANSWER_GROUPS * np.sqrt(ages / max(len(ages), 1))).astype(int)
+    groups = np.unique(spans, return_inverse=True)[1]
+    checked, finds, middles = (np.bincount(groups, weights * each) for each in (1, is_find, places))
     return middles / checked, ErrorCounts(checked, finds)

@@ -10,6 +10,7 @@ import numpy as np
 from rowcall.domain.audit import AuditProgress, Certificate, Outlook, percent_at_least
 from rowcall.domain.nouns import AskReason
 from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.audit.betting import SHARES
 from rowcall.learning.audit.certificate import accuracy_certificate
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.frozen import Snapshot, class_sizes
@@ -83,7 +84,7 @@ class AccuracyClaim:
             now, class_sizes(counts, snapshot.labels, known)
         )
         target = target_for(now.goal.target_accuracy, len(batch), Fraction(*minority.tolist()))
-        return Design(snapshot, target, minority=minority)
+        return Design(snapshot, target, SHARES, minority=minority)
 
     def target(self, batch: range, evidence: Evidence) -> Target:
         minority = evidence.frozen.minority_share(evidence.corrected)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from rowcall.domain.audit import AuditProgress, Certificate, Outlook
-from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.frozen import Snapshot
 from rowcall.learning.audit.ranges import ErrorRates
@@ -47,6 +47,8 @@ class Design:
 
     snapshot: Snapshot
     target: Target
+    shares: Floats
+    """Of the stakes."""
     draws: bool = True
     """False for a claim by count, which spends no risk."""
     minority: Ints = field(default_factory=no_rows)

@@ -9,6 +9,7 @@ from rowcall.domain.audit import AuditProgress, Certificate, Outlook, percent_at
 from rowcall.domain.nouns import AskReason, Standing
 from rowcall.learning.annotators.search_slips import LIKELY, WORTH_A_LOOK, slip_chances
 from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.audit.betting import BOLD_SHARES
 from rowcall.learning.audit.certificate import most_wrong, recall_certificate
 from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.frozen import Snapshot
@@ -77,7 +78,8 @@ class RecallClaim:
         snapshot = Snapshot.take(scores, known, np.zeros(len(known.unverified), np.uint8))
         rows, target = known.open_rows(len(batch)), self._target_before_audit(batch)
         snapshot.grades[rows] = rank_strata(np.concatenate(chances)[rows])
-        return Design(snapshot, target, draws=len(rows) + len(known.skipped) > target.allowance)
+        draws = len(rows) + len(known.skipped) > target.allowance
+        return Design(snapshot, target, BOLD_SHARES, draws)
 
     def target(self, batch: range, evidence: Evidence) -> Target:
         return self._target(batch, len(evidence.found))

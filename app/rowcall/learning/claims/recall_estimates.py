@@ -19,8 +19,6 @@ from rowcall.learning.state import Round
 
 FEWEST_ANSWERS = 40
 """From the first find on. Fewer do not show how fast the finds thin out."""
-PATIENCE = 1.0
-"""The audit must look so much cheaper than more searching. Tuned."""
 LEAST_LEFT = 0.1
 """The share of the rows that the draws point to which a follow-up is taken to miss."""
 
@@ -46,8 +44,8 @@ def before_audit(now: Round, batch: range, target: Target, sought: int) -> Readi
     ]
     outlook.estimated_missing = unasked.errors.likely
     outlook = with_answers_left(outlook, Range(*map(min, costs)), unasked)
-    at_once, later = costs[-1]
-    return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, PATIENCE * at_once <= later)
+    _, (at_once, later), _ = costs
+    return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, at_once < later)
 
 
 def in_audit(
