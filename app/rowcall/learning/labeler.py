@@ -17,6 +17,8 @@ from rowcall.learning.methods.registry import MethodSpec
 from rowcall.learning.task import KnownLabels, Task
 
 SHORTLIST_ROWS = 12_000
+SAID_SHARE = 10
+"""In a search, up to one row in so many is on the shortlist for its label, and as many for a guess."""
 SCORING_BLOCK = 16_384
 
 
@@ -37,14 +39,21 @@ class Labeler:
         self._new_method = partial(spec.build, task, settings)
         self._method = self._new_method()
         self._urgency: Floats | None = None
-        """Of each row, at the last full scoring."""
+        """Of each row, when it was last scored."""
 
     def step(self, request: StepRequest) -> Step:
-        return self._step(self._method, request)
+        step, candidates = self._step(self._method, request)
+        sought, pool = self._task.sought, self._task.pool
+        # A search must keep the likely rows that it meets, since few shortlists have many.
+        if sought is not None and step.scorer and len(candidates) >= SHORTLIST_ROWS:
+            urgency = self._urgency_so_far()
+            urgency[candidates] = step.scorer(pool.features(candidates))[:, sought]
+            self._urgency = urgency
+        return step
 
     def repeat(self, request: StepRequest) -> Step:
         """An earlier step again. It may run in any thread, so it has a method of its own."""
-        return self._step(self._new_method(), request)
+        return self._step(self._new_method(), request)[0]
 
     def score(
         self, step: Step, batch: range, known: KnownLabels, held_out: HeldOut
@@ -52,9 +61,8 @@ class Labeler:
         """The model has learned the labeled rows, so their probabilities are held-out ones."""
         if step.scorer is None:
             return
-        size, labeled = len(self._task.pool), np.sort(known.rows[held_out.has(known.rows)])
-        urgency = np.full(size, -1, np.float32) if self._urgency is None else +self._urgency
-        sought = self._task.sought
+        labeled = np.sort(known.rows[held_out.has(known.rows)])
+        urgency, sought = self._urgency_so_far(), self._task.sought
         for first in batch[::SCORING_BLOCK]:
             rows = np.arange(first, min(first + SCORING_BLOCK, batch.stop))
             labels, probabilities, is_own = self.predict(step, rows)
@@ -78,36 +86,66 @@ class Labeler:
         own[step.self_rows] = step.self_labels
         is_own = own[rows] >= 0
         own[step.ruled.rows] = step.ruled.labels
-        labels = np.where(own[rows] >= 0, own[rows], probabilities.argmax(axis=1))
+        labels = np.where(own[rows] >= 0, own[rows], self._likeliest(probabilities))
         return labels, probabilities, is_own
 
-    def _step(self, method: Method, request: StepRequest) -> Step:
+    def _likeliest(self, probabilities: Floats) -> Ints:
+        """The sought class must be likelier than all others together."""
+        if (sought := self._task.sought) is None:
+            return np.asarray(probabilities.argmax(axis=1))
+        others = np.where(np.arange(self._task.class_count) == sought, -1, probabilities)
+        return np.where(probabilities[:, sought] > 0.5, sought, others.argmax(axis=1))
+
+    def _urgency_so_far(self) -> Floats:
+        """A copy, since other threads read it."""
+        size = len(self._task.pool)
+        return np.full(size, -1, np.float32) if self._urgency is None else +self._urgency
+
+    def _step(self, method: Method, request: StepRequest) -> tuple[Step, Ints]:
+        """With the rows that it ranked."""
         known, queue_size, candidates = request.known, request.queue_size, no_rows()
         is_open, is_closed = request.may_ask.copy(), ~request.may_ask
         # A search also ranks the rows that a file has labeled, since only a person finds one.
         done = known.rows if self._task.sought is None else known.trusted.rows
         is_open[done] = is_closed[done] = False
         if not self.spec.is_stream:
-            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, len(known.rows))
+            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, known)
         seen = replace(known, skipped=np.flatnonzero(is_closed))
         step = method.step(
             StepInput(seen, candidates, queue_size, request.state, request.distrusted)
         )
         step = replace(step, ruled=known.by_rule)
         if is_open.any():
-            return step
+            return step, candidates
         if not request.may_ask[known.unverified.rows].any():
-            return replace(step, ended="No row is left to ask about.")
-        return replace(step, ended=None if self.budget_left(known) else BUDGET_SPENT)
+            return replace(step, ended="No row is left to ask about."), candidates
+        return replace(step, ended=None if self.budget_left(known) else BUDGET_SPENT), candidates
 
-    def _shortlist(self, rows: Ints, queue_size: int, answered: int) -> Ints:
-        """On a large table: the most urgent rows of the last full scoring, and a random third."""
+    def _shortlist(self, rows: Ints, queue_size: int, known: KnownLabels) -> Ints:
+        """On a large table: the rows that were most urgent when last scored, and a random third."""
         size = max(SHORTLIST_ROWS, 3 * queue_size)
         if len(rows) <= size:
             return rows
+        sought = self._task.sought
+        # In a search, an answer often takes the place of a file's label.
+        answered = len(known.rows if sought is None else known.trusted)
         rng = np.random.default_rng([self._task.seed, answered])
         priority = rng.random(len(rows))
         if self._urgency is not None:
             urgent = 2 * size // 3
             priority[np.argpartition(-self._urgency[rows], urgent)[:urgent]] = -1
+        if sought is not None:
+            for said in _said_to_be(sought, known):
+                places = np.flatnonzero(np.isin(rows, said, kind="table"))
+                priority[rng.permutation(places)[: size // SAID_SHARE]] = -2
         return np.sort(rows[np.argpartition(priority, size)[:size]])
+
+
+def _said_to_be(sought: int, known: KnownLabels) -> tuple[Ints, Ints]:
+    """The rows that a file or a rule puts in the class, and those that any source guesses in it."""
+    groups = (known.unverified, known.ruled), known.guesses
+    labeled, guessed = (
+        np.concatenate([no_rows(), *(each.rows[each.labels == sought] for each in group)])
+        for group in groups
+    )
+    return labeled, guessed

@@ -12,7 +12,15 @@ from rowcall.learning.arrays import Ints, no_rows
 from rowcall.learning.features.embeddings import MOST_TEXTS, Embeddings
 from rowcall.learning.features.names import NamedClass, spelled_out
 from rowcall.learning.features.table import Features, TableEncoder, text_columns, worded_categories
-from rowcall.learning.features.text import TEXT_CHARACTERS, TextEncoder, Texts, TextVectors
+from rowcall.learning.features.text import (
+    SKIM,
+    TEXT_CHARACTERS,
+    Depth,
+    TextEncoder,
+    Texts,
+    TextVectors,
+    openings,
+)
 from rowcall.learning.features.text_models import JUDGED_TEXTS, TextModel, model_for
 
 SAMPLE_ROWS = 20_000
@@ -30,6 +38,7 @@ class Reading:
     classes: Sequence[NamedClass] = ()
     stores: Stores | None = None
     """None where nothing can be embedded."""
+    depth: Depth = SKIM
 
 
 class Pool:
@@ -50,7 +59,9 @@ class Pool:
         rows = np.random.default_rng(seed).permutation(self._size)[:SAMPLE_ROWS]
         sample = frame.iloc[rows]
         columns = text_columns(sample) + (worded_categories(sample) if reading else [])
-        self.texts = Texts.of(frame[columns]) if columns else None
+        self.texts = (
+            Texts.of(frame[columns], reading.depth if reading else SKIM) if columns else None
+        )
         self._other_columns = len(frame.columns) - len(text_columns(sample))
         self.reading = reading if self.texts else None
         self.text_rows = no_rows()
@@ -99,7 +110,7 @@ class Pool:
         said, store = pa.table([spelled_out(reading.classes), descriptions], ["name", "more"]), None
         if reading.stores and len(texts.distinct) <= MOST_TEXTS:
             store = self._store(reading.stores, _cells(texts.distinct), sample, _cells(said))
-        text = TextEncoder(sample, seed, store)
+        text = TextEncoder(sample, seed, store, reading.depth)
         self.class_vectors = text.of_classes(said) if _cells(said) else None
         return text
 
@@ -117,5 +128,5 @@ class Pool:
 
 def _cells(table: pa.Table) -> list[str]:
     """Each that is not blank, once."""
-    cells = (cell for column in table.columns for cell in column.unique().to_pylist())
+    cells = (cell for column in table.columns for cell in openings(column.unique()))
     return list(dict.fromkeys(filter(None, cells)))

@@ -84,7 +84,7 @@ class TableEncoder:
 
     def encode(self, frame: pd.DataFrame) -> Features:
         """Of a frame with the sample's columns."""
-        texts = Texts.of(frame[self._read_as_text]) if self.text else None
+        texts = Texts.of(frame[self._read_as_text], self.text.depth) if self.text else None
         return self.bind(frame, texts).read(np.arange(len(frame)))
 
     def bind(self, frame: pd.DataFrame, texts: Texts | None) -> EncodedTable:

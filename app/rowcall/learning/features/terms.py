@@ -36,13 +36,13 @@ Hashes = NDArray[np.uint64]
 class Terms:
     """Of rows of texts. A word in one column is another term than that word in the next."""
 
-    def __init__(self, texts: pa.Table) -> None:
+    def __init__(self, texts: pa.Table, most: int = MOST_TERMS) -> None:
         every = np.arange(len(WEIGHTS) << _BUCKET_BITS, dtype=np.int32)
         frequencies = np.zeros(len(every), dtype=np.int32)
         for block in _counts(texts, every, len(every)):
             np.add.at(frequencies, block.indices, np.int32(1))
         found = np.flatnonzero(frequencies) if frequencies.any() else np.zeros(1, dtype=np.int64)
-        kept = found[np.argsort(-frequencies[found], kind="stable")[:MOST_TERMS]]
+        kept = found[np.argsort(-frequencies[found], kind="stable")[:most]]
         self._columns = np.full(len(every), -1, dtype=np.int32)
         self._columns[kept] = np.arange(len(kept))
         rarity = 1 + np.log((1 + len(texts)) / (1 + frequencies[kept]), dtype=np.float32)

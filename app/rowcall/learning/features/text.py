@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
 
 from rowcall.learning.arrays import Ints, Matrix, unit_rows
 from rowcall.learning.features.embeddings import Embeddings
-from rowcall.learning.features.terms import Terms
+from rowcall.learning.features.terms import MOST_TERMS, Terms
 
 TEXT_CHARACTERS = 1_000
 SAMPLE_TEXTS = 5_000
@@ -22,9 +23,23 @@ TOPIC_WEIGHT, TOPIC_POWER = 0.58, 0.8
 """Against 1 for the embedding, and the power of its variance that a topic is scaled by. Tuned."""
 NEIGHBOURS, NEIGHBOUR_WEIGHT, NEIGHBOUR_SHARPNESS = 16, 0.6, 8
 """A meaning is drawn towards those of the nearest texts, which tightens clusters. Tuned."""
-KEPT_BYTES = 4_000_000
-"""The terms of a table with no more text are kept. They take about 25 times its size."""
 BLOCK_TEXTS = 1_024
+
+
+@dataclass(frozen=True)
+class Depth:
+    """How closely the terms follow a text. Embeddings read its first TEXT_CHARACTERS anyway."""
+
+    characters: int = TEXT_CHARACTERS
+    """Of each cell."""
+    terms: int = MOST_TERMS
+    kept_bytes: int = 100_000_000
+    """A table's terms are kept if they take no more, and are otherwise read again each time."""
+
+
+SKIM = Depth()
+CLOSE = Depth(5_000, 200_000, 300_000_000)
+"""For a rare class, which a rare term or the end of an abstract may give away. Tuned."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +50,19 @@ class Texts:
     distinct: pa.Table
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Texts:
+    def of(cls, frame: pd.DataFrame, depth: Depth) -> Texts:
         places, columns = np.zeros(len(frame), dtype=np.int64), []
         for _, column in frame.items():
-            columns.append(column.astype("string[pyarrow]").fillna("").str[:TEXT_CHARACTERS])
+            columns.append(column.astype("string[pyarrow]").fillna("").str[: depth.characters])
             places = pd.factorize(places * len(frame) + pd.factorize(columns[-1])[0])[0]
         firsts = np.unique(places, return_index=True)[1]
         cells = [pa.array(column.iloc[firsts], pa.large_string()) for column in columns]
         return cls(places, pa.table(cells, list(map(str, frame))).combine_chunks())
+
+
+def openings(column: pa.Array | pa.ChunkedArray) -> list[str]:
+    """What is embedded of each cell. It is the same at any depth, so stored vectors serve all."""
+    return list(pc.utf8_slice_codeunits(column, 0, TEXT_CHARACTERS).to_pylist())
 
 
 @dataclass(frozen=True)
@@ -76,10 +96,12 @@ class _View:
 class TextEncoder:
     """A meaning joins a text's topics (latent semantic analysis) to its embedding, if any."""
 
-    def __init__(self, sample: pa.Table, seed: int, store: Embeddings | None) -> None:
-        self.store, self.terms = store, Terms(sample)
+    def __init__(self, sample: pa.Table, seed: int, store: Embeddings | None, depth: Depth) -> None:
+        self.store, self.depth, self.terms = store, depth, Terms(sample, depth.terms)
         sample = sample[:SAMPLE_TEXTS]
         terms = self.terms.vectors(sample)
+        self.bytes_a_text = (terms.data.nbytes + terms.indices.nbytes) / len(sample)
+        terms = _common(terms)
         topics = randomized_svd(terms, min(TOPICS, *terms.shape), n_iter=2, random_state=seed)[2]
         self._topics = np.ascontiguousarray(topics.T)
         self._topic_view = _View(terms @ self._topics, TOPICS, TOPIC_POWER)
@@ -118,14 +140,19 @@ class TextEncoder:
     def _embedded(self, texts: pa.Table, weights: list[float]) -> Matrix | None:
         if self.store is None:
             return None
-        each = (self.store.vectors(column.to_pylist()) for column in texts.columns)
+        each = (self.store.vectors(openings(column)) for column in texts.columns)
         return np.asarray(sum(map(np.multiply, each, weights, strict=False)), dtype=np.float32)
 
     def _joined(self, terms: csr_array, embedded: Matrix | None) -> Matrix:
-        topics = self._topic_view(terms @ self._topics)
+        topics = self._topic_view(_common(terms) @ self._topics)
         if embedded is None:
             return topics
         return unit_rows(np.hstack([self._embedding_view(embedded), TOPIC_WEIGHT * topics]))
+
+
+def _common(terms: csr_array) -> csr_array:
+    """Rarer terms add little to the topics, and each would take a weight for every one."""
+    return terms[:, :MOST_TERMS] if terms.shape[1] > MOST_TERMS else terms
 
 
 class EncodedTexts:
@@ -157,5 +184,6 @@ class EncodedTexts:
 
     @cached_property
     def _kept_terms(self) -> csr_array | None:
-        every = self._texts.distinct
-        return self._encoder.terms.vectors(every) if every.nbytes <= KEPT_BYTES else None
+        encoder, every = self._encoder, self._texts.distinct
+        fits = len(every) * encoder.bytes_a_text <= encoder.depth.kept_bytes
+        return encoder.terms.vectors(every) if fits else None

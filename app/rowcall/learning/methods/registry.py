@@ -9,10 +9,11 @@ import pandas as pd
 from rowcall.learning.features.embeddings import Embeddings
 from rowcall.learning.features.names import NamedClass
 from rowcall.learning.features.pool import Pool, Reading, Stores
+from rowcall.learning.features.text import CLOSE, SKIM, Depth
 from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.base import Method
-from rowcall.learning.methods.finder import Finder
+from rowcall.learning.methods.finder import Finder, held_out_ranker
 from rowcall.learning.methods.sls2 import BASELINES, Sls2
 from rowcall.learning.models.cross_validation import CrossValidation, CrossValidator
 from rowcall.learning.task import Task
@@ -32,6 +33,7 @@ class MethodSpec:
     """It uses sentence embeddings, the words of categories and the names of the classes."""
     flags_spikes: bool = False
     """Very common numbers get features of their own. Those hurt AutoASL."""
+    depth: Depth = SKIM
 
     def pool(
         self,
@@ -42,7 +44,8 @@ class MethodSpec:
     ) -> Pool:
         if not self.reads_meaning:
             return Pool(frame, seed, flags_spikes=self.flags_spikes)
-        return Pool(frame, seed, Reading(classes, stores), flags_spikes=self.flags_spikes)
+        reading = Reading(classes, stores, self.depth)
+        return Pool(frame, seed, reading, flags_spikes=self.flags_spikes)
 
     def embedded_pool(self, frame: pd.DataFrame, seed: int, classes: Sequence[NamedClass]) -> Pool:
         """A live project embeds its texts while people label. This does it first, or raises."""
@@ -59,7 +62,14 @@ METHODS = {
     "sls2": MethodSpec(Sls2, is_stream=True),
     **{name: MethodSpec(build, is_stream=True) for name, build in BASELINES.items()},
 }
-FINDER = MethodSpec(Finder, is_published=False, reads_meaning=True, flags_spikes=True)
+FINDER = MethodSpec(
+    Finder,
+    is_published=False,
+    cross_validate=held_out_ranker,
+    reads_meaning=True,
+    flags_spikes=True,
+    depth=CLOSE,
+)
 """It takes the place of `auto`, with the same settings, in a task that seeks a class."""
 
 

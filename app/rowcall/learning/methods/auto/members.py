@@ -64,10 +64,12 @@ def oblique_trees(training: TrainingSet) -> Member:
     directions = training.metric[:, -min(class_count + 1, MOST_DIRECTIONS) :]
     forest = ObliqueTrees(training.columns, training.unlabeled.axes, directions)
     head, seed = training.head(LEAF_CELLS // class_count), training.unlabeled.task.seed
-    return replace(forest, trees=_grown(forest.widened(head.features), head.labels, seed))
+    return replace(forest, trees=extra_trees(forest.widened(head.features), head.labels, seed))
 
 
-def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
+def extra_trees(
+    points: Floats, labels: Ints, seed: int, count: int = TREES
+) -> list[tuple[Any, Floats]]:
     """Each tree, and its nodes' class shares. The library's forest spends longer on its checks."""
     tried = max(1, round(min(0.3 * points.shape[1], 2 * points.shape[1] ** 0.5)))
     model = ExtraTreeClassifier(
@@ -75,7 +77,7 @@ def _grown(points: Floats, labels: Ints, seed: int) -> list[tuple[Any, Floats]]:
     )
     by_column = np.asfortranarray(points)
     with config_context(skip_parameter_validation=True), catch_warnings(action="ignore"):
-        trees = [model.fit(by_column, labels, check_input=False).tree_ for _ in range(TREES)]
+        trees = [model.fit(by_column, labels, check_input=False).tree_ for _ in range(count)]
     return [(tree, tree.value[:, 0].astype(np.float32)) for tree in trees]
 
 
