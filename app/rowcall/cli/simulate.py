@@ -37,6 +37,9 @@ _option = partial(click.option, cls=_Option)
 @_option("--budget", type=float, help="Answers after the starting labels: a count or a share.")
 @_option("--test-share", type=float, help="The share of rows to hold out for scoring.")
 @_option("--target-accuracy", type=float, help="The share of the table to get right, or to prove.")
+@_option("--find", metavar="CLASS", help="Find the rows of this class, in place of labeling all.")
+@_option("--recall", type=float, help="The share of that class to find, or prove. Default: 0.95.")
+@_option("--description", help="One sentence on what the rows of that class are.")
 @_option("--error-rate", type=float, help="The share of answers that are a random wrong class.")
 @_option("--file-error-rate", type=float, help="Start from a label on every row, so many wrong.")
 @_option("--second-look", type=bool, help="Ask again about likely slips. Default: true.")
@@ -61,7 +64,7 @@ def simulate(
     shown = comparison if len(plans) > 1 else comparison.results[0]
     click.echo(shown.model_dump_json(exclude_none=True) if as_json else report.describe(comparison))
     if plot:
-        report.write_plot(comparison, plans[0].target_accuracy, plot)
+        report.write_plot(comparison, plans[0], plot)
 
 
 def _plans(
@@ -111,9 +114,9 @@ def _run(frame: pd.DataFrame, labels: Ints, plan: Plan) -> Result:
 
     with tqdm(desc=plan.method, unit=" labels", leave=False) as bar:
 
-        def show(given: int, most: int, accuracy: float) -> None:
+        def show(given: int, most: int, share: float) -> None:
             bar.total = most
-            bar.set_postfix_str(f"{accuracy:.1%} right", refresh=False)
+            bar.set_postfix_str(f"{share:.1%} {'found' if plan.find else 'right'}", refresh=False)
             bar.update(given - bar.n)
 
         return run.simulate(frame, labels, plan, show)

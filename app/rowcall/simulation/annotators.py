@@ -30,6 +30,8 @@ class Annotators:
         self._truth, self._from_file, self._guesses = truth, from_file, guesses
         self._rows = np.empty(0, dtype=np.int64)
         self._looks, self._labels, self._standings = np.zeros((3, len(truth)), dtype=np.int64)
+        self.labeled_at = np.zeros(len(truth), dtype=np.int64)
+        """For each row, the count of answers at which it got its present label."""
 
     @property
     def total(self) -> int:
@@ -50,13 +52,15 @@ class Annotators:
         """True labels that are beyond doubt, as experiments in papers begin with."""
         self._rows = rows
         self._looks[rows], self._labels[rows] = 1, self._truth[rows]
-        self._standings[rows] = Standing.SETTLED
+        self._standings[rows], self.labeled_at[rows] = Standing.SETTLED, len(rows)
 
     def answer(self, rows: Ints) -> None:
         self._rows = np.append(self._rows, rows[self._looks[rows] == 0])
-        self._looks[rows] += 1
-        for row in rows:
+        for count, row in enumerate(rows, self.total + 1):
+            self._looks[row] += 1
             given = self.opinions[: self._looks[row], row].tolist()
+            if len(given) == 1 or agreed(given) != self._labels[row]:
+                self.labeled_at[row] = count
             self._labels[row] = agreed(given)
             self._standings[row] = standing_of(given, has_look=len(given) > 1)
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from rowcall.domain.audit import Certificate, Goal
+from rowcall.domain.audit import USUAL_RECALL, Certificate, Goal
 from rowcall.domain.errors import InvalidInput
 from rowcall.domain.method_settings import DEFAULT_METHOD, SIMULATED_METHODS, parse_method_settings
 from rowcall.domain.method_settings.base import MethodSettings
@@ -20,6 +20,10 @@ class Plan(BaseModel):
     budget: float | None = Field(None, ge=0)
     test_share: float = Field(0, ge=0, lt=1)
     target_accuracy: float | None = Field(None, gt=0, le=1)
+    find: str | None = None
+    recall: float = Field(USUAL_RECALL, gt=0, le=1)
+    description: str = ""
+    """Of the class that is sought."""
     batch: int | None = Field(None, ge=1)
     audit: bool = False
     error_rate: float = Field(0, ge=0, lt=1)
@@ -35,13 +39,23 @@ class Plan(BaseModel):
             raise ValueError("a column of confidences needs a column of suggestions")
         return self
 
+    @model_validator(mode="after")
+    def _has_one_goal(self) -> Self:
+        if self.find is None and self.model_fields_set & {"recall", "description"}:
+            raise ValueError("a recall or a description needs a class to find")
+        if self.find is not None and self.target_accuracy is not None:
+            raise ValueError("give either a class to find or a target accuracy")
+        if self.find is not None and self.method != DEFAULT_METHOD:
+            raise ValueError(f"only the method {DEFAULT_METHOD} finds a class")
+        return self
+
     @property
     def suggestion_columns(self) -> list[str]:
         return list(filter(None, [self.suggestion_column, self.suggestion_confidence_column]))
 
     @property
     def goal(self) -> Goal:
-        return Goal(self.target_accuracy, self.audit, self.second_look, self.reask)
+        return Goal(self.target_accuracy, self.audit, self.second_look, self.reask, self.recall)
 
     def method_settings(self) -> MethodSettings:
         """The method's settings, with `initial` and `budget` among them."""
@@ -53,6 +67,16 @@ class Plan(BaseModel):
                     raise InvalidInput(f"{name} is given both as an option and as a setting.")
                 values[name] = value
         return parse_method_settings(self.method, values, SIMULATED_METHODS)
+
+
+class Search(BaseModel):
+    """Against the file's labels."""
+
+    class_rows: int
+    found: int
+    recall: float
+    labels_to_target: int | None = Field(description="Human labels until that recall was reached")
+    curve: list[tuple[int, float]] = Field(description="Human labels and the recall, at each find")
 
 
 class Result(BaseModel):
@@ -67,6 +91,7 @@ class Result(BaseModel):
     seconds: float
     stopped: str
     curve: list[tuple[int, float]] = Field(description="Human labels, and the table accuracy then")
+    search: Search | None = None
     certificate: Certificate | None = None
     note: str | None = Field(None, description="What fell short of a usual run")
 

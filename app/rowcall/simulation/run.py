@@ -1,7 +1,7 @@
 """Replay a labeled table through the worker's loop, with its labels as the annotator."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -15,37 +15,45 @@ from rowcall.domain.classes import MAX_CLASSES
 from rowcall.domain.errors import InvalidInput, Unavailable, listed
 from rowcall.domain.nouns import State
 from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.features.embeddings import Embeddings
 from rowcall.learning.features.names import NamedClass
-from rowcall.learning.features.pool import Pool
+from rowcall.learning.features.pool import Pool, Stores
 from rowcall.learning.loop import Loop, LoopState, Outcome
 from rowcall.learning.methods.budget import BUDGET_SPENT
-from rowcall.learning.methods.registry import METHODS
+from rowcall.learning.methods.registry import spec_for
 from rowcall.learning.task import Guesses, Task
 from rowcall.simulation.annotators import MOST_LOOKS, Annotators, file_labels
-from rowcall.simulation.plan import Plan, Result
+from rowcall.simulation.plan import Plan, Result, Search
+from rowcall.simulation.search import measure_search, sought_class
 
 FIRST_BATCH = 20
 SMALLEST_QUEUE = 20
 AUDIT_BATCH = 5
 
 Progress = Callable[[int, int, float], None]
-"""Told the human labels so far, the most there can be, and the latest table accuracy."""
+"""Told the human labels so far, the most there can be, and the latest accuracy or recall."""
 
 
 def simulate(
-    frame: pd.DataFrame, labels: ArrayLike, plan: Plan, progress: Progress | None = None
+    frame: pd.DataFrame,
+    labels: ArrayLike,
+    plan: Plan,
+    progress: Progress | None = None,
+    stores: Stores = Embeddings,
 ) -> Result:
     """Run `plan` on a frame of typed features (see `Pool`) whose true classes are `labels`."""
     began = time.perf_counter()
     classes, truth = np.unique(np.asarray(labels), return_inverse=True)
     _check_table(len(frame), len(truth), len(classes))
+    sought = sought_class(plan.find, names := list(map(str, classes)))
+    named = [NamedClass(name, plan.description * (n == sought)) for n, name in enumerate(names)]
     rows, held_out = _split(truth, plan)
     frame, guesses = (
         frame.drop(columns=plan.suggestion_columns),
         suggested(frame.iloc[rows], classes, plan),
     )
-    pool, note = _pool(frame.iloc[rows].reset_index(drop=True), classes, plan)
-    replay = _Replay(Task(pool, len(classes), plan.seed), truth[rows], plan, guesses)
+    pool, note = _pool(frame.iloc[rows].reset_index(drop=True), named, plan, stores)
+    replay = _Replay(Task(pool, len(classes), plan.seed, sought), truth[rows], plan, guesses)
     with threadpool_limits(1, "blas"):  # As in a worker. On small fits, more threads only spin.
         outcome, stopped = replay.run(progress or (lambda *_: None))
     balanced_accuracy = None
@@ -66,6 +74,7 @@ def simulate(
         seconds=round(time.perf_counter() - began, 3),
         stopped=stopped,
         curve=replay.curve,
+        search=replay.search(),
         certificate=outcome.certificate,
         note=note,
     )
@@ -89,10 +98,12 @@ def suggested(frame: pd.DataFrame, classes: ArrayLike, plan: Plan) -> list[Guess
     return [Guesses(rows, labels[rows], np.asarray(confidence, dtype=float)[rows])]
 
 
-def _pool(frame: pd.DataFrame, names: Iterable[object], plan: Plan) -> tuple[Pool, str | None]:
-    method, classes = METHODS[plan.method], [NamedClass(str(name)) for name in names]
+def _pool(
+    frame: pd.DataFrame, classes: list[NamedClass], plan: Plan, stores: Stores
+) -> tuple[Pool, str | None]:
+    method = spec_for(plan.method, plan.find is not None)
     try:
-        return method.embedded_pool(frame, plan.seed, classes), None
+        return method.embedded_pool(frame, plan.seed, classes, stores), None
     except Unavailable as error:
         note = f"Texts were read without embeddings, which tends to need more labels. {error}"
         return method.pool(frame, plan.seed, classes), note
@@ -101,7 +112,7 @@ def _pool(frame: pd.DataFrame, names: Iterable[object], plan: Plan) -> tuple[Poo
 class _Replay:
     def __init__(self, task: Task, truth: Ints, plan: Plan, guesses: list[Guesses]) -> None:
         settings = plan.method_settings()
-        self._method = METHODS[plan.method]
+        self._method = spec_for(plan.method, task.sought is not None)
         self._loop = Loop(task, self._method, settings, estimates=False)
         self._truth, self._plan = truth, plan
         initial = _stratified(truth, plan.initial or 0, plan.seed)
@@ -128,17 +139,24 @@ class _Replay:
             batch, queue_size = self._batch_and_queue(given, is_auditing)
             outcome = self._loop.advance(self._people.known, state, queue_size, self._plan.goal)
             state, is_auditing = outcome.state, outcome.phase == State.AUDITING
-            stopped = self._reason_to_stop(outcome, given)
+            search = self.search()
+            stopped = self._reason_to_stop(outcome, given, search)
             if stopped or is_measured or (not given and outcome.scorer):
                 accuracy = self._measure(outcome, is_last=bool(stopped))
                 self.curve.append((given, accuracy))
-            progress(given, max(given, min(self._most, len(self._truth))), accuracy)
+            most = max(given, min(self._most, len(self._truth)))
+            progress(given, most, search.recall if search else accuracy)
             if not self._plan.audit and accuracy >= (self._plan.target_accuracy or np.inf):
                 return outcome, "The target accuracy is reached."
             if stopped:
                 return outcome, stopped
             batch = min(batch, self._most - given)
             self._people.answer(outcome.ask[:batch])
+
+    def search(self) -> Search | None:
+        if (sought := self._loop.task.sought) is None:
+            return None
+        return measure_search(self._people, self._truth, sought, self._plan.recall)
 
     def _batch_and_queue(self, given: int, is_auditing: bool) -> tuple[int, int]:
         """Batches end where the table is scored, so all methods are scored at the same counts."""
@@ -152,7 +170,9 @@ class _Replay:
             return window, window
         return batch, max(batch, SMALLEST_QUEUE)
 
-    def _reason_to_stop(self, outcome: Outcome, given: int) -> str | None:
+    def _reason_to_stop(self, outcome: Outcome, given: int, search: Search | None) -> str | None:
+        if search and search.labels_to_target and not self._plan.audit:
+            return "The target recall is reached."
         if outcome.phase in (State.FINISHED, State.CERTIFIED):
             return outcome.detail
         if given >= self._most:

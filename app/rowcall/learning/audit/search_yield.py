@@ -2,7 +2,7 @@
 
 The search's answers and then the open rows, likeliest first, make one line. Along it the chance
 falls. For the rows that the model can tell, its log odds are linear in the normal quantile of the
-place, as in a binormal ROC curve. The others make a slow tail. The posterior is over a grid of both.
+place, as in a binormal ROC curve. The others make a slow tail. The posterior covers both.
 
 "Tuned" means chosen on recorded searches of three screening tables, five tables of numbers with one
 class made rare, and three made-up rankings.

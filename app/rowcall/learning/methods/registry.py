@@ -47,9 +47,15 @@ class MethodSpec:
         reading = Reading(classes, stores, self.depth)
         return Pool(frame, seed, reading, flags_spikes=self.flags_spikes)
 
-    def embedded_pool(self, frame: pd.DataFrame, seed: int, classes: Sequence[NamedClass]) -> Pool:
+    def embedded_pool(
+        self,
+        frame: pd.DataFrame,
+        seed: int,
+        classes: Sequence[NamedClass],
+        stores: Stores = Embeddings,
+    ) -> Pool:
         """A live project embeds its texts while people label. This does it first, or raises."""
-        pool = self.pool(frame, seed, classes, Embeddings)
+        pool = self.pool(frame, seed, classes, stores)
         if (store := pool.embeddings) is None or not pool.missing_texts:
             return pool
         store.add(*store.embed(pool.missing_texts))
