@@ -80,7 +80,6 @@ def test_an_owner_stops_at_the_bound_reached_and_goes_on(project):
     status = project.settle()
     assert proof(status) == ("auditing", reached["audited_rows"], reached["recall_at_least"])
     assert status["certificate"] is None
-    print("WITHDRAWN", status["withdrawn"])
     project.certify(TRUTH)
     assert project.get("/certificate")["recall_at_least"] >= 0.8
 
@@ -240,6 +239,30 @@ def test_a_rename_keeps_the_proof_and_a_new_class_ends_it(project):
     assert not project.get()["outlook"]["recall_at_least"]
     status = project.settle()
     assert (status["certificate"], status["withdrawn"]) == (None, 'The class "unclear" was added.')
+
+
+def test_a_row_that_is_no_longer_of_the_class_leaves_the_certificate(project):
+    project.certify(TRUTH)
+    before = project.get("/certificate")
+
+    for row in found_rows(project)[:12]:
+        ok(project.request("PUT", f"/rows/{row}/ruling", json={"label": "fine"}))
+
+    status = project.settle()
+    assert (status["certificate"], status["outlook"]["found"]) == (None, before["found"] - 12)
+    assert status["outlook"]["recall_at_least"] < 0.8
+    assert status["withdrawn"]
+
+
+def test_a_slipped_no_is_asked_again(project):
+    find_some(project, TRUTH, 10)
+    slipped = next(row for row in project.lease(10) if TRUTH[row - 1] == "fraud")
+    project.answer({slipped: "fine"})
+
+    asked = project.certify(TRUTH)
+
+    assert slipped in asked
+    assert project.label_of(slipped) == ("fraud", "human")
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])

@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -14,6 +15,7 @@ from tests.browser.screens import (
 )
 from tests.support.finding import CLASSES, charges, find_some, found_rows, search
 from tests.support.project import Project, ok
+from tests.support.tables import to_csv
 
 CONTENT, TRUTH = charges()
 
@@ -97,6 +99,27 @@ def test_the_overview_of_a_search_from_the_first_find_to_the_certificate(page, a
     assert "People have found at least" in Path(download.value.path()).read_text()
 
 
+def test_a_description_that_comes_later_steers_the_search_of_a_text(page, api):
+    rng = random.Random(0)
+    words = ["parcel", "late", "today", "please", "send", "blue", "shirt", "size", "invoice"]
+    notes = [" ".join(rng.choices(words, k=12)) for _ in range(400)]
+    for at in range(0, 400, 50):
+        notes[at] += " my stolen card was charged"
+    content = to_csv(["note"], [[each] for each in notes])
+    project = Project.create(api, content, classes=["no", "yes"], find={"class": "yes"})
+    page.goto(project.path)
+
+    page.get_by_role("link", name="Describe the class in a sentence").click()
+    page.get_by_label("What its rows are about").fill("Charges on a stolen card")
+    save(page.locator("#goal"))
+
+    project.settle()
+    assert sum("stolen" in notes[row - 1] for row in project.lease(10)) >= 5
+    page.goto(project.path)
+    expect(page.locator("#search")).to_be_visible()
+    expect(page.locator("#describe-sought")).to_have_count(0)
+
+
 def test_the_rows_found_can_be_seen_and_exported(page, api):
     project = search(api, CONTENT, audit=False)
     status = find_some(project, TRUTH, 5)
@@ -117,6 +140,20 @@ def test_the_rows_found_can_be_seen_and_exported(page, api):
     assert TRUTH[int(page.locator("tbody th").first.inner_text()) - 1] == "fraud"
     expect(page.get_by_label("Order")).to_have_value("likeliest")
     assert find_faults(page) == []
+
+
+def test_the_suggestion_asks_before_it_withdraws_a_certificate(page, api):
+    content, truth = charges(frauds=12, labeled=100)
+    project = Project.create(
+        api, content, classes=CLASSES, label_column="label", target_accuracy=0.9
+    )
+    project.certify(truth)
+    page.goto(project.path)
+
+    assert "withdraws any certificate" in confirm(page, "Find its rows")
+
+    expect(page.locator("#withdrawn")).to_contain_text('The goal was changed to finding "fraud".')
+    expect(page.locator("#certificates")).to_contain_text("% right")
 
 
 def test_one_click_takes_up_the_suggestion_and_settings_go_back(page, api):
