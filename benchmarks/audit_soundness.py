@@ -1,6 +1,6 @@
-"""Count false certificates, through the real loop, with the truth one label past the limit.
+"""Count false certificates, through the real loop, with the truth one row past the limit.
 
-python -m benchmarks.audit_soundness
+python -m benchmarks.audit_soundness [--claim recall]
 """
 
 import argparse
@@ -9,17 +9,21 @@ import sys
 from scipy.stats import binomtest
 
 from rowcall.learning.audit.betting import RISK
-from tests.learning.audit_scenarios import NAMES, is_fooled
+from tests.learning import audit_scenarios, recall_scenarios
+
+CLAIMS = {"accuracy": audit_scenarios, "recall": recall_scenarios}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400, help="for each scenario")
-    runs = parser.parse_args().runs
+    parser.add_argument("--claim", choices=CLAIMS, default="accuracy")
+    options = parser.parse_args()
+    runs, scenarios = options.runs, CLAIMS[options.claim]
     counts = []
     print("| Scenario | Runs | False certificates |\n| --- | ---: | ---: |")
-    for scenario in NAMES:
-        counts.append(sum(is_fooled(scenario, seed) for seed in range(runs)))
+    for scenario in scenarios.NAMES:
+        counts.append(sum(scenarios.is_fooled(scenario, seed) for seed in range(runs)))
         print(
             f"| {scenario[0].upper()}{scenario[1:]} | {runs:,} | {counts[-1] / runs:.1%} |",
             flush=True,

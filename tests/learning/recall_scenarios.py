@@ -3,6 +3,7 @@
 import numpy as np
 
 from rowcall.domain.looks import agreed
+from rowcall.learning.audit.target import recall_of
 from tests.learning.audit_rig import Project
 
 SOUGHT = 1
@@ -31,6 +32,11 @@ def found_count(project, rows=None):
 def true_recall(project):
     found = found_count(project)
     return found / (found + len(missed_rows(project)))
+
+
+def _overstates(claimed, project):
+    """Of an outlook or a certificate."""
+    return claimed.recall_at_least > recall_of(claimed.found, len(missed_rows(project)))
 
 
 def _is_of_the_class(project):
@@ -71,7 +77,7 @@ def stopping_when_ahead(project, rng):
     in_order(project, rng)
     stopped = project.advance(stopped_rows=project.size).certificate
     project.advance(stopped_rows=0)
-    return stopped.recall_at_least > true_recall(project)
+    return _overstates(stopped, project)
 
 
 def the_likeliest(project, rng, rows=None):
@@ -105,7 +111,7 @@ def a_finished_first_batch(project, rng):
     return range(first, whole)
 
 
-HIDDEN = {"hidden": 15}
+HIDDEN = {"hidden": 30}
 SCENARIOS = {
     "the class follows the ranking": (the_likeliest, in_order, {}),
     "a group that looks like the other rows": (the_likeliest, in_order, HIDDEN),
@@ -117,7 +123,7 @@ SCENARIOS = {
     "a file and a rule deny the group": (a_file_that_lacks_them, in_order, HIDDEN),
     "the owner restarts": (the_likeliest, restarting_when_behind, HIDDEN),
     "the owner stops and goes on": (the_likeliest, stopping_when_ahead, HIDDEN),
-    "a hidden group in a second batch": (a_finished_first_batch, in_order, {"hidden": 30}),
+    "a hidden group in a second batch": (a_finished_first_batch, in_order, {"hidden": 60}),
 }
 JOINT = "the whole of three batches"
 NAMES = [*SCENARIOS, JOINT]
@@ -132,8 +138,11 @@ def is_fooled(scenario: str, seed: int) -> bool:
 
 
 def _certifies_too_much(prepare, act, options, rng, rounds=8):
-    """Before each round the target moves to allow one missed row fewer than there truly are."""
-    project = search_with(rng, **{"queue": 70, "requested": True} | options)
+    """Before each round the target moves to allow one missed row fewer than there truly are.
+
+    A bound that is shown too high counts too, since a stop would certify it.
+    """
+    project = search_with(rng, **{"queue": 100, "requested": True} | options)
     batch = prepare(project, rng) or range(project.size)
     for _ in range(rounds):
         missed = int((missed_rows(project) >= batch.start).sum())
@@ -142,17 +151,17 @@ def _certifies_too_much(prepare, act, options, rng, rounds=8):
         outcome = project.advance(target_recall=found / (found + missed - 0.5))
         if outcome.state.audits and outcome.state.audits[-1].number in outcome.certificates:
             return True
-        if act(project, rng):
+        if _overstates(outcome.outlook, project) or act(project, rng):
             return True
     return False
 
 
 def _overstates_the_whole(rng):
     """The target is low, so the certificate states the best bound that the draws support."""
-    project = search_with(rng, hidden=15, queue=70, target_recall=0.5)
+    project = search_with(rng, hidden=30, queue=70, target_recall=0.5)
     for batch in (range(700), range(700, 1_100), range(1_100, 1_500)):
         project.resize(batch.stop)
         the_likeliest(project, rng, batch)
         project.ask_for_audit()
         project.finish()
-    return project.outcome.certificate.recall_at_least > true_recall(project)
+    return _overstates(project.outcome.certificate, project)

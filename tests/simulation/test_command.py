@@ -142,3 +142,33 @@ def test_suggestions_label_the_table_before_any_answer_and_are_no_features(guess
 def test_columns_that_hold_no_suggestions_are_refused(guessed, options, cause):
     with pytest.raises(InvalidInput, match=cause):
         invoke(guessed, "--label-column", "kind", *options)
+
+
+def test_a_search_reports_what_it_found_and_plots_it(file, tmp_path):
+    goal = ["--label-column", "kind", "--find", "LARGE", "--recall", "0.5"]
+    result = json.loads(invoke(file, *goal, "--json").stdout)
+    search = result["search"]
+    assert (search["class_rows"], result["stopped"]) == (60, "The target recall is reached.")
+    assert search["curve"][29] == [search["labels_to_target"], 0.5]
+    assert 30 <= search["labels_to_target"] <= result["human_labels"] <= 50
+    assert "certificate" not in result
+
+    output = invoke(file, *goal, "--audit", "--plot", tmp_path / "found.svg").stdout
+    assert "of the rows that your annotators would put in the class" in output
+    assert re.search(r"Found: \d+ of 60", output)
+    assert "Share found" in (tmp_path / "found.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--find", "huge"], 'no class "huge". There are "large"'),
+        (["--find", "large", "--method", "sls2"], "only the method auto"),
+        (["--find", "large", "--target-accuracy", "0.9"], "either a class to find"),
+        (["--find", "large", "--recall", "95"], "recall"),
+        (["--recall", "0.9"], "needs a class to find"),
+    ],
+)
+def test_a_wrong_search_is_refused_by_name(file, options, message):
+    with pytest.raises(InvalidInput, match=message):
+        invoke(file, "--label-column", "kind", *options)

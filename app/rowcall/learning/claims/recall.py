@@ -97,14 +97,15 @@ class RecallClaim:
         return np.append(frozen.order[evidence.unconfirmed] + batch.start, earlier)
 
     def leads(self, batch: range, evidence: Evidence) -> Ints:
-        now = self.now
+        """Rows that no draw speaks for, since their answer was undone, or else a follow-up."""
+        now, places = self.now, evidence.frozen.places
         self.remember(batch, evidence)
-        searched = now.searched(batch)
-        since_freeze = searched[evidence.frozen.places[searched.rows] >= 0]
-        if self.sought not in since_freeze.labels[-FOLLOW_UP:]:
+        rows, searched = evidence.known.open_rows(len(batch)), now.searched(batch)
+        if len(evidence.frozen.order) and len(undone := rows[places[rows] < 0]):
+            return undone[: now.queue_size] + batch.start
+        if self.sought not in searched.labels[places[searched.rows] >= 0][-FOLLOW_UP:]:
             return no_rows()
-        rows = self.labeler.step(now.step_request(batch)).ask
-        now.note_search(rows)
+        now.note_search(rows := self.labeler.step(now.step_request(batch)).ask)
         return rows
 
     def forecast(
@@ -136,8 +137,8 @@ class RecallClaim:
         where = "" if is_whole else f" in rows {batch.start + 1:,} to {batch.stop:,}"
         share = percent_at_least(target.share)
         said = f"Asking about random rows, to prove that {share} of the class is found{where}."
-        if evidence.written_off > target.allowance:
-            said += " That also takes an answer for the rows that were skipped, or lost theirs."
+        if len(evidence.known.skipped) > target.allowance:
+            said += " That also takes an answer for the rows that were skipped."
         return said
 
     def statement(self, certificate: Certificate) -> str:

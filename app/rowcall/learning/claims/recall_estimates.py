@@ -61,7 +61,8 @@ def in_audit(
     )
     ahead = evidence.found[frozen.places[evidence.found] >= len(evidence.draws)]
     unasked = _hoping(_without(unasked, len(ahead)), target, found)
-    capital = replace(evidence.capital(target.allowance), ahead=per_stratum(frozen.grades[ahead]))
+    capital = evidence.capital(max(target.allowance, evidence.written_off))
+    capital = replace(capital, ahead=per_stratum(frozen.grades[ahead]))
     prospects = Prospects(
         unasked,
         frozen.grade_weights,
