@@ -18,7 +18,7 @@ from rowcall.learning.task import KnownLabels, Task
 
 SHORTLIST_ROWS = 12_000
 SAID_SHARE = 10
-"""In a search, up to one row in so many is on the shortlist for its label, and as many for a guess."""
+"""In a search, up to one row in so many is shortlisted for its label, and as many for a guess."""
 SCORING_BLOCK = 16_384
 
 
@@ -94,7 +94,7 @@ class Labeler:
         if (sought := self._task.sought) is None:
             return np.asarray(probabilities.argmax(axis=1))
         others = np.where(np.arange(self._task.class_count) == sought, -1, probabilities)
-        return np.where(probabilities[:, sought] > 0.5, sought, others.argmax(axis=1))
+        return np.asarray(np.where(probabilities[:, sought] > 0.5, sought, others.argmax(axis=1)))
 
     def _urgency_so_far(self) -> Floats:
         """A copy, since other threads read it."""

@@ -9,13 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.features.depth import SKIM, Depth
 from rowcall.learning.features.embeddings import MOST_TEXTS, Embeddings
 from rowcall.learning.features.names import NamedClass, spelled_out
 from rowcall.learning.features.table import Features, TableEncoder, text_columns, worded_categories
 from rowcall.learning.features.text import (
-    SKIM,
     TEXT_CHARACTERS,
-    Depth,
     TextEncoder,
     Texts,
     TextVectors,

@@ -14,13 +14,10 @@ from scipy.sparse import csr_array, vstack
 from sklearn.preprocessing import normalize
 
 from rowcall.learning.arrays import Ints
+from rowcall.learning.features.depth import SKIM, Depth
 
-MOST_TERMS = 40_000
-"""The commonest are kept. A model holds a weight for each term and class."""
 RUNS = (3, 4, 5)
 """Their lengths. They link inflections and misspellings, and read Thai, which has no spaces."""
-WEIGHTS = np.array([1.0, 0.8, 0.5], dtype=np.float32)
-"""Of words, pairs and runs. Tuned."""
 RUN_LETTERS = 300
 """Runs are most of the work, so only those at the start of a long text count."""
 BLOCK_BYTES = 100_000
@@ -36,23 +33,35 @@ Hashes = NDArray[np.uint64]
 class Terms:
     """Of rows of texts. A word in one column is another term than that word in the next."""
 
-    def __init__(self, texts: pa.Table, most: int = MOST_TERMS) -> None:
-        every = np.arange(len(WEIGHTS) << _BUCKET_BITS, dtype=np.int32)
+    def __init__(self, texts: pa.Table, depth: Depth = SKIM) -> None:
+        weights = np.array(depth.weights, dtype=np.float32)
+        sizes = [column.nbytes for column in texts.columns]
+        self._joined = int(np.argmax(sizes)) if depth.joins_columns else None
+        every = np.arange(len(weights) << _BUCKET_BITS, dtype=np.int32)
         frequencies = np.zeros(len(every), dtype=np.int32)
-        for block in _counts(texts, every, len(every)):
+        for block in _counts(self._read(texts), every, len(every)):
             np.add.at(frequencies, block.indices, np.int32(1))
         found = np.flatnonzero(frequencies) if frequencies.any() else np.zeros(1, dtype=np.int64)
-        kept = found[np.argsort(-frequencies[found], kind="stable")[:most]]
+        kept = found[np.argsort(-frequencies[found], kind="stable")[: depth.terms]]
         self._columns = np.full(len(every), -1, dtype=np.int32)
         self._columns[kept] = np.arange(len(kept))
         rarity = 1 + np.log((1 + len(texts)) / (1 + frequencies[kept]), dtype=np.float32)
-        self._weights = rarity * WEIGHTS[kept >> _BUCKET_BITS]
+        self._weights = rarity * weights[kept >> _BUCKET_BITS]
 
     def vectors(self, texts: pa.Table) -> csr_array:
         """Rows of length one, or zero for a text with no known term. Common terms come first."""
-        counts = vstack(list(_counts(texts, self._columns, len(self._weights))), format="csr")
+        blocks = _counts(self._read(texts), self._columns, len(self._weights))
+        counts = vstack(list(blocks), format="csr")
         counts.data = (1 + np.log(counts.data)) * self._weights[counts.indices]
         return normalize(counts, copy=False) if len(texts) else counts
+
+    def _read(self, texts: pa.Table) -> pa.Table:
+        if (place := self._joined) is None:
+            return texts
+        cells = [column.cast(pa.large_string()) for column in texts.columns]
+        cells.append(cells.pop(place))
+        joined = pc.binary_join_element_wise(*cells, pa.scalar(" ", pa.large_string()))
+        return texts.set_column(place, texts.column_names[place], joined)
 
 
 def _counts(texts: pa.Table, columns: NDArray[np.int32], width: int) -> Iterator[csr_array]:

@@ -12,10 +12,12 @@ from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
 
 from rowcall.learning.arrays import Ints, Matrix, unit_rows
+from rowcall.learning.features.depth import SKIM, Depth
 from rowcall.learning.features.embeddings import Embeddings
-from rowcall.learning.features.terms import MOST_TERMS, Terms
+from rowcall.learning.features.terms import Terms
 
-TEXT_CHARACTERS = 1_000
+TEXT_CHARACTERS = SKIM.characters
+"""What is embedded of a cell. It is the same at any depth, so stored vectors serve all methods."""
 SAMPLE_TEXTS = 5_000
 """They show the table's topics and clusters."""
 TOPICS, EMBEDDING_AXES = 128, 256
@@ -24,22 +26,6 @@ TOPIC_WEIGHT, TOPIC_POWER = 0.58, 0.8
 NEIGHBOURS, NEIGHBOUR_WEIGHT, NEIGHBOUR_SHARPNESS = 16, 0.6, 8
 """A meaning is drawn towards those of the nearest texts, which tightens clusters. Tuned."""
 BLOCK_TEXTS = 1_024
-
-
-@dataclass(frozen=True)
-class Depth:
-    """How closely the terms follow a text. Embeddings read its first TEXT_CHARACTERS anyway."""
-
-    characters: int = TEXT_CHARACTERS
-    """Of each cell."""
-    terms: int = MOST_TERMS
-    kept_bytes: int = 100_000_000
-    """A table's terms are kept if they take no more, and are otherwise read again each time."""
-
-
-SKIM = Depth()
-CLOSE = Depth(5_000, 200_000, 300_000_000)
-"""For a rare class, which a rare term or the end of an abstract may give away. Tuned."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +47,6 @@ class Texts:
 
 
 def openings(column: pa.Array | pa.ChunkedArray) -> list[str]:
-    """What is embedded of each cell. It is the same at any depth, so stored vectors serve all."""
     return list(pc.utf8_slice_codeunits(column, 0, TEXT_CHARACTERS).to_pylist())
 
 
@@ -97,7 +82,7 @@ class TextEncoder:
     """A meaning joins a text's topics (latent semantic analysis) to its embedding, if any."""
 
     def __init__(self, sample: pa.Table, seed: int, store: Embeddings | None, depth: Depth) -> None:
-        self.store, self.depth, self.terms = store, depth, Terms(sample, depth.terms)
+        self.store, self.depth, self.terms = store, depth, Terms(sample, depth)
         sample = sample[:SAMPLE_TEXTS]
         terms = self.terms.vectors(sample)
         self.bytes_a_text = (terms.data.nbytes + terms.indices.nbytes) / len(sample)
@@ -152,7 +137,7 @@ class TextEncoder:
 
 def _common(terms: csr_array) -> csr_array:
     """Rarer terms add little to the topics, and each would take a weight for every one."""
-    return terms[:, :MOST_TERMS] if terms.shape[1] > MOST_TERMS else terms
+    return terms[:, : SKIM.terms] if terms.shape[1] > SKIM.terms else terms
 
 
 class EncodedTexts:

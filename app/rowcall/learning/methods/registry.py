@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from rowcall.learning.features.depth import CLOSE, SKIM, Depth
 from rowcall.learning.features.embeddings import Embeddings
 from rowcall.learning.features.names import NamedClass
 from rowcall.learning.features.pool import Pool, Reading, Stores
-from rowcall.learning.features.text import CLOSE, SKIM, Depth
 from rowcall.learning.methods.auto import Auto
 from rowcall.learning.methods.autoasl import AutoAsl
 from rowcall.learning.methods.base import Method

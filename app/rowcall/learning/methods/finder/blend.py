@@ -39,7 +39,7 @@ def cues(sources: Sequence[Guesses], sought: int, rows: Ints) -> Floats:
 class Blend:
     level: float
     of_opinions: Floats
-    """Positive. The answered rows are the ones that misled the members, and could turn them over."""
+    """Kept positive: the rows answered "no" are those that misled the members."""
     of_cues: Floats
 
     @classmethod

@@ -46,9 +46,7 @@ class Finder:
         """And whether any of it is there to explore."""
         pool, answered = self._task.pool, len(known.trusted)
         best = np.argsort(-chances, kind="stable")[:count]
-        # Among texts, each "no" already turns the ranking elsewhere, and exploring only costs.
-        eagerness = 1 - pool.text_share * (self._task.sought in known.labels)
-        turns = np.flatnonzero(exploring_turns(chances[best], answered, eagerness))
+        turns = exploring_turns(self._task, known, chances[best])
         is_free = ~np.isin(rows, np.append(known.rows, rows[best]))
         far = far_rows(pool, rows[is_free], known.rows, answered + turns)
         places = turns[: len(far)] - np.arange(len(far))

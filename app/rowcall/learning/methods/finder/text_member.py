@@ -13,11 +13,11 @@ from rowcall.learning.methods.finder.lessons import Lesson
 from rowcall.learning.task import Task
 
 # All are tuned on the three screening tables, and were checked on short texts.
-LABEL_WEIGHT = 0.22
+LABEL_WEIGHT = 0.3
 """A label's mean weight, against 1 for the penalty. So strong a penalty keeps to the centroids."""
-SOUGHT_SHARE = 0.9
+SOUGHT_SHARE = 0.8
 """The class's part of all the weight, however few its rows are."""
-PRESUMED_WEIGHT, NAME_WEIGHT = 0.1, 0.3
+PRESUMED_WEIGHT, NAME_WEIGHT = 0.05, 0.15
 """Against 1 for an answer, and for a class with a description. A bare name may say nothing."""
 STEPS, TOLERANCE = 15, 0.02
 """Of conjugate gradients. A closer fit ranks no better."""
