@@ -5,7 +5,7 @@ falls. For the rows that the model can tell, its log odds are linear in the norm
 place, as in a binormal ROC curve. The others make a slow tail. The posterior covers both.
 
 "Tuned" means chosen on recorded searches of three screening tables, five tables of numbers with one
-class made rare, and three made-up rankings.
+class made rare, and 15 made-up tables and rankings.
 """
 
 import numpy as np

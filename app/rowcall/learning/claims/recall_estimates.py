@@ -19,6 +19,8 @@ from rowcall.learning.state import Round
 
 FEWEST_ANSWERS = 40
 """From the first find on. Fewer do not show how fast the finds thin out."""
+SHORTEST_SEARCH = 100
+"""The same, before an audit starts by itself. A pause may only lie between two kinds of row."""
 LEAST_LEFT = 0.1
 """The share of the rows that the draws point to which a follow-up is taken to miss."""
 
@@ -38,14 +40,15 @@ def before_audit(now: Round, batch: range, target: Target, sought: int) -> Readi
     if since_first < FEWEST_ANSWERS or not len(now.known.found(sought)):
         return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, is_due=False)
     attempt, labels = next_attempt(now.audits.values(), batch), len(now.known.trusted)
-    cases = [_hoping(case, target, found) for case in unasked.cases]
+    cases = [_for_forecasts(case, target, found) for case in unasked.cases]
     costs = [
         (each.audit_length(attempt), each.cost_with_training(attempt, labels)) for each in cases
     ]
     outlook.estimated_missing = unasked.errors.likely
     outlook = with_answers_left(outlook, Range(*map(min, costs)), unasked)
     _, (at_once, later), _ = costs
-    return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, at_once < later)
+    is_due = since_first >= SHORTEST_SEARCH and at_once < later
+    return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, is_due)
 
 
 def in_audit(
@@ -60,7 +63,7 @@ def in_audit(
         yield_rates(is_find, found, frozen.grade_counts, draws), target.allowance
     )
     ahead = evidence.found[frozen.places[evidence.found] >= len(evidence.draws)]
-    unasked = _hoping(_without(unasked, len(ahead)), target, found)
+    unasked = _for_forecasts(_without(unasked, len(ahead)), target, found)
     capital = evidence.capital(max(target.allowance, evidence.written_off))
     capital = replace(capital, ahead=per_stratum(frozen.grades[ahead]))
     prospects = Prospects(
@@ -80,13 +83,13 @@ def in_audit(
     return Forecast(with_answers_left(outlook, left, unasked), is_cheaper)
 
 
-def _hoping(unasked: Unasked, target: Target, found: int) -> Unasked:
-    """With the allowance that the rows still to be found will bring."""
-    if not target.share:
-        return unasked
-    later = recall_target(target.share, found + int(target.share * unasked.errors.likely))
-    allowance = unasked.allowance + later.allowance - target.allowance
-    return replace(unasked, allowance=max(allowance, 0))
+def _for_forecasts(unasked: Unasked, target: Target, found: int) -> Unasked:
+    """With the allowance that further finds will bring. The rates hold what learning will."""
+    allowance = unasked.allowance
+    if target.share:
+        later = recall_target(target.share, found + int(target.share * unasked.errors.likely))
+        allowance += later.allowance - target.allowance
+    return replace(unasked, allowance=max(allowance, 0), is_trainable=False)
 
 
 def _without(unasked: Unasked, found: int) -> Unasked:
