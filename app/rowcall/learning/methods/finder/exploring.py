@@ -14,21 +14,31 @@ SURE_ENOUGH = 0.15
 """No row explores in the place of one that has this chance."""
 CHOICES = (5, 5, 40)
 """In turns, a row is the farthest of so many. Few cover the table, and many find its oddities."""
-PATIENCE = 50
-"""After so many answers without a find, texts are explored half as much as numbers."""
+NAME_PATIENCE, DESCRIPTION_PATIENCE = 5, 50
+"""After so many answers with no find at all, what is said of the class leads half of the queue."""
+DRY_ANSWERS = 150
+"""Texts are explored after so many without a find. Sooner slows the last finds of a screening."""
 _GOLDEN = (5**0.5 - 1) / 2
 
 
 def exploring_turns(task: Task, known: KnownLabels, chances: Floats) -> Ints:
     """Places in the queue, from the chance of the row that is ranked at each.
 
-    They go by the number of answers, so that the size of a batch does not matter. Among texts each
-    "no" already turns the ranking elsewhere, so those are explored only for a first find.
+    They go by the number of answers, so that the size of a batch does not matter.
     """
-    answered = len(known.trusted) + np.arange(len(chances))
-    patience = 1 if task.sought in known.labels else PATIENCE / (PATIENCE + answered)
-    shares = MOST_SHARE * (1 - task.pool.text_share * patience) * (1 - chances / SURE_ENOUGH)
-    return np.flatnonzero((1 + answered) * _GOLDEN % 1 < shares)
+    answered, of_text = len(known.trusted) + np.arange(len(chances)), task.pool.text_share
+    shares = of_text * _text_shares(task, known, answered) + (1 - of_text) * MOST_SHARE
+    return np.flatnonzero((1 + answered) * _GOLDEN % 1 < shares * (1 - chances / SURE_ENOUGH))
+
+
+def _text_shares(task: Task, known: KnownLabels, answered: Ints) -> Floats:
+    """Among texts each "no" turns the ranking elsewhere, so they need less exploring."""
+    if task.sought in known.labels:
+        last = np.flatnonzero(known.trusted.labels == task.sought).max(initial=0)
+        return np.asarray(MOST_SHARE * np.clip((answered - last) / DRY_ANSWERS - 1, 0, 1))
+    classes = task.pool.reading.classes if task.pool.reading else ()
+    is_described = any(each.description for at, each in enumerate(classes) if at == task.sought)
+    return answered / (answered + (DESCRIPTION_PATIENCE if is_described else NAME_PATIENCE))
 
 
 def far_rows(pool: Pool, rows: Ints, labeled: Ints, turns: Ints) -> Ints:

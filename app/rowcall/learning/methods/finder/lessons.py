@@ -30,7 +30,7 @@ class Lesson:
     is_sought: NDArray[np.bool_]
     is_presumed: NDArray[np.bool_]
     usual: Features
-    """A random sample of the table."""
+    """A random sample of the table, without the labeled rows of this lesson."""
     seed: int
 
 
@@ -72,4 +72,6 @@ class Lessons:
         numbers = fold_numbers(is_sought.astype(np.int64), FOLDS)
         for fold in range(FOLDS):
             own = (numbers == fold) == is_presumed
-            yield Lesson(features[own], is_sought[own], is_presumed[own], usual, seed + fold)
+            is_new = ~np.isin(np.asarray(usual.rows), self.rows[own[~is_presumed]])
+            unseen = usual[is_new] if is_new.any() else usual
+            yield Lesson(features[own], is_sought[own], is_presumed[own], unseen, seed + fold)

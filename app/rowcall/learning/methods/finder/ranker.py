@@ -23,7 +23,7 @@ from rowcall.learning.models.training import (
 )
 from rowcall.learning.task import Guesses, KnownLabels, LabeledRows, Task
 
-TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.35, 0.2, 0.6, 0.6
+TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.3, 0.1, 0.6, 0.6
 """The opinions' prior weights. Topics stand in for embeddings that are missing. Tuned."""
 USUAL_ROWS = 1_000
 """A random sample, against which scores are measured."""
@@ -118,9 +118,8 @@ def _blend(ranker: Ranker, pool: Pool, lessons: Lessons, usual: Features, files:
     cued, weights = ranker.cues(labeled), lessons.stands_for.copy()
     # A file's label says nothing of how far the file can be trusted.
     cued[lessons.is_filed, cued.shape[1] - CUES * files :] = 0
-    weights[lessons.is_filed] *= FILED_WEIGHT / max(
-        float(weights[lessons.is_filed].sum()), FILED_WEIGHT
-    )
+    filed = float(weights[lessons.is_filed].sum())
+    weights[lessons.is_filed] *= FILED_WEIGHT / max(filed, FILED_WEIGHT)
     return ranker.blend.fitted(
         np.vstack([ranker.opinions(labeled), ranker.opinions(usual)]),
         np.pad(cued, (added, (0, 0))),
