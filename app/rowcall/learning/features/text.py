@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
@@ -47,7 +46,7 @@ class Texts:
 
 
 def openings(column: pa.Array | pa.ChunkedArray) -> list[str]:
-    return list(pc.utf8_slice_codeunits(column, 0, TEXT_CHARACTERS).to_pylist())
+    return [cell[:TEXT_CHARACTERS] for cell in column.to_pylist()]
 
 
 @dataclass(frozen=True)

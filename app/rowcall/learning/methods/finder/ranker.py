@@ -23,7 +23,7 @@ from rowcall.learning.models.training import (
 )
 from rowcall.learning.task import Guesses, KnownLabels, LabeledRows, Task
 
-TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.3, 0.1, 0.6, 0.6
+TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.25, 0.1, 0.6, 0.6
 """The opinions' prior weights. Topics stand in for embeddings that are missing. Tuned."""
 USUAL_ROWS = 1_000
 """A random sample, against which scores are measured."""
