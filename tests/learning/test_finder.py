@@ -162,3 +162,10 @@ def test_a_tiny_table_of_equal_rows_has_a_scorer(answered):
     search.rows = np.array(answered)
     assert len(search.step().ask) == 3 - len(answered)
     assert np.isfinite(search.probabilities()).all()
+
+
+def test_a_large_table_is_searched_beyond_its_shortlist():
+    points, truth = np.random.default_rng(0).normal(size=(60_000, 4)), np.arange(60_000) >= 59_940
+    search = Search(points + 6 * truth[:, None], truth.astype(np.int64))
+    search.rows = np.append(np.arange(20), np.arange(59_990, 60_000))
+    assert search.recall_after(90) >= 0.9

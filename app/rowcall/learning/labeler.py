@@ -14,11 +14,15 @@ from rowcall.learning.audit.scores import Scores, grades
 from rowcall.learning.methods.base import Method, Step, StepInput
 from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left
 from rowcall.learning.methods.registry import MethodSpec
+from rowcall.learning.models.cross_validation import in_blocks
 from rowcall.learning.task import KnownLabels, Task
 
 SHORTLIST_ROWS = 12_000
 SAID_SHARE = 10
 """In a search, up to one row in so many is shortlisted for its label, and as many for a guess."""
+SWEEP_ROWS, SWEEP_GROWTH, SWEEP_ANSWERS = 100_000, 0.1, 10
+"""A search scores so many rows, times their share outside text, once the answers have grown by
+that share and that number. It takes as long as a round."""
 SCORING_BLOCK = 16_384
 
 
@@ -40,15 +44,13 @@ class Labeler:
         self._method = self._new_method()
         self._urgency: Floats | None = None
         """Of each row, when it was last scored."""
+        self._swept_at = 0
+        """The number of answers at a search's last sweep."""
 
     def step(self, request: StepRequest) -> Step:
         step, candidates = self._step(self._method, request)
-        sought, pool = self._task.sought, self._task.pool
-        # A search must keep the likely rows that it meets, since few shortlists have many.
-        if sought is not None and step.scorer and len(candidates) >= SHORTLIST_ROWS:
-            urgency = self._urgency_so_far()
-            urgency[candidates] = step.scorer(pool.features(candidates))[:, sought]
-            self._urgency = urgency
+        if self._task.sought is not None and len(candidates) >= SHORTLIST_ROWS:
+            self._rescore(step, candidates, len(request.known.trusted))
         return step
 
     def repeat(self, request: StepRequest) -> Step:
@@ -88,6 +90,19 @@ class Labeler:
         own[step.ruled.rows] = step.ruled.labels
         labels = np.where(own[rows] >= 0, own[rows], self._likeliest(probabilities))
         return labels, probabilities, is_own
+
+    def _rescore(self, step: Step, rows: Ints, answered: int) -> None:
+        """A random third of a shortlist holds few of a rare class, so a search looks further."""
+        if (scorer := step.scorer) is None:
+            return
+        pool, urgency = self._task.pool, self._urgency_so_far()
+        if answered - self._swept_at >= max(SWEEP_ANSWERS, int(SWEEP_GROWTH * self._swept_at)):
+            shuffled = np.random.default_rng([self._task.seed, answered]).permutation(len(pool))
+            rows = np.union1d(rows, shuffled[: round(SWEEP_ROWS * (1 - pool.text_share))])
+            self._swept_at = answered
+        for block, probabilities in in_blocks(lambda own: scorer(pool.features(own)), rows):
+            urgency[rows[block]] = probabilities[:, self._task.sought]
+        self._urgency = urgency
 
     def _likeliest(self, probabilities: Floats) -> Ints:
         """The sought class must be likelier than all others together."""

@@ -28,7 +28,10 @@ def exploring_turns(task: Task, known: KnownLabels, chances: Floats) -> Ints:
     """
     answered, of_text = len(known.trusted) + np.arange(len(chances)), task.pool.text_share
     shares = of_text * _text_shares(task, known, answered) + (1 - of_text) * MOST_SHARE
-    return np.flatnonzero((1 + answered) * _GOLDEN % 1 < shares * (1 - chances / SURE_ENOUGH))
+    # A chance that rests on a name or a description alone is no reason to explore less.
+    if task.sought in known.labels or known.guesses:
+        shares *= 1 - chances / SURE_ENOUGH
+    return np.flatnonzero((1 + answered) * _GOLDEN % 1 < shares)
 
 
 def _text_shares(task: Task, known: KnownLabels, answered: Ints) -> Floats:
