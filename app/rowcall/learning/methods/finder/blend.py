@@ -20,7 +20,7 @@ from rowcall.learning.task import Guesses
 USUAL_LOG_ODDS, USUAL_SPREAD = -5.0, 1.5
 """The prior for a usual row, and its standard deviation. The class is taken to be rare."""
 SCALE_SPREAD, OPINION_SPREAD = 1.0, 0.3
-"""Of the logarithms of the opinions' weights: all together, and each apart. Tuned."""
+"""Of the logarithms of the opinions' weights: all together, and each apart. Wider follows noise."""
 CUES = 4
 """For each source: that it guesses the class, that it guesses another, and how surely it does."""
 

@@ -16,7 +16,7 @@ FOLDS = 4
 MOST_ANSWERS, MOST_FILED = (2_000, 5_000), (1_000, 2_000)
 """In the class and outside it. They bound a round's time, and a wide table gets fewer."""
 PRESUMED_ROWS = 300
-"""Unlabeled rows that each fold takes to be outside the class, as nearly all are. Tuned."""
+"""Unlabeled rows that each fold takes to be outside the class. More hide more of its rows."""
 
 Member = Callable[[Features], Floats]
 """Features to scores of shape (rows, opinions). The higher, the likelier a row is in the class."""

@@ -24,7 +24,7 @@ from rowcall.learning.models.training import (
 from rowcall.learning.task import Guesses, KnownLabels, LabeledRows, Task
 
 TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.25, 0.1, 0.6, 0.6
-"""The opinions' prior weights. Topics stand in for embeddings that are missing. Tuned."""
+"""Prior weights. Topics stand in for missing embeddings. Text's are tuned on screening tables."""
 USUAL_ROWS = 1_000
 """A random sample, against which scores are measured."""
 USUAL_WEIGHT = 100

@@ -19,6 +19,7 @@ LEAST_VOTE = 0.02
 LANDMARKS = 160
 """The rows that stand for the whole kernel (Nyström's method). Time grows with their square."""
 RIDGE, NEWTON_STEPS = 0.03, 7
+"""A weaker ridge bends the boundary more, and needs more steps."""
 TELLING_ROWS = 30
 """With so many rows of the class, the trees alone say how much each column counts."""
 
