@@ -14,15 +14,9 @@ from rowcall.learning.audit.scores import Scores, grades
 from rowcall.learning.methods.base import Method, Step, StepInput
 from rowcall.learning.methods.budget import BUDGET_SPENT, budget_left
 from rowcall.learning.methods.registry import MethodSpec
-from rowcall.learning.models.cross_validation import in_blocks
+from rowcall.learning.shortlist import Shortlist
 from rowcall.learning.task import KnownLabels, Task
 
-SHORTLIST_ROWS = 12_000
-SAID_SHARE = 10
-"""In a search, up to one row in so many is shortlisted for its label, and as many for a guess."""
-SWEEP_ROWS, SWEEP_GROWTH, SWEEP_ANSWERS = 100_000, 0.1, 10
-"""A search scores so many rows, times their share outside text, once the answers have grown by
-that share and that number. It takes as long as a round."""
 SCORING_BLOCK = 16_384
 
 
@@ -42,15 +36,12 @@ class Labeler:
         self.budget_left = partial(budget_left, task, settings)
         self._new_method = partial(spec.build, task, settings)
         self._method = self._new_method()
-        self._urgency: Floats | None = None
-        """Of each row, when it was last scored."""
-        self._swept_at = 0
-        """The number of answers at a search's last sweep."""
+        self._shortlist = Shortlist(task)
 
     def step(self, request: StepRequest) -> Step:
         step, candidates = self._step(self._method, request)
-        if self._task.sought is not None and len(candidates) >= SHORTLIST_ROWS:
-            self._rescore(step, candidates, len(request.known.trusted))
+        if step.scorer:
+            self._shortlist.sweep(step.scorer, candidates, len(request.known.trusted))
         return step
 
     def repeat(self, request: StepRequest) -> Step:
@@ -64,15 +55,15 @@ class Labeler:
         if step.scorer is None:
             return
         labeled = np.sort(known.rows[held_out.has(known.rows)])
-        urgency, sought = self._urgency_so_far(), self._task.sought
+        urgency = np.empty(len(batch), np.float32)
         for first in batch[::SCORING_BLOCK]:
             rows = np.arange(first, min(first + SCORING_BLOCK, batch.stop))
             labels, probabilities, is_own = self.predict(step, rows)
-            urgency[rows] = -probabilities.max(1) if sought is None else probabilities[:, sought]
+            urgency[rows - batch.start] = self._shortlist.urgency_of(probabilities)
             own = labeled[slice(*np.searchsorted(labeled, [first, first + len(rows)]))]
             probabilities[own - first] = held_out.probabilities(own)
             yield Scores(first, labels, probabilities, is_own)
-        self._urgency = urgency
+        self._shortlist.note(slice(batch.start, batch.stop), urgency)
 
     def grade(self, step: Step, rows: Ints) -> tuple[Ints, NDArray[np.uint8]]:
         labels, probabilities, _ = self.predict(step, rows)
@@ -91,30 +82,12 @@ class Labeler:
         labels = np.where(own[rows] >= 0, own[rows], self._likeliest(probabilities))
         return labels, probabilities, is_own
 
-    def _rescore(self, step: Step, rows: Ints, answered: int) -> None:
-        """A random third of a shortlist holds few of a rare class, so a search looks further."""
-        if (scorer := step.scorer) is None:
-            return
-        pool, urgency = self._task.pool, self._urgency_so_far()
-        if answered - self._swept_at >= max(SWEEP_ANSWERS, int(SWEEP_GROWTH * self._swept_at)):
-            shuffled = np.random.default_rng([self._task.seed, answered]).permutation(len(pool))
-            rows = np.union1d(rows, shuffled[: round(SWEEP_ROWS * (1 - pool.text_share))])
-            self._swept_at = answered
-        for block, probabilities in in_blocks(lambda own: scorer(pool.features(own)), rows):
-            urgency[rows[block]] = probabilities[:, self._task.sought]
-        self._urgency = urgency
-
     def _likeliest(self, probabilities: Floats) -> Ints:
         """The sought class must be likelier than all others together."""
         if (sought := self._task.sought) is None:
             return np.asarray(probabilities.argmax(axis=1))
         others = np.where(np.arange(self._task.class_count) == sought, -1, probabilities)
         return np.asarray(np.where(probabilities[:, sought] > 0.5, sought, others.argmax(axis=1)))
-
-    def _urgency_so_far(self) -> Floats:
-        """A copy, since other threads read it."""
-        size = len(self._task.pool)
-        return np.full(size, -1, np.float32) if self._urgency is None else +self._urgency
 
     def _step(self, method: Method, request: StepRequest) -> tuple[Step, Ints]:
         """With the rows that it ranked."""
@@ -124,7 +97,7 @@ class Labeler:
         done = known.rows if self._task.sought is None else known.trusted.rows
         is_open[done] = is_closed[done] = False
         if not self.spec.is_stream:
-            candidates = self._shortlist(np.flatnonzero(is_open), queue_size, known)
+            candidates = self._shortlist.of(np.flatnonzero(is_open), queue_size, known)
         seen = replace(known, skipped=np.flatnonzero(is_closed))
         step = method.step(
             StepInput(seen, candidates, queue_size, request.state, request.distrusted)
@@ -135,32 +108,3 @@ class Labeler:
         if not request.may_ask[known.unverified.rows].any():
             return replace(step, ended="No row is left to ask about."), candidates
         return replace(step, ended=None if self.budget_left(known) else BUDGET_SPENT), candidates
-
-    def _shortlist(self, rows: Ints, queue_size: int, known: KnownLabels) -> Ints:
-        """On a large table: the rows that were most urgent when last scored, and a random third."""
-        size = max(SHORTLIST_ROWS, 3 * queue_size)
-        if len(rows) <= size:
-            return rows
-        sought = self._task.sought
-        # In a search, an answer often takes the place of a file's label.
-        answered = len(known.rows if sought is None else known.trusted)
-        rng = np.random.default_rng([self._task.seed, answered])
-        priority = rng.random(len(rows))
-        if self._urgency is not None:
-            urgent = 2 * size // 3
-            priority[np.argpartition(-self._urgency[rows], urgent)[:urgent]] = -1
-        if sought is not None:
-            for said in _said_to_be(sought, known):
-                places = np.flatnonzero(np.isin(rows, said, kind="table"))
-                priority[rng.permutation(places)[: size // SAID_SHARE]] = -2
-        return np.sort(rows[np.argpartition(priority, size)[:size]])
-
-
-def _said_to_be(sought: int, known: KnownLabels) -> tuple[Ints, Ints]:
-    """The rows that a file or a rule puts in the class, and those that any source guesses in it."""
-    groups = (known.unverified, known.ruled), known.guesses
-    labeled, guessed = (
-        np.concatenate([no_rows(), *(each.rows[each.labels == sought] for each in group)])
-        for group in groups
-    )
-    return labeled, guessed
