@@ -283,3 +283,27 @@ def test_a_killed_worker_goes_on_with_the_same_audit(tmp_path, request, database
         assert ok(project.post("/predict", rows=unseen)).json()["items"][0]["label"] == "fraud"
         project.certify(TRUTH)
         assert project.get("/certificate")["recall_at_least"] >= 0.8
+
+
+def test_a_stop_just_before_an_append_certifies_the_earlier_rows(project):
+    find_some(project, TRUTH)
+    ok(project.request("POST", "/stop"))
+    project.append(MORE)
+
+    status = project.settle()
+
+    assert (status["state"], status["stopped_rows"]) == ("labeling", 600)
+    assert [each["last_row"] for each in project.get("/certificates") if each["stands"]] == [600]
+    assert min(project.lease(20)) > 600
+
+
+def test_a_colleague_who_never_comes_does_not_hold_back_the_last_look(server, owner):
+    content, truth = charges(120, frauds=12)
+    project = search(owner, content, recall=0.95)
+    project.join(server, "absent")
+    find_some(project, truth, 8)
+    slipped = found_rows(project)[-1]
+    project.answer(dict(enumerate(truth, 1)) | {slipped: "fine"})
+
+    assert project.certify(truth).count(slipped) == 2
+    assert project.get("/certificate")["found"] == 12

@@ -183,3 +183,16 @@ def test_one_click_takes_up_the_suggestion_and_settings_go_back(page, api):
     page.get_by_label("Label every row").check()
     save(page.locator("#goal"))
     assert (project.get()["find"], project.get()["target_accuracy"]) == (None, 0.97)
+
+
+def test_rows_found_before_a_class_was_added_await_their_answer(page, api):
+    project = search(api, CONTENT)
+    find_some(project, TRUTH)
+    count = len(found_rows(project))
+    project.post("/classes", name="refund")
+    project.settle()
+
+    page.goto(f"/projects/{project.id}")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("No row is confirmed yet.")
+    expect(page.locator("#search-state")).to_contain_text(f"a class was added: {count} rows.")

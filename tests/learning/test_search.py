@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rowcall.domain.nouns import AskReason, State
+from rowcall.learning.audit.evidence import Evidence
 from rowcall.learning.audit.search_yield import rank_strata, stratum_sizes, yield_rates
 from tests.learning.audit_rig import Project
 from tests.learning.recall_scenarios import SOUGHT, found_count, missed_rows, true_recall
@@ -132,7 +133,7 @@ def test_a_draw_that_finds_a_row_sends_the_search_after_its_like():
 def test_a_stop_in_the_search_spends_no_risk_and_going_on_searches_again():
     project = clear_search()
     project.answer(range(50))
-    stopped = project.request(stopped_rows=4_000)
+    stopped = project.advance(stopped_rows=4_000)
     assert (stopped.phase, stopped.certificate.recall_at_least) == (State.CERTIFIED, 50 / 4_000)
     project.answer([50])  # It was leased before the stop.
     assert project.advance().certificate.found == 51
@@ -146,7 +147,7 @@ def test_a_stop_in_the_search_spends_no_risk_and_going_on_searches_again():
 def test_a_stop_in_the_audit_keeps_its_bound_and_its_draws():
     project = clear_search()
     reached = until(project, lambda outcome: outcome.outlook.recall_at_least > 0.6).outlook
-    stopped = project.request(stopped_rows=4_000)
+    stopped = project.advance(stopped_rows=4_000)
     assert stopped.certificate.recall_at_least == reached.recall_at_least < 0.9
     assert not len(stopped.ask)
     assert project.advance(stopped_rows=0).outlook.audited_rows == reached.audited_rows
@@ -160,7 +161,7 @@ def test_rows_appended_after_a_stop_are_searched_to_the_target():
     project.truth[later], project.opinions[:, later], project.doubt[later] = SOUGHT, SOUGHT, 0.9
     project.resize(3_000)
     project.answer(range(50))
-    project.request(stopped_rows=3_000)
+    project.advance(stopped_rows=3_000)
     project.resize(4_000)
     outcome = project.finish()
     assert [each.found for each in outcome.certificates.values()] == [50, 40]
@@ -215,3 +216,57 @@ def test_the_longer_a_search_stays_dry_the_fewer_rows_seem_left():
     assert left[0] > 50
     assert left[0] > left[1] > left[2]
     assert left[2] < 5
+
+
+def test_the_certificate_waits_for_the_third_look_that_a_split_needs():
+    project = clear_search(rows=200, plain=30)
+    project.opinions[0, 7] = 0
+    project.answer(range(200))
+    assert project.finish().certificate.found == 30
+    assert project.looks[7] == [0, SOUGHT, SOUGHT]
+
+
+def test_a_stop_and_going_on_skip_no_look():
+    project = clear_search(rows=200, plain=30)
+    project.opinions[0, 7] = 0
+    project.answer(range(200))
+    assert project.advance(stopped_rows=200).certificate.found == 29
+    assert project.advance(stopped_rows=0).detail.startswith("Checking some answers once more")
+    assert project.finish().certificate.found == 30
+
+
+def test_a_no_in_the_audit_is_asked_again_and_stays_a_no_for_the_test():
+    project = clear_search()
+    project.answer([*range(90), *range(3_000, 3_040)])
+    project.opinions[0, 95:100] = 0
+    project.ask_for_audit()
+    until(project, lambda _: [project.answers.get(row) for row in range(95, 100)] == [SOUGHT] * 5)
+    evidence = Evidence(project.frozen(), project.known(), 1)
+    assert len(project.state.audits) == 1
+    assert set(range(95, 100)) <= set(evidence.found)
+    assert evidence.corrected == len(evidence.found) - 90 - 5
+
+
+def test_a_stop_that_meets_an_append_covers_the_rows_that_there_were():
+    project = clear_search()
+    project.answer(range(50))
+    outcome = project.advance(stopped_rows=3_000)
+    assert [each.rows for each in project.state.audits] == [range(3_000)]
+    assert (outcome.phase, outcome.certificates[1].found) == (State.LABELING, 50)
+    assert outcome.ask.min() >= 3_000
+
+
+def test_a_stop_keeps_the_estimate_of_the_missing_rows():
+    project = clear_search(rows=4_000, plain=300)
+    until(project, lambda outcome: outcome.outlook.found >= 80)
+    before = project.outcome.outlook.estimated_missing
+    assert project.advance(stopped_rows=4_000).outlook.estimated_missing == before > 20
+
+
+def test_going_on_starts_no_audit_that_nobody_asked_for():
+    project = clear_search(rows=1_000, automatic=False)
+    project.answer(range(50))
+    assert project.advance(stopped_rows=1_000).certificate
+    project.advance(stopped_rows=0)
+    assert project.finish().phase == State.FINISHED
+    assert len(project.state.audits) == 1

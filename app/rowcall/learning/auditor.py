@@ -74,8 +74,9 @@ def judge_one(claim: Claim, audit: AuditProgress) -> Audited | None:
     evidence = Evidence(frozen, now.known.within(batch), audit.attempt)
     target = claim.target(batch, evidence)
     settled, shortfall = settle(evidence, audit, target.allowance)
-    looks = claim.looks(batch, evidence) if shortfall or not audit.proof else no_rows()
-    if len(looks) and not audit.proof:
+    is_certified = audit.proof is not None and audit.proof.allowance <= target.allowance
+    looks = no_rows() if is_certified and not shortfall else claim.looks(batch, evidence)
+    if len(looks) and not shortfall:
         settled, shortfall = audit, _LOOKING
     if settled.proof and not audit.proof:  # The draws tell what to expect of the next batch.
         claim.remember(batch, evidence)
@@ -108,7 +109,8 @@ def drop(claim: Claim, audit: AuditProgress, evidence: Evidence) -> None:
     now = claim.now
     now.audits[audit.number] = replace(audit, is_running=False)
     claim.remember(audit.rows, evidence)
-    if not now.seeks_certificate:  # An owner began it, or raised the target.
+    # An owner began it, or raised the target.
+    if not (now.seeks_certificate or evidence.frozen.is_by_count):
         now.request = AuditRequest.UNTIL_CERTIFIED
 
 

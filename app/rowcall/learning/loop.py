@@ -52,9 +52,7 @@ class Loop:
         if not now.open_batches:
             return outcomes.of_audits(claim, audited, [], self._frozen_step(now), relabeled=False)
         now.arrays["distrusted"] = {"rows": claim.distrusted()}
-        step = self._labeler.step(now.step_request(*now.open_batches))
-        now.arrays["method"], self._has_ended = step.state, step.ended is not None
-        return self._label(claim, audited, step)
+        return self._label(claim, audited, self._step(now))
 
     def restore(self, known: KnownLabels, state: LoopState, queue_size: int) -> Fit:
         """The labels and the model of the round that left this state. It decides nothing."""
@@ -78,6 +76,11 @@ class Loop:
         if self.task.sought is None:
             return AccuracyClaim(now, self._labeler, self._sample, self._estimates)
         return RecallClaim(now, self._labeler, self.task.sought, self._estimates)
+
+    def _step(self, now: Round) -> Step:
+        step = self._labeler.step(now.step_request(*now.open_batches))
+        now.arrays["method"], self._has_ended = step.state, step.ended is not None
+        return step
 
     def _drops(self, claim: Claim, audited: Audited) -> bool:
         if not audited.restart_is_cheaper or self._has_ended:
@@ -104,12 +107,13 @@ class Loop:
 
     def _label(self, claim: Claim, audited: list[Audited], step: Step) -> Outcome:
         now, outlooks, detail = claim.now, [], None
-        for batch in now.open_batches:
+        for batch in (batches := now.open_batches):
             if (readiness := claim.readiness(batch, step)) is None:
                 outlooks.append((len(batch), claim.blank_outlook(batch)))
                 continue
             is_turn = readiness.is_exhausted or all(each.certificate for each in audited)
-            is_due = now.seeks_certificate and is_turn and _is_due(now, readiness)
+            is_wanted = now.seeks_certificate or now.is_stopped(batch)
+            is_due = is_wanted and is_turn and _is_due(now, readiness)
             if is_due and (begun := auditor.begin(claim, batch, step, readiness.rates)):
                 self._frozen_steps = {begun.audit.number: lambda: step}
                 audited = [*audited, begun]
@@ -119,7 +123,9 @@ class Loop:
                 detail = _TOO_MANY_SKIPS
         if not outlooks or not all(each.certificate for each in audited):
             return outcomes.of_audits(claim, audited, outlooks, lambda: step, relabeled=True)
-        return outcomes.of_labeling(claim, audited, outlooks, step, detail)
+        # A batch that was certified just now must not be asked about.
+        rest = step if batches == now.open_batches else self._step(now)
+        return outcomes.of_labeling(claim, audited, outlooks, rest, detail)
 
 
 def _is_due(now: Round, readiness: Readiness) -> bool:

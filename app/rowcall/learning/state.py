@@ -53,6 +53,9 @@ class Round:
     def seeks_certificate(self) -> bool:
         return self.goal.automatic or self.request != AuditRequest.NONE
 
+    def is_stopped(self, batch: range) -> bool:
+        return batch.stop <= self.goal.stopped_rows
+
     def is_estimated(self, is_wanted: bool) -> bool:
         """What the class names alone suggest is no ground for an estimate, or for a doubt."""
         return len(self.known.rows) > 0 and (is_wanted or self.seeks_certificate)
@@ -69,7 +72,7 @@ class Round:
 
     @property
     def open_batches(self) -> list[range]:
-        return open_batches(self.audits.values(), len(self.task.pool))
+        return open_batches(self.audits.values(), len(self.task.pool), self.goal.stopped_rows)
 
     def frozen(self, audit: AuditProgress) -> Frozen | None:
         """An audit that has ended keeps them until the end of the next round."""

@@ -68,7 +68,7 @@ def run_round(database: Database, job: JobStatus) -> None:
 def _goal(project: Project) -> Goal:
     return Goal(
         None if project.finds else project.target_accuracy,
-        project.audit or project.is_stopped,
+        project.audit,
         project.second_look,
         project.reask,
         project.target_recall,
@@ -119,7 +119,7 @@ def _refill_queue(session: Session, project: Project, given: Inputs, outcome: Ou
         queue.Question(row, reason, looks.get(row, Standing.UNVERIFIED))
         for row, reason in asked.items()
     ]
-    not_for = second_opinions.kept_from_looks(session, project, looks)
+    not_for = second_opinions.kept_from_looks(session, project, looks, len(looks) == len(asked))
     queue.refill(session, project, questions, not_for)
 
 

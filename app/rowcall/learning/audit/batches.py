@@ -5,11 +5,15 @@ from collections.abc import Collection, Iterable
 from rowcall.domain.audit import AuditProgress
 
 
-def open_batches(audits: Collection[AuditProgress], size: int) -> list[range]:
-    """Those whose labels are not frozen. Appends join the last, unless it was ever certified."""
+def open_batches(audits: Collection[AuditProgress], size: int, stop: int = 0) -> list[range]:
+    """Those whose labels are not frozen. Appends join the last, unless it was ever certified.
+
+    `stop` is the number of rows that there were when an owner stopped the search.
+    """
     frozen = {each.rows for each in audits if each.is_running}
     kept = frozen | {each.rows for each in audits if each.proof}
-    edges = sorted({0, size, *(edge for rows in kept for edge in (rows.start, rows.stop))})
+    stop = 0 if any(stop in rows for rows in kept) else min(stop, size)
+    edges = sorted({0, stop, size, *(edge for rows in kept for edge in (rows.start, rows.stop))})
     return [each for each in map(range, edges, edges[1:], strict=False) if each not in frozen]
 
 

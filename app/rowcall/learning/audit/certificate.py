@@ -53,12 +53,12 @@ _RECALL = _Wording(
     measure="recall",
     looks="An unlikely draw that was put in the class counted only after it was asked again, "
     "blind.",
-    leaning="Draws that were not put in the class got none, so on rows that people find ambiguous "
-    "the audit leans a little towards finding nothing.",
+    leaning="A draw that was not put in the class counted as it was, so on rows that people find "
+    "ambiguous the audit leans a little towards finding nothing.",
     limits=(
         "Recall is relative to people's answers: a row is of the class if your annotators put it "
-        "there, or would. A row that they saw and wrongly put in another class is not counted as "
-        "missed.",
+        "there, or would. A row that they wrongly put in another class is not counted as missed, "
+        "and one that they wrongly put in this class counts as found.",
         "Only a person's answer finds a row. Nothing is proved about the labels that the model, a "
         "rule or a file gave to the other rows.",
         "The bound is for these rows as a whole. The missed rows may all be of one kind, and later "
@@ -112,9 +112,8 @@ def accuracy_certificate(batches: Sequence[Evidence], target: Target) -> Certifi
 def recall_certificate(batches: Sequence[Evidence], sought: int) -> Certificate:
     missed, found = most_wrong(batches), sum(len(each.found) for each in batches)
     facts = _facts(batches, missed, _RECALL)
-    said = sum(int((each.known.trusted.labels == sought).sum()) for each in batches)
-    if said > found:
-        facts["limits"].append(f"Rows that await a look are not counted: {said - found:,}.")
+    if undecided := sum(len(each.undecided) for each in batches):
+        facts["limits"].append(f"Rows that await a look, and are not counted: {undecided:,}.")
     if skipped := sum(len(each.known.skipped) for each in batches):
         facts["limits"].append(f"Rows that were skipped count as missed: {skipped:,}.")
     return Certificate(

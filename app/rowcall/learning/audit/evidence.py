@@ -34,7 +34,7 @@ class Evidence:
         self._uncovered = len(frozen.places) - len(frozen.order) - (len(trusted) - len(inside))
         self.written_off = self._uncovered + len(skipped)
 
-        is_wrong = frozen.is_error(inside.rows, inside.labels)
+        is_wrong = frozen.is_error(inside, known)
         is_unconfirmed = np.isin(inside.rows, known.standing(Standing.SINGLE, Standing.SPLIT))
         awaits_look = is_wrong & is_unconfirmed & frozen.is_sure[frozen.grades[inside.rows]]
         rows, labels = inside.rows[~awaits_look], inside.labels[~awaits_look]
@@ -49,8 +49,9 @@ class Evidence:
         self.given: Ints = np.append(labels, np.full(len(skipped), SKIPPED))[by_place[:length]]
         """The answer to each draw."""
         self.drawn = frozen.order[:length]
+        answers = LabeledRows(self.drawn.astype(np.int64), self.given)
         self.draws = Draws(
-            wrong=frozen.is_error(self.drawn, self.given) | (self.given == SKIPPED),
+            wrong=frozen.is_error(answers, known) | (self.given == SKIPPED),
             weights=frozen.grade_weights[frozen.grades[self.drawn]],
             total_weight=float(frozen.grade_counts @ frozen.grade_weights),
             shares=frozen.stake_shares,
@@ -65,6 +66,11 @@ class Evidence:
         """In an audit of recall: the rows of the class that await no look."""
         rows = self.known.found(self.frozen.sought.item())
         return rows[~np.isin(self.frozen.places[rows], self.unconfirmed)]
+
+    @property
+    def undecided(self) -> Ints:
+        """The rows that await a look after a split, or by the rule that was fixed at the freeze."""
+        return np.union1d(self.known.standing(Standing.SPLIT), self.frozen.order[self.unconfirmed])
 
     def proves(self, allowance: int) -> bool:
         """Whether the draws show that at most `allowance` of the table's labels are wrong."""

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rowcall.domain.nouns import Standing
 from rowcall.learning.arrays import Floats, Ints, SavedState, no_rows
 from rowcall.learning.audit.scores import GRADES, Scores, grades
 from rowcall.learning.models.top_classes import Classes, Shares, all_classes, top_classes
-from rowcall.learning.task import KnownLabels
+from rowcall.learning.task import KnownLabels, LabeledRows
 
 _ORDER_STREAM = 1
 
@@ -49,10 +50,13 @@ class Snapshot:
     def labels(self) -> NDArray[np.int16]:
         return self.classes[:, 0]
 
+    def chances(self, rows: Ints | slice, class_count: int) -> Floats:
+        return all_classes(self.classes[rows], self.probabilities[rows], class_count)
+
     def scores(self, first_row: int, class_count: int, block: int) -> Iterator[Scores]:
         for first in range(0, len(self.classes), block):
             rows = slice(first, first + block)
-            probabilities = all_classes(self.classes[rows], self.probabilities[rows], class_count)
+            probabilities = self.chances(rows, class_count)
             labels = self.labels[rows].astype(np.int64)
             yield Scores(first_row + first, labels, probabilities, self.self_labeled[rows])
 
@@ -81,10 +85,17 @@ class Frozen(Snapshot):
     sought: Ints = field(default_factory=no_rows)
     """In an audit of recall, the one class whose rows are the errors."""
 
-    def is_error(self, rows: Ints | NDArray[np.int32], answers: Ints) -> NDArray[np.bool_]:
-        if len(self.sought):
-            return np.isin(answers, self.sought)
-        return np.asarray(answers != self.labels[rows])
+    @property
+    def is_by_count(self) -> bool:
+        """An audit of recall that only states what the answers so far amount to."""
+        return bool(len(self.sought)) and not len(self.order)
+
+    def is_error(self, answers: LabeledRows, known: KnownLabels) -> NDArray[np.bool_]:
+        if not len(self.sought):
+            return np.asarray(answers.labels != self.labels[answers.rows])
+        # Which "no" gets a look is not fixed at the freeze, so the test goes by the first answer.
+        was_no = np.isin(answers.rows, known.standing(Standing.OVERTURNED))
+        return np.isin(answers.labels, self.sought) & ~was_no
 
     def class_sizes(self, known: KnownLabels) -> Ints:
         return class_sizes(self.label_counts, self.labels, known)

@@ -24,6 +24,8 @@ def settle(
         return audit, "An answer in the audit was changed or undone."
     if proof and allowance < proof.allowance:
         if len(evidence.frozen.sought):
-            return audit, "The search goes on to a higher recall, or fewer rows count as found."
+            if proof.allowance == len(evidence.frozen.places):
+                return audit, "The search goes on after a stop."
+            return audit, "The target was raised, or fewer rows count as found."
         return audit, "The target was raised above what the audit had proved."
     return audit, "Rows that it counted on were skipped, or their answers changed."

@@ -79,7 +79,7 @@ class Claim(Protocol):
         """Whether the audit has to end without a certificate."""
 
     def looks(self, batch: range, evidence: Evidence) -> Ints:
-        """The answers that an audit asks about again before its first certificate."""
+        """The answers that an audit asks about again before it gives a certificate."""
 
     def leads(self, batch: range, evidence: Evidence) -> Ints:
         """The rows to ask about between its draws."""

@@ -8,7 +8,7 @@ import numpy as np
 from rowcall.domain.audit import AuditProgress, Certificate, Outlook, percent_at_least
 from rowcall.domain.nouns import AskReason, Standing
 from rowcall.learning.annotators.search_slips import LIKELY, WORTH_A_LOOK, slip_chances
-from rowcall.learning.arrays import Ints, no_rows
+from rowcall.learning.arrays import Floats, Ints, no_rows
 from rowcall.learning.audit.betting import BOLD_SHARES
 from rowcall.learning.audit.certificate import most_wrong, recall_certificate
 from rowcall.learning.audit.evidence import Evidence
@@ -55,10 +55,7 @@ class RecallClaim:
 
     def questions(self, step: Step) -> Questions:
         now = self.now
-        now.note_search(step.ask)
-        if self._may_look and step.scorer:
-            _, probabilities, _ = self.labeler.predict(step, step.ask)
-            now.held_out = now.held_out.with_asked(step.ask, probabilities)
+        self._note(step)
         split = now.known.standing(Standing.SPLIT)
         slips = self._slips(WORTH_A_LOOK if now.goal.reask else LIKELY, *now.open_batches)
         looks = np.append(split[now.may_ask(*now.open_batches)[split]], slips)
@@ -89,28 +86,36 @@ class RecallClaim:
         return evidence.written_off > target.allowance and not audit.is_spent
 
     def looks(self, batch: range, evidence: Evidence) -> Ints:
-        if self._is_stopped(batch):
+        if self.now.is_stopped(batch):
             return no_rows()
-        slips, frozen = self._slips(WORTH_A_LOOK, batch), evidence.frozen
-        # Which rows of the order get a look was fixed at the freeze.
-        earlier = slips[frozen.places[slips - batch.start] < 0]
-        return np.append(frozen.order[evidence.unconfirmed] + batch.start, earlier)
+        slips = self._slips(WORTH_A_LOOK, batch)
+        # Whether a "yes" in the order gets a look was fixed at the freeze.
+        is_fixed = np.isin(slips - batch.start, evidence.found)
+        is_fixed &= evidence.frozen.places[slips - batch.start] >= 0
+        return np.append(evidence.undecided + batch.start, slips[~is_fixed])
 
     def leads(self, batch: range, evidence: Evidence) -> Ints:
         """Rows that no draw speaks for, since their answer was undone, or else a follow-up."""
         now, places = self.now, evidence.frozen.places
         self.remember(batch, evidence)
+        draws = evidence.next_rows(now.queue_size)
+        self._note_chances(
+            draws + batch.start, evidence.frozen.chances(draws, now.task.class_count)
+        )
         rows, searched = evidence.known.open_rows(len(batch)), now.searched(batch)
         if len(evidence.frozen.order) and len(undone := rows[places[rows] < 0]):
             return undone[: now.queue_size] + batch.start
         if self.sought not in searched.labels[places[searched.rows] >= 0][-FOLLOW_UP:]:
             return no_rows()
-        now.note_search(rows := self.labeler.step(now.step_request(batch)).ask)
-        return rows
+        self._note(step := self.labeler.step(now.step_request(batch)))
+        return step.ask
 
     def forecast(
         self, batch: range, evidence: Evidence, target: Target, is_proved: bool
     ) -> Forecast:
+        if evidence.frozen.is_by_count:
+            outlook = recall_estimates.before_audit(self.now, batch, target, self.sought).outlook
+            return Forecast(outlook, restart_is_cheaper=False)
         return recall_estimates.in_audit(self.now, batch, evidence, target, is_proved)
 
     def remember(self, batch: range, evidence: Evidence) -> None:
@@ -133,6 +138,8 @@ class RecallClaim:
         return outlook
 
     def checking(self, batch: range, evidence: Evidence, target: Target) -> str:
+        if evidence.unanswered <= target.allowance or evidence.proves(target.allowance):
+            return "Checking some answers once more, before the certificate."
         is_whole = len(batch) == len(self.now.task.pool)
         where = "" if is_whole else f" in rows {batch.start + 1:,} to {batch.stop:,}"
         share = percent_at_least(target.share)
@@ -146,8 +153,9 @@ class RecallClaim:
         if not certificate.found and not certificate.missed_at_most:
             return "No row of the class was found, and the answers rule out that any is left."
         bound, sure = map(percent_at_least, (certificate.recall_at_least, certificate.confidence))
+        share = f"at least {bound}" if certificate.missed_at_most else "all"
         return (
-            f"Found {certificate.found:,}. That is at least {bound} of the rows that your "
+            f"Found {certificate.found:,}. That is {share} of the rows that your "
             f"annotators would put in the class, with {sure} confidence."
         )
 
@@ -162,11 +170,18 @@ class RecallClaim:
         rows, chances = slip_chances(self.now.known, self.now.held_out, self.sought)
         return rows[(chances >= least) & self.now.may_ask(*batches)[rows]]
 
-    def _is_stopped(self, batch: range) -> bool:
-        return batch.stop <= self.now.goal.stopped_rows
+    def _note(self, step: Step) -> None:
+        self.now.note_search(step.ask)
+        if step.scorer:
+            self._note_chances(step.ask, self.labeler.predict(step, step.ask)[1])
+
+    def _note_chances(self, rows: Ints, probabilities: Floats) -> None:
+        """They will judge the answers to these rows."""
+        if self._may_look:
+            self.now.held_out = self.now.held_out.with_asked(rows, probabilities)
 
     def _target(self, batch: range, found: int) -> Target:
-        if self._is_stopped(batch):
+        if self.now.is_stopped(batch):
             return Target(0, len(batch))
         return recall_target(self.now.goal.target_recall, found)
 

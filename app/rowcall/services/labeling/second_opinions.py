@@ -48,15 +48,19 @@ def reopen(access: Access, row: int, history: RowHistory) -> AskReason | None:
     return AskReason.OVERLAP
 
 
-def kept_from_looks(session: Session, project: Project, rows: Collection[int]) -> dict[int, int]:
-    """By row, the user whom its look should not go to, if any."""
+def kept_from_looks(
+    session: Session, project: Project, rows: Collection[int], is_all: bool
+) -> dict[int, int]:
+    """By row, the user whom its look should not go to, if any. `is_all` that is left to ask."""
     if not rows:
         return {}
     able = members.labelers(session, project)
     found = session.scalars(select(Membership).filter_by(project_id=project.id))
     team = {each.user_id: each for each in found if each.user_id in able}
-    expected = {id for id, m in team.items() if m.role == Role.ANNOTATOR or queue.is_active(m)}
     kept, is_auditing = {}, project.state == State.AUDITING
+    expected = {id for id, each in team.items() if queue.is_active(each)}
+    if not (is_auditing and is_all):  # Or a certificate would wait for someone who may not come.
+        expected |= {id for id, each in team.items() if each.role == Role.ANNOTATOR}
     for row, history in Log(session, project, rows).of.items():
         answerers = [each.user_id for each in history.answers if each.user_id in team]
         # Or a wrong answer would be a way to ask for any row. An audit shows its rows anyway.

@@ -47,7 +47,7 @@ def request(access: Access) -> None:
     project = access.project
     # While appended rows are searched, it is their audit that is meant.
     if project.is_stopped or (project.stopped_rows and project.state == State.CERTIFIED):
-        audits.go_on(project)
+        project.stopped_rows = 0
         progress.mark_changed(access.session, project)
         return
     if project.state in (State.AUDITING, State.CERTIFIED):
@@ -70,7 +70,8 @@ def stop(access: Access) -> None:
     if not queue.count_human_labels(access.session, project):
         raise Conflict("Nothing can be certified yet. Answer some rows first.")
     if not project.is_stopped:
-        audits.stop(project)
+        project.stopped_rows = project.row_count
+        audits.forget_request(project)
         progress.mark_changed(access.session, project)
 
 

@@ -31,7 +31,7 @@ def choose(access: Access, find: Find | None) -> None:
     recall = find.recall if find else USUAL_RECALL
     if (sought, recall) == (classes.sought, project.target_recall):
         return
-    audits.go_on(project)
+    project.stopped_rows = 0
     if sought != classes.sought:
         goal = f"finding {listed([classes.names[sought]])}" if sought else "labeling every row"
         audits.void(session, project, f"The goal was changed to {goal}.")

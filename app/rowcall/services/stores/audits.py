@@ -104,20 +104,6 @@ def forget_request(project: Project) -> None:
     project.audit_request = AuditRequest.NONE
 
 
-def stop(project: Project) -> None:
-    """The next round certifies today's rows at the recall that is proved."""
-    project.stopped_rows = project.row_count
-    project.generation += 1  # A round under way would store its own request over this one.
-    request(project)
-
-
-def go_on(project: Project) -> None:
-    """After a stop, the target holds again."""
-    if project.stopped_rows:
-        project.stopped_rows, project.audit_request = 0, AuditRequest.UNTIL_CERTIFIED
-        project.generation += 1
-
-
 def save(
     session: Session,
     project: Project,

@@ -23,8 +23,10 @@ from rowcall.learning.models.training import (
 )
 from rowcall.learning.task import Guesses, KnownLabels, LabeledRows, Task
 
-TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.25, 0.1, 0.6, 0.6
+TERMS, EMBEDDINGS, TOPICS, TREES, KERNEL = 1.0, 0.4, 0.1, 0.6, 0.6
 """Prior weights. Topics stand in for missing embeddings. Text's are tuned on screening tables."""
+HALVING_BYTES = 13_000
+"""So much text of the class halves the embeddings' weight, as the terms learn from it. Tuned."""
 USUAL_ROWS = 1_000
 """A random sample, against which scores are measured."""
 USUAL_WEIGHT = 100
@@ -100,7 +102,7 @@ def fit_ranker(
     usual = pool.features(rng.choice(len(pool), min(len(pool), USUAL_ROWS), replace=False))
     folds = [Fold.fit(task, lesson) for lesson in lessons.folds(task, usual, seed)]
     sources, others = [*known.guesses, *file], _others(task, answers, filed)
-    prior = Blend.prior(_prior_weights(pool), sources)
+    prior = Blend.prior(_prior_weights(pool, int(lessons.is_sought.sum())), sources)
     ranker = Ranker(task.sought, task.class_count, folds, sources, prior, others)
     return replace(
         ranker, blend=_blend(ranker, pool, lessons, usual[is_unlabeled[usual.rows]], len(file))
@@ -128,9 +130,12 @@ def _blend(ranker: Ranker, pool: Pool, lessons: Lessons, usual: Features, files:
     )
 
 
-def _prior_weights(pool: Pool) -> Floats:
-    share, meanings = pool.text_share, EMBEDDINGS if pool.is_embedded else TOPICS
-    of_text = [share * TERMS, share * meanings] if pool.texts else []
+def _prior_weights(pool: Pool, examples: int) -> Floats:
+    share, of_text = pool.text_share, []
+    if pool.texts:
+        read = examples * pool.texts.distinct.nbytes / len(pool.texts.distinct)
+        meanings = EMBEDDINGS / (1 + read / HALVING_BYTES) if pool.is_embedded else TOPICS
+        of_text = [share * TERMS, share * meanings]
     of_table = [(1 - share) * TREES, (1 - share) * KERNEL] if share < 1 else []
     return np.array(of_text + of_table)
 
