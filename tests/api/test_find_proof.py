@@ -95,6 +95,9 @@ def test_a_stop_before_any_audit_certifies_no_more_than_is_known(owner, automati
     assert 0 < certificate["recall_at_least"] <= recall(project, TRUTH) < 1
     assert not change(project, find={"class": "fraud", "recall": 0.85})["stopped"]
     assert project.settle()["state"] == "labeling"
+    if not automatic:
+        project.certify(TRUTH, until="finished")
+        ok(project.post("/audit"))
     project.certify(TRUTH)
     assert project.get("/certificate")["recall_at_least"] >= 0.85
 
