@@ -40,7 +40,7 @@ class Audited:
     looks: Ints
 
     def questions(self, claim: Claim) -> Questions:
-        """Looks at answers from before the freeze, and then the next draws, in turn with leads."""
+        """The looks that are due, and then the next draws, in turn with the claim's leads."""
         evidence, batch, count = self.evidence, self.audit.rows, claim.now.queue_size
         split = evidence.known.standing(Standing.SPLIT)
         looks = np.append(

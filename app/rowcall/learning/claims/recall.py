@@ -150,9 +150,9 @@ class RecallClaim:
 
     def statement(self, certificate: Certificate) -> str:
         assert certificate.recall_at_least is not None
-        if not certificate.found and not certificate.missed_at_most:
-            return "No row of the class was found, and the answers rule out that any is left."
         bound, sure = map(percent_at_least, (certificate.recall_at_least, certificate.confidence))
+        if not certificate.found and not certificate.missed_at_most:
+            return f"No row of the class was found, and with {sure} confidence none is left."
         share = f"at least {bound}" if certificate.missed_at_most else "all"
         return (
             f"Found {certificate.found:,}. That is {share} of the rows that your "
