@@ -62,7 +62,7 @@ def delaying_the_class(project, rng):
 def finding_elsewhere(project, rng):
     in_order(project, rng)
     project.answer(rng.permutation(missed_rows(project))[:1])
-    project.answer(rng.choice(np.flatnonzero(project.truth != SOUGHT), 20))
+    project.answer(rng.choice(np.flatnonzero(project.truth != SOUGHT), 20, replace=False))
 
 
 def restarting_when_behind(project, rng):
