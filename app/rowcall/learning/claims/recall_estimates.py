@@ -21,6 +21,9 @@ FEWEST_ANSWERS = 40
 """From the first find on. Fewer do not show how fast the finds thin out."""
 SHORTEST_SEARCH = 100
 """The same, before an audit starts by itself. A pause may only lie between two kinds of row."""
+INSURANCE = 0.12
+"""The search's fruitless answers must reach this share of the audit's. They may turn up a second
+kind of row, which the curve cannot foresee and which would cost an audit its first attempt."""
 LEAST_LEFT = 0.1
 """The share of the rows that the draws point to which a follow-up is taken to miss."""
 
@@ -47,7 +50,8 @@ def before_audit(now: Round, batch: range, target: Target, sought: int) -> Readi
     outlook.estimated_missing = unasked.errors.likely
     outlook = with_answers_left(outlook, Range(*map(min, costs)), unasked)
     _, (at_once, later), _ = costs
-    is_due = since_first >= SHORTEST_SEARCH and at_once < later
+    is_long = since_first >= max(SHORTEST_SEARCH, is_find.sum() + INSURANCE * at_once)
+    is_due = bool(is_long and at_once < later)
     return Readiness(outlook, unasked.rates, is_exhausted, is_blocked, is_due)
 
 
