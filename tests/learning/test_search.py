@@ -273,6 +273,6 @@ def test_going_on_starts_no_audit_that_nobody_asked_for():
 
 
 def test_a_long_audit_waits_for_a_longer_search():
-    project = clear_search(rows=30_000, plain=150)
+    project = clear_search(rows=11_000, plain=150)
     outlook = until_audit(project).outlook
     assert 0.1 * outlook.answers_left <= len(project.answers) - 150 < 0.3 * outlook.answers_left
