@@ -2,6 +2,7 @@
 
 import pytest
 
+from rowcall.services.access import lock_project
 from tests.support.finding import CLASSES, change, charges, class_id, find_some, found_rows, search
 from tests.support.project import Project, ok, refusal
 from tests.support.server import Server
@@ -189,7 +190,9 @@ def test_a_stop_does_not_outlast_the_rows_that_an_undo_removes(server, project):
     project.work(20, TRUTH)
     import_id = project.append(MORE)["last_import"]["id"]
     worker = server.worker()
-    worker.suspend()  # Or its certificate would forbid the undo.
+    with server.database.write() as session:
+        lock_project(session, project.id)  # So that the worker is not caught holding the lock.
+        worker.suspend()  # Or its certificate would forbid the undo.
     try:
         assert ok(project.post("/stop")).json()["stopped_rows"] == 1000
         ok(project.post(f"/imports/{import_id}/undo"))
